@@ -1,0 +1,170 @@
+"""The records of the evidence log, and their stored form."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, ClassVar
+
+from penchant.errors import InvalidInput, brief, unknown
+
+FORMAT = 1
+
+
+class Source(StrEnum):
+    """Who chose a value. The last two teach nothing."""
+
+    USER = "user"
+    CORRECTED = "corrected"
+    ACCEPTED = "accepted"
+    AGENT = "agent"
+    ENGINE = "engine"
+
+
+class Stance(StrEnum):
+    PREFER = "prefer"
+    AVOID = "avoid"
+
+
+class Status(StrEnum):
+    PROPOSED = "proposed"
+    ACCEPTED = "accepted"
+    RETRACTED = "retracted"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Record:
+    """An entry of the log. ``id`` is unique per user, and ``at`` is in UTC.
+
+    The log is append-only: ``status`` is the one that the record was written with, and a later ``Mark``
+    overrides it.
+    """
+
+    kind: ClassVar[str]
+
+    id: str
+    user: str | None
+    at: datetime
+    status: Status = Status.ACCEPTED
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Call(Record):
+    """A tool call as it happened. The three mappings at the end are keyed by argument path."""
+
+    kind = "call"
+
+    tool: str
+    arguments: Mapping[str, Any]
+    session: str | None = None
+    source: Source = Source.USER
+    context: Mapping[str, Any] = field(default_factory=dict)
+    sources: Mapping[str, Source] = field(default_factory=dict)  # Where one differs from ``source``.
+    offered: Mapping[str, Any] = field(default_factory=dict)  # The value that was put before the user.
+    allowed: Mapping[str, list[Any]] = field(default_factory=dict)  # The values to choose among.
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Statement(Record):
+    """Something the user said about one argument, or about a trait if ``tool`` is ``None``.
+
+    ``reliability`` is the chance that they said it: below 1 when a language model is the witness.
+    A ``context`` makes the statement conditional.
+    """
+
+    kind = "statement"
+
+    tool: str | None
+    argument: str
+    value: Any
+    stance: Stance = Stance.PREFER
+    session: str | None = None
+    context: Mapping[str, Any] = field(default_factory=dict)
+    quote: str | None = None
+    reliability: float = 1.0
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Rule(Record):
+    """A hard rule on one ``tool``, or on every argument linked to ``trait``. No user means everybody."""
+
+    kind = "rule"
+
+    tool: str | None
+    expression: str
+    trait: str | None = None
+    reason: str | None = None
+    expires: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Note(Record):
+    """Anything else that is kept about a user, such as a hypothesis. ``topic`` says how to read ``body``."""
+
+    kind = "note"
+
+    topic: str
+    body: Mapping[str, Any]
+    session: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Mark(Record):
+    """Gives the record ``target`` this mark's ``status``. The mark that arrived last wins."""
+
+    kind = "mark"
+
+    target: str
+
+
+_KINDS: dict[str, type[Record]] = {cls.kind: cls for cls in (Call, Statement, Rule, Note, Mark)}
+_FIELDS = {kind: tuple(f.name for f in fields(cls)) for kind, cls in _KINDS.items()}
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "at": datetime.fromisoformat,
+    "expires": datetime.fromisoformat,
+    "status": Status,
+    "source": Source,
+    "stance": Stance,
+    "sources": lambda sources: {path: Source(source) for path, source in sources.items()},
+}
+
+
+def to_dict(record: Record) -> dict[str, Any]:
+    """The JSON-ready form that stores and exports hold."""
+    data: dict[str, Any] = {"format": FORMAT, "kind": record.kind}
+    for name in _FIELDS[record.kind]:
+        value = getattr(record, name)
+        if isinstance(value, datetime):
+            value = value.isoformat()
+        elif isinstance(value, StrEnum):
+            value = value.value
+        elif name == "sources":
+            value = {path: source.value for path, source in value.items()}
+        data[name] = value
+    return data
+
+
+def from_dict(data: Mapping[str, Any]) -> Record:
+    """The inverse of ``to_dict``."""
+    if data.get("format") != FORMAT:
+        raise InvalidInput(
+            f"A record has format {brief(data.get('format'))}, but this release reads format {FORMAT}."
+        )
+    if not isinstance(kind := data.get("kind"), str) or kind not in _KINDS:
+        raise unknown("kind of record", kind, _KINDS)
+    try:
+        values = {name: data[name] for name in _FIELDS[kind] if name in data}
+        for name, read in _READERS.items():
+            if values.get(name) is not None:
+                values[name] = read(values[name])
+        return _KINDS[kind](**values)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InvalidInput(f"A {kind} record is malformed: {error}") from error
+
+
+def digest(*parts: object) -> str:
+    """An id that depends only on ``parts``, so that the same thing recorded twice counts once."""
+    text = json.dumps(parts, sort_keys=True, default=str)
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()

@@ -1,0 +1,111 @@
+"""Checking what callers pass in, before any of it is stored."""
+
+import math
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from enum import Enum, StrEnum
+from numbers import Integral, Real
+from typing import Any, TypeVar
+from uuid import UUID
+
+from penchant.errors import InvalidInput, brief, unknown
+
+MAX_NAME = 512
+MAX_DEPTH = 32
+MAX_SIZE = 1_000_000  # Characters plus elements, in one call's arguments or context.
+
+E = TypeVar("E", bound=StrEnum)
+
+
+def name(value: object, what: str) -> str:
+    """A user, session or record id as text. ``7`` and ``"7"`` are the same name."""
+    if isinstance(value, Integral | UUID) and not isinstance(value, bool):
+        value = str(value)
+    if not isinstance(value, str) or not value.strip():
+        raise InvalidInput(f"The {what} must be a non-empty string, not {brief(value)}.")
+    if len(value) > MAX_NAME:
+        raise InvalidInput(f"The {what} is longer than {MAX_NAME} characters.")
+    if not value.isprintable() and any(c == "\0" or "\ud800" <= c <= "\udfff" for c in value):
+        raise InvalidInput(f"The {what} {brief(value)} holds a NUL or half a surrogate pair.")
+    return value
+
+
+def moment(value: object, what: str = "at") -> datetime:
+    """A ``datetime``, ``date`` or ISO string in UTC. A time without a zone is taken as UTC."""
+    try:
+        parsed = datetime.fromisoformat(value.strip()) if isinstance(value, str) else value
+        if isinstance(parsed, datetime):
+            return parsed.replace(tzinfo=UTC) if parsed.tzinfo is None else parsed.astimezone(UTC)
+        if isinstance(parsed, date):
+            return datetime.combine(parsed, time(), UTC)
+    except (ValueError, OverflowError):
+        pass
+    raise InvalidInput(
+        f"{what} must be a datetime or an ISO date such as '2026-03-01T09:30:00Z', not {brief(value)}."
+    )
+
+
+def member(kind: type[E], value: object, what: str) -> E:
+    """The member of a string enum that ``value`` names, in any letter case."""
+    try:
+        return kind(str(value).strip().lower())
+    except ValueError:
+        raise unknown(what, value, [option.value for option in kind]) from None
+
+
+def mapping(value: object, what: str) -> dict[str, Any]:
+    """A private JSON copy of a mapping. ``None`` is an empty one."""
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping):
+        raise InvalidInput(f"{what} must be a mapping from names to values, not {brief(value)}.")
+    copy: dict[str, Any] = plain(value, what)
+    return copy
+
+
+def plain(value: object, what: str) -> Any:
+    """A private copy of ``value`` made of JSON's types alone, within the limits of size and depth."""
+    return _copy(value, what, 0, [MAX_SIZE])
+
+
+def _copy(value: Any, where: str, depth: int, budget: list[int]) -> Any:
+    budget[0] -= len(value) + 1 if isinstance(value, str) else 1
+    if budget[0] < 0:
+        raise InvalidInput(f"{brief(where)} is past the limit of {MAX_SIZE:,} characters and elements.")
+    if value is None or type(value) in (str, bool):
+        return value
+    if isinstance(value, Enum):
+        return _copy(value.value, where, depth, budget)
+    if isinstance(value, Real | Decimal):
+        return _number(value, where)
+    if depth >= MAX_DEPTH:
+        raise InvalidInput(f"{brief(where)} is nested more than {MAX_DEPTH} levels deep.")
+    if isinstance(value, Mapping):
+        if bad := [key for key in value if not isinstance(key, str)]:
+            raise InvalidInput(f"{where} has a name that is not a string: {brief(bad[0])}.")
+        return {key: _copy(item, f"{where}.{key}", depth + 1, budget) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
+        return [_copy(item, where, depth + 1, budget) for item in items]
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, str | UUID) or hasattr(value, "__fspath__"):
+        return str(value)
+    if hasattr(value, "model_dump"):  # A pydantic model.
+        return _copy(value.model_dump(mode="json"), where, depth + 1, budget)
+    if hasattr(value, "tolist"):  # A NumPy scalar or array.
+        return _copy(value.tolist(), where, depth + 1, budget)
+    raise InvalidInput(f"{where} is a {type(value).__name__}, which JSON cannot hold.")
+
+
+def _number(value: Any, where: str) -> int | float:
+    if isinstance(value, Integral):
+        if abs(int(value)) >= 10**300:
+            raise InvalidInput(f"{where} is too large a number.")
+        return int(value)
+    if not math.isfinite(value):
+        raise InvalidInput(
+            f"{where} is {value}, which is not a finite number (NaN and infinity are refused)."
+        )
+    return float(value)

@@ -1,0 +1,7 @@
+"""Tool definitions in every provider's shape, and the value domain of each argument."""
+
+from penchant.tools.catalogue import Argument, Catalogue, Slot, Tool
+from penchant.tools.domain import Domain, Value
+from penchant.tools.shapes import load_tools
+
+__all__ = ["Argument", "Catalogue", "Domain", "Slot", "Tool", "Value", "load_tools"]
