@@ -195,7 +195,7 @@ def open_llm(llm: LLM | str | None = None) -> LLM | None:
         return LiteLLM(llm, api_base=base, api_key=key, cache=cache, timeout=float(timeout or 180))
     if not isinstance(llm, LLM):
         raise InvalidInput(
-            f"llm must be a litellm model name or an object with name, ask and aask, not a {type(llm).__name__}."
+            f"llm must be a litellm model name or an LLM adapter, not a {type(llm).__name__}."
         )
     return llm
 
