@@ -1,1 +1,6 @@
+"""Where the evidence log is kept: memory, SQLite or PostgreSQL, behind one protocol."""
 
+from penchant.stores.opening import open_store
+from penchant.stores.protocol import Page, Store
+
+__all__ = ["Page", "Store", "open_store"]

@@ -41,7 +41,10 @@ class Store(Protocol):
         """The cursor and data of the user's snapshot, if it was saved under ``key``."""
 
     def save_snapshot(self, user: str, key: str, cursor: int, data: bytes) -> None:
-        """Replace the user's one snapshot, a disposable cache, unless the cursor's record is gone."""
+        """Replace the user's one snapshot, a disposable cache, unless the cursor's record is gone.
+
+        A store that is busy may skip this.
+        """
 
     def close(self) -> None:
         """Release files and connections."""

@@ -1,0 +1,86 @@
+"""A store that lasts as long as its process."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+
+from penchant.errors import StoreError
+from penchant.evidence import Record
+from penchant.stores import forks, rows
+from penchant.stores.protocol import Page
+
+
+@dataclass(slots=True)
+class _Log:
+    head: int
+    bodies: list[bytes] = field(default_factory=list)
+    keys: set[bytes] = field(default_factory=set)
+    snapshot: tuple[str, int, bytes] | None = None
+
+
+class MemoryStore:
+    """Keeps records encoded, as the other stores do, so that no caller can change one afterwards."""
+
+    def __init__(self) -> None:
+        self._logs: dict[bytes, _Log] = {}
+        self._numbers = count(1)
+        self._writes = 0
+        self._closed = False
+        self._lock = threading.Lock()
+        forks.guard(self, lambda store: store._lock)
+
+    def append(self, records: Iterable[Record]) -> int:
+        encoded = [rows.encode(record) for record in records]
+        added = 0
+        with self._open():
+            for owner, key, body in encoded:
+                if (log := self._logs.get(owner)) is None:
+                    log = self._logs[owner] = _Log(next(self._numbers) * rows.SPAN)
+                if key not in log.keys:
+                    log.keys.add(key)
+                    log.bodies.append(body)
+                    log.head += 1
+                    added += 1
+            self._writes += added
+        return added
+
+    def read(self, user: str | None, after: int = 0) -> Page:
+        with self._open():
+            log = self._log(user)
+            head, bodies = log.head, log.bodies[rows.start(log.head, after) % rows.SPAN :]
+        return Page([rows.decode(body) for body in bodies], head, not rows.holds(head, after))
+
+    def version(self) -> int:
+        with self._open():
+            return self._writes
+
+    def users(self) -> Iterator[str]:
+        with self._open():
+            return rows.users_of(self._logs)
+
+    def erase(self, user: str) -> int:
+        with self._open():
+            self._writes += 1
+            return len(self._logs.pop(rows.owner_of(user), _Log(0)).bodies)
+
+    def load_snapshot(self, user: str, key: str) -> tuple[int, bytes] | None:
+        with self._open():
+            snapshot = self._log(user).snapshot
+        return snapshot[1:] if snapshot and snapshot[0] == key else None
+
+    def save_snapshot(self, user: str, key: str, cursor: int, data: bytes) -> None:
+        with self._open():
+            if rows.holds((log := self._log(user)).head, cursor):
+                log.snapshot = (key, cursor, data)
+
+    def close(self) -> None:
+        self._closed = True
+
+    def _log(self, user: str | None) -> _Log:
+        return self._logs.get(rows.owner_of(user)) or _Log(0)
+
+    def _open(self) -> "threading.Lock":
+        if self._closed:
+            raise StoreError("The store is closed.")
+        return self._lock

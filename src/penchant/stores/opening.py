@@ -1,0 +1,44 @@
+"""Choosing a store from what the caller wrote."""
+
+import os
+import re
+
+from penchant.errors import InvalidInput, StoreError
+from penchant.stores.memory import MemoryStore
+from penchant.stores.protocol import Store
+
+Target = Store | str | os.PathLike[str] | None
+
+_URL = re.compile(r"\s*([a-z][a-z0-9]+)(?:\+\w+)?:/(.*)", re.IGNORECASE | re.DOTALL)
+
+
+def open_store(target: Target = None) -> Store:
+    """Memory for ``None``, SQLite for a path, PostgreSQL for a ``postgresql://`` URL. A store is itself."""
+    if target is None or target == ":memory:":
+        return MemoryStore()
+    if isinstance(target, Store):
+        return target
+    if not isinstance(target, str | os.PathLike) or not (text := os.fsdecode(target)).strip():
+        raise InvalidInput("The store must be None, the path of a SQLite file or a postgresql:// URL.")
+    if url := _URL.fullmatch(text):
+        # A URL that has passed through pathlib has lost one of its two slashes.
+        scheme, rest = url[1].lower(), url[2].removeprefix("/").strip()
+        if scheme in ("postgres", "postgresql"):
+            return _postgres(f"postgresql://{rest}")
+        if scheme != "sqlite":
+            raise StoreError(f"There is no {scheme}:// store. Give a file's path or a postgresql:// URL.")
+        if (text := rest.removeprefix("/")) in ("", ":memory:"):
+            return MemoryStore()
+    elif re.search(r"(^|\s)(dbname|password)=", text):
+        raise StoreError("Give PostgreSQL's settings as a postgresql:// URL.")
+    from penchant.stores.sqlite import SqliteStore
+
+    return SqliteStore(text)
+
+
+def _postgres(url: str) -> Store:
+    try:
+        from penchant.stores.postgres import PostgresStore
+    except ImportError as error:
+        raise StoreError("PostgreSQL needs psycopg: pip install 'penchant[postgres]'") from error
+    return PostgresStore(url)

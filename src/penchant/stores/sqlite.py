@@ -1,0 +1,180 @@
+"""A store in one SQLite file, shared by any number of processes on one machine."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from penchant.errors import StoreError
+from penchant.evidence import Record
+from penchant.stores import forks, rows, sqlite_file
+from penchant.stores.migrations import Migrations
+from penchant.stores.protocol import Page
+from penchant.stores.sqlite_file import Connection, empty_journal, persist, waiting
+
+MIGRATIONS: Migrations = [
+    [
+        "CREATE TABLE counters (logs INTEGER NOT NULL, erasures INTEGER NOT NULL, scrubbed INTEGER NOT NULL)",
+        "INSERT INTO counters VALUES (0, 0, 0)",
+        "CREATE TABLE logs (owner BLOB PRIMARY KEY, head INTEGER NOT NULL) WITHOUT ROWID",
+        """CREATE TABLE records (
+            cursor INTEGER PRIMARY KEY, owner BLOB NOT NULL, key BLOB NOT NULL,
+            body BLOB NOT NULL, checksum INTEGER NOT NULL, UNIQUE (owner, key))""",
+        """CREATE TABLE snapshots (
+            owner BLOB PRIMARY KEY, key BLOB NOT NULL, cursor INTEGER NOT NULL,
+            data BLOB NOT NULL, checksum INTEGER NOT NULL)""",
+    ]
+]
+
+_INSERT = "INSERT INTO records VALUES (?, ?, ?, ?, ?) ON CONFLICT (owner, key) DO NOTHING"
+_SELECT = "SELECT cursor, body, checksum FROM records WHERE cursor > ? AND cursor <= ? ORDER BY cursor"
+
+
+class SqliteStore:
+    """Reads have a connection of their own, so they never queue behind a write that waits for the disk."""
+
+    def __init__(self, path: str | os.PathLike[str], migrations: Migrations = MIGRATIONS) -> None:
+        try:
+            self.path = Path(path).expanduser().resolve()
+        except (OSError, RuntimeError, ValueError) as error:
+            raise StoreError(f"The store {path!r} cannot be opened: {error}.") from error
+        self._reader, self._writer = Connection(self.path), Connection(self.path)
+        forks.guard(self, SqliteStore._disconnected)
+        with self._writer.lock:
+            sqlite_file.prepare(self.path, migrations)
+        with self._reader:
+            self._file = os.stat(self.path)
+
+    def append(self, records: Iterable[Record]) -> int:
+        with rows.Batch(records) as batch, self._writer as db:
+            self._begin(db)
+            heads = {owner: _head(db, owner) or _new_log(db) for owner in sorted(batch.owners)}
+            added = 0
+            for chunk in batch.chunks():
+                for owner, key, body in chunk:
+                    cursor = heads[owner] + 1
+                    if db.execute(
+                        _INSERT, (cursor, owner, key, body, rows.checksum(owner, cursor, body))
+                    ).rowcount:
+                        heads[owner] = cursor
+                        added += 1
+            if added:
+                db.executemany("INSERT OR REPLACE INTO logs VALUES (?, ?)", heads.items())
+                db.execute("COMMIT")
+                if batch.binding:
+                    # After a crash SQLite drops a damaged journal without a word. Rules do not wait there.
+                    with suppress(sqlite3.Error):
+                        empty_journal(db, 0.1)
+        return added
+
+    def read(self, user: str | None, after: int = 0) -> Page:
+        owner = rows.owner_of(user)
+        with self._reader as db:
+            db.execute("BEGIN")
+            head = _head(db, owner)
+            # Reading past the head shows up a head that was damaged into a smaller one.
+            found = db.execute(_SELECT, (rows.start(head, after), head | (rows.SPAN - 1))).fetchall()
+        return rows.page(owner, head, after, found)
+
+    def version(self) -> tuple[int, int]:
+        with self._reader as db:
+            return self._reader.openings, db.execute("PRAGMA data_version").fetchone()[0]
+
+    def users(self) -> Iterator[str]:
+        with self._reader as db:
+            # Both tables, so that damage to one of them hides nobody.
+            found = db.execute("SELECT owner FROM logs UNION SELECT owner FROM records").fetchall()
+        return rows.users_of(owner for (owner,) in found)
+
+    def erase(self, user: str) -> int:
+        owner = rows.owner_of(user)
+        with self._writer as db:
+            self._begin(db)
+            erased = db.execute("DELETE FROM records WHERE owner = ?", (owner,)).rowcount
+            if erased != _head(db, owner) % rows.SPAN:
+                raise rows.damaged("some of the user's records cannot be found")
+            db.execute("DELETE FROM logs WHERE owner = ?", (owner,))
+            db.execute("DELETE FROM snapshots WHERE owner = ?", (owner,))
+            if erased:
+                db.execute("UPDATE counters SET erasures = erasures + 1")
+            db.execute("COMMIT")
+            _scrub(db)
+        return erased
+
+    def load_snapshot(self, user: str, key: str) -> tuple[int, bytes] | None:
+        owner = rows.owner_of(user)
+        with self._reader as db:
+            found = db.execute(
+                "SELECT cursor, data, checksum FROM snapshots WHERE owner = ? AND key = ?",
+                (owner, rows.to_bytes(key)),
+            ).fetchone()
+        return (found[0], found[1]) if found and rows.is_intact(owner, *found) else None
+
+    def save_snapshot(self, user: str, key: str, cursor: int, data: bytes) -> None:
+        owner = rows.owner_of(user)
+        row = (owner, rows.to_bytes(key), cursor, data, rows.checksum(owner, cursor, data))
+        if self._writer.lock.locked():
+            return  # A cache is not worth waiting for, here or below.
+        with self._writer as db, waiting(db, 0):
+            if persist(lambda: self._begin(db), 0) and rows.holds(_head(db, owner), cursor):
+                db.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)", row)
+                db.execute("COMMIT")
+
+    def close(self) -> None:
+        with self._disconnected():
+            self._reader.closed = self._writer.closed = True
+
+    def _begin(self, db: sqlite3.Connection) -> bool:
+        # SQLite would go on writing to a file that no longer has a name.
+        if not os.path.samestat(self._file, os.stat(self.path)):
+            raise StoreError(f"The store {self.path} was replaced while in use. Open it again.")
+        db.execute("BEGIN IMMEDIATE")
+        return True
+
+    @contextmanager
+    def _disconnected(self) -> Iterator[None]:
+        with self._writer.lock, self._reader.lock:
+            self._reader.disconnect()
+            self._writer.disconnect()
+            yield
+
+
+def _head(db: sqlite3.Connection, owner: bytes) -> int:
+    """The cursor of the owner's last record, or 0. It takes two separate b-trees to say that there is none."""
+    found = db.execute("SELECT head FROM logs WHERE owner = ?", (owner,)).fetchone()
+    if found and isinstance(found[0], int) and found[0] > rows.SPAN:
+        return found[0]
+    if found or db.execute("SELECT 1 FROM records WHERE owner = ? LIMIT 1", (owner,)).fetchone():
+        raise rows.damaged("a log has lost its head")
+    return 0
+
+
+def _new_log(db: sqlite3.Connection) -> int:
+    db.execute("UPDATE counters SET logs = logs + 1")
+    return _counter(db, "logs") * rows.SPAN
+
+
+def _counter(db: sqlite3.Connection, name: str) -> int:
+    found = db.execute(f"SELECT {name} FROM counters").fetchone()
+    if not found or not isinstance(found[0], int):
+        raise rows.damaged("its counters are lost")
+    return found[0]
+
+
+def _scrub(db: sqlite3.Connection) -> None:
+    """Rewrite the file if anything was erased since the last rewrite, even by a process that then died.
+
+    ``secure_delete`` is not enough: it misses the copies that rows leave behind when pages are rebalanced.
+    """
+    if (erasures := _counter(db, "erasures")) == _counter(db, "scrubbed"):
+        return
+    try:
+        db.execute("VACUUM")
+        if not empty_journal(db, sqlite_file.PATIENCE):
+            raise sqlite3.OperationalError("another connection is holding a transaction open")
+    except sqlite3.Error as error:
+        raise StoreError(
+            f"The user's records are gone, but traces remain in the file ({error}). Forget the user again."
+        ) from error
+    db.execute("UPDATE counters SET scrubbed = max(scrubbed, ?)", (erasures,))
