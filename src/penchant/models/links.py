@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
+from penchant.errors import InvalidInput, brief
 from penchant.tools import Slot, Value
+
+MAX_WEIGHT = 10  # Far past certainty, and short of overflow in the prior's exponent.
 
 
 class Origin(StrEnum):
@@ -49,3 +52,65 @@ class Link:
     origin: Origin = Origin.DECLARED
     scores: Mapping[Value, float] = field(default_factory=dict)
     meanings: Mapping[Value, Value] = field(default_factory=dict)
+
+
+def spread(levels: Mapping[Value, float]) -> dict[Value, float]:
+    """Scores from -1 to 1, evenly spaced by rank. Empty if the levels are all the same."""
+    steps = sorted(set(levels.values()))
+    if len(steps) < 2:
+        return {}
+    scores = {level: round(2 * rank / (len(steps) - 1) - 1, 4) for rank, level in enumerate(steps)}
+    return {value: scores[level] for value, level in levels.items()}
+
+
+def link_to_dict(link: Link) -> dict[str, Any]:
+    """A link as JSON. Scores and meanings are lists of pairs, since JSON's keys lose their types."""
+    trait = link.trait
+    return {
+        "tool": link.slot.tool,
+        "argument": link.slot.argument,
+        "trait": {"name": trait.name, "kind": trait.kind, "low": trait.low, "high": trait.high},
+        "weight": float(link.weight),
+        "origin": link.origin.value,
+        "scores": [[value, float(score)] for value, score in link.scores.items()],
+        "meanings": [[value, meaning] for value, meaning in link.meanings.items()],
+    }
+
+
+def link_from_dict(data: Any) -> Link:
+    """The inverse of ``link_to_dict``."""
+    try:
+        slot, trait = Slot(data["tool"], data["argument"]), Trait(**data["trait"])
+        scores, meanings = dict(data.get("scores", ())), dict(data.get("meanings", ()))
+        link = Link(slot, trait, data["weight"], Origin(data["origin"]), scores, meanings)
+    except KeyError as error:
+        raise InvalidInput(f"A link has no {error}: {brief(data)}") from None
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(f"Cannot read the link {brief(data)}: {error}") from None
+    check_link(link)
+    return link
+
+
+def check_link(link: Link) -> None:
+    """Refuse a link that could not suit any schema."""
+    trait, problem = link.trait, None
+    if not all(isinstance(name, str) for name in (*link.slot, trait.name, trait.low, trait.high)):
+        problem = "its tool, argument and trait must be named by strings"
+    elif trait.kind not in ("scale", "value"):
+        problem = f"a trait is a 'scale' or a 'value', not {brief(trait.kind)}"
+    elif not _within(link.weight, MAX_WEIGHT):
+        problem = f"its weight must be from {-MAX_WEIGHT} to {MAX_WEIGHT}, not {brief(link.weight)}"
+    elif not all(_within(score, 1) for score in link.scores.values()):
+        problem = "its scores must be from -1 to 1"
+    elif not all(isinstance(v, Value) for v in (*link.scores, *link.meanings, *link.meanings.values())):
+        problem = "its values and meanings must be strings, numbers or booleans"
+    elif trait.kind == "value" and (link.scores or not 0 <= link.weight <= 1):
+        problem = "a common value takes meanings, not scores, and a weight from 0 to 1"
+    elif trait.kind == "scale" and link.meanings:
+        problem = "a scale takes scores, not meanings"
+    if problem:
+        raise InvalidInput(f"Cannot link {link.slot} to {brief(trait.name)}: {problem}.")
+
+
+def _within(number: object, bound: float) -> bool:
+    return isinstance(number, int | float) and not isinstance(number, bool) and abs(number) <= bound

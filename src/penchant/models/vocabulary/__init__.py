@@ -1,0 +1,27 @@
+"""Built-in links: a general vocabulary, kept in TOML files, read against each argument's schema."""
+
+from collections.abc import Iterable
+
+from penchant.models.links import Link, Trait
+from penchant.models.vocabulary.common import common_link, common_values, twin_links
+from penchant.models.vocabulary.reading import Reading
+from penchant.models.vocabulary.scales import scale_link, scales
+from penchant.tools import Argument, Catalogue
+
+
+def known_traits() -> dict[str, Trait]:
+    """The vocabulary's traits, by name."""
+    traits = [*(scale.trait for scale in scales()), *(common.trait for common in common_values())]
+    return {trait.name: trait for trait in traits}
+
+
+def built_in_links(catalogue: Catalogue, preferences: Iterable[Argument]) -> list[Link]:
+    """A link for each of ``preferences`` that the vocabulary is sure about."""
+    links, unlinked = [], []
+    for argument in preferences:
+        reading = Reading(catalogue[argument.slot.tool], argument)
+        if link := common_link(reading) or scale_link(reading):
+            links.append(link)
+        else:
+            unlinked.append(argument)
+    return links + twin_links(unlinked)

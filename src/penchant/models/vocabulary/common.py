@@ -1,0 +1,162 @@
+"""Finding the arguments that hold one common value, such as a party size or a language."""
+
+from collections.abc import Iterable
+from functools import cache, cached_property
+
+from penchant.models.links import Link, Origin, Trait
+from penchant.models.vocabulary.reading import Reading
+from penchant.models.vocabulary.scales import Entry
+from penchant.models.vocabulary.text import grams, read, scan, words
+from penchant.tools import Argument, Value
+from penchant.tools.domain import as_number, fold
+
+TWIN_WEIGHT = 0.5
+
+
+class Common(Entry):
+    """One common value's vocabulary. ``common.toml`` explains the keys."""
+
+    @cached_property
+    def trait(self) -> Trait:
+        return Trait(self.table["name"], "value")
+
+    @cached_property
+    def spellings(self) -> dict[str, list[str]]:
+        """Each meaning's spellings, as written."""
+        listed = self.table.get("meanings", {})
+        return {meaning: [item.strip() for item in text.split(",")] for meaning, text in listed.items()}
+
+    @cached_property
+    def lexicon(self) -> dict[str, str]:
+        """The meaning of each spelling."""
+        return {" ".join(words(item)): meaning for meaning, row in self.spellings.items() for item in row}
+
+    def meaning(self, value: Value) -> str | None:
+        said = words(str(value))
+        if (whole := self.lexicon.get(" ".join(said))) is not None:
+            return whole
+        found = [(at, self.lexicon[phrase]) for at, phrase in scan(said, self.lexicon)]
+        if not found or not {"non", "not", "no"}.isdisjoint(said[: found[0][0]]):
+            return None
+        # In a code such as "es-MX" the first part decides; elsewhere the parts must agree.
+        if self.table.get("coded"):
+            return found[0][1] if found[0][0] == 0 or len(said[found[0][0]]) > 3 else None
+        meanings = {meaning for _, meaning in found} - {"none"}
+        return meanings.pop() if len(meanings) == 1 else None
+
+
+@cache
+def _file() -> Entry:
+    return Entry(read("common"))
+
+
+@cache
+def common_values() -> tuple[Common, ...]:
+    return tuple(map(Common, _file().table["value"]))
+
+
+def common_link(reading: Reading) -> Link | None:
+    """The link to the first common value that the argument holds."""
+    for common in common_values():
+        named = not common["names"].isdisjoint(reading.name)
+        named = named or (not common["said"].isdisjoint(reading.described) and _vague(reading))
+        if not (named or common["flags"] & reading.name or (common["telling"] and reading.options)):
+            continue
+        if not common["never"].isdisjoint(reading.name) or reading.about(common["never_about"]):
+            continue
+        if common["about"] and not reading.about(common["about"]):
+            continue
+        if (meanings := _meanings(common, reading, named)) is not None:
+            weight = common.table.get("weight", 1.0)
+            return Link(reading.argument.slot, common.trait, weight, Origin.BUILT_IN, meanings=meanings)
+    return None
+
+
+def _vague(reading: Reading) -> bool:
+    """Does the name leave it to the description to say what this is?"""
+    return (
+        words(reading.argument.keys[-1])[-1:] in _vague_names() or reading.argument.domain.type == "integer"
+    )
+
+
+@cache
+def _vague_names() -> frozenset[tuple[str, ...]]:
+    return frozenset((name,) for name in _file()["vague"])
+
+
+def _meanings(common: Common, reading: Reading, named: bool) -> dict[Value, Value] | None:
+    """What the argument's values mean, or ``None`` if they are not of this kind after all."""
+    domain, options = reading.argument.domain, reading.options
+    if reading.switch:
+        flags = common["flags"] & reading.name
+        if not flags:
+            return None
+        meaning = common.lexicon.get(max(sorted(flags), key=len), "yes")
+        otherwise = common.table.get("otherwise", f"not {meaning}")
+        return {value: meaning if on else otherwise for value, on in reading.switch.items()}
+    if common.table.get("count"):
+        return _counts(common, reading) if named and not domain.many else None
+    if domain.type != "string":
+        return None
+    if not named and not any(common["telling"] & grams(str(value)) for value in options[:50]):
+        return None
+    if not common.spellings:
+        return {}
+    found: dict[Value, Value] = {v: meant for v in options if (meant := common.meaning(v)) is not None}
+    if domain.values is None and named and common.table.get("open"):
+        return None if len(options) > 1 and not found else _open_meanings(common, reading, found)
+    enough = len(set(found.values()) - {"none"}) >= (1 if named else 2) or set(found.values()) > {"none"}
+    return found if enough and len(found) >= (0.4 if named else 0.6) * len(options) else None
+
+
+def _counts(common: Common, reading: Reading) -> dict[Value, Value] | None:
+    values = reading.argument.domain.values or ()
+    counts: dict[Value, Value] = {}
+    for value in values:
+        if as_number(value) is None:
+            numbers = [word for word in words(str(value)) if word.isdecimal()]
+            if (count := numbers[0] if len(numbers) == 1 else common.meaning(value)) is not None:
+                counts[value] = int(count[:9])
+    numeric = len(counts) + sum(as_number(value) is not None for value in values)
+    return counts if numeric >= 0.6 * len(values) else None
+
+
+def _open_meanings(common: Common, reading: Reading, examples: dict[Value, Value]) -> dict[Value, Value]:
+    """Every known spelling, those in the style of the schema's examples first, since the first is filled."""
+    column = next((n for n, key in enumerate(("", "as_second", "as_third")) if reading.about(common[key])), 0)
+    for example, meaning in examples.items():
+        if example in (row := common.spellings[str(meaning)][:3]) and common.table.get("coded"):
+            column = row.index(example)
+            break
+    preferred = {row[min(column, len(row) - 1)]: meaning for meaning, row in common.spellings.items()}
+    every = {spelling: meaning for meaning, row in common.spellings.items() for spelling in row}
+    meanings: dict[Value, Value] = {}
+    for table in (examples, preferred, every):
+        meanings.update(table.items())
+    return meanings
+
+
+def twin_links(arguments: Iterable[Argument]) -> list[Link]:
+    """Links between arguments of different tools that have the same telling name and the same choices."""
+    groups: dict[tuple[str, frozenset[str]], list[Argument]] = {}
+    for argument in arguments:
+        domain, name = argument.domain, words(argument.keys[-1])
+        if domain.type == "string" and len(domain.values or ()) > 1:
+            if name and " ".join(name) not in _file()["vague"] and _file()["mechanical"].isdisjoint(name):
+                choices = frozenset(map(fold, domain.values or ()))
+                groups.setdefault(("_".join(name), choices), []).append(argument)
+    links: list[Link] = []
+    taken = {common.trait.name for common in common_values()} | {
+        "thrift",
+        "speed",
+        "eco",
+        "caution",
+        "privacy",
+    }
+    for (label, choices), twins in groups.items():
+        # Two such arguments in one tool, as for the two legs of a trip, are there to differ.
+        if 1 < len(twins) == len({twin.slot.tool for twin in twins}):
+            trait = Trait(f"{label} ({', '.join(sorted(choices))})" if label in taken else label, "value")
+            taken.add(label)
+            links += [Link(twin.slot, trait, TWIN_WEIGHT, Origin.BUILT_IN) for twin in twins]
+    return links

@@ -1,0 +1,127 @@
+"""What a schema says about one argument, in the form that the vocabulary is matched against."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from penchant.models.vocabulary.text import MAX_TEXT, Phrases, grams, words
+from penchant.tools import Argument, Tool, Value
+from penchant.tools.domain import fold
+from penchant.tools.schema import resolve
+
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NEGATIONS = frozenset(
+    ("no", "non", "not", "avoid", "exclude", "without", "skip", "disable", "decline", "hide", "block", "out")
+)
+_QUOTED = re.compile(r"""(?<!\w)['"`‘“]([^'"`’”\n]{1,30})['"`’”](?!\w)""")
+_LIST = re.compile(r"(?:\be\.g\.,?|\bsuch as|\bone of:?|\bfor example,?|\blike|:|\()\s*([^.;():]+)")
+_SEPARATOR = re.compile(r",\s*(?:or\s+|and\s+)?|\s+or\s+|\s*[|/]\s*")
+_CLAUSE_END = re.compile(r"[;\n]|\.(?:\s|$)")
+_LABEL_LISTS = ("enumDescriptions", "x-enum-descriptions", "x-enumDescriptions", "enumNames")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An argument in its tool. Each view is worked out when first needed."""
+
+    tool: Tool
+    argument: Argument
+
+    @cached_property
+    def name(self) -> Phrases:
+        """The phrases of the argument's path."""
+        return grams(self.argument.path)
+
+    @cached_property
+    def described(self) -> Phrases:
+        return grams(self.argument.description)
+
+    @cached_property
+    def topic(self) -> Phrases:
+        """The phrases that say what the tool is for."""
+        return grams(f"{self.tool.name} . {self.tool.description[:200]}")
+
+    def about(self, cues: Phrases) -> bool:
+        """Does the argument or its tool mention one of ``cues``?"""
+        return not (
+            cues.isdisjoint(self.name) and cues.isdisjoint(self.topic) and cues.isdisjoint(self.described)
+        )
+
+    @cached_property
+    def options(self) -> tuple[Value, ...]:
+        """The closed set of values, or else those that an open string's schema gives as examples."""
+        domain, schema = self.argument.domain, self.argument.schema
+        if domain.values is not None or domain.type != "string":
+            return domain.values or ()
+        text = self.argument.description[:MAX_TEXT]
+        found = _QUOTED.findall(text)
+        if not found:
+            lists = [_SEPARATOR.split(listed.strip()) for listed in _LIST.findall(text)]
+            found = [item for item in max(lists, key=len, default=[]) if 0 < len(item.split()) <= 3]
+        examples = schema.get("examples")
+        found += [*(examples if isinstance(examples, list) else ()), schema.get("default")]
+        unique = {fold(item): item for item in reversed(found) if isinstance(item, str) and item.strip()}
+        return tuple(item for key, item in reversed(unique.items()) if key != "etc")
+
+    @cached_property
+    def switch(self) -> dict[Value, bool]:
+        """For a flag or a yes-or-no choice, whether each value asks for the thing that the name names."""
+        options = self.options
+        if len(options) != 2:
+            return {}
+        truths = [_TRUTH.get("".join(words(str(value))[:1])) for value in options]
+        if set(truths) != {True, False}:
+            return {}
+        negated = not _NEGATIONS.isdisjoint(words(self.argument.keys[-1]))
+        return {value: truth != negated for value, truth in zip(options, truths, strict=True)}
+
+    @cached_property
+    def mentions(self) -> list[tuple[int, int, Value]]:
+        """Where the description names each option, in its order, as (start, end, value)."""
+        text = self.argument.description[:MAX_TEXT].lower().replace("_", " ").replace("-", " ")
+        found: list[tuple[int, int, Value]] = []
+        for value in sorted(self.options, key=lambda value: (-len(str(value)), str(value))):
+            spelling = str(value).lower().replace("_", " ").replace("-", " ")
+            start = text.find(spelling) if spelling else -1
+            while start >= 0:
+                end = start + len(spelling)
+                inside = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
+                if not inside and all(end <= other[0] or other[1] <= start for other in found):
+                    found.append((start, end, value))
+                start = text.find(spelling, end)
+        return sorted(found, key=lambda mention: mention[0])
+
+    @cached_property
+    def glosses(self) -> dict[Value, str]:
+        """What is said of each option: its own label in the schema, or the clause that follows its name."""
+        text, glosses = self.argument.description[:MAX_TEXT], dict[Value, str]()
+        starts = [start for start, _, _ in self.mentions[1:]]
+        for (_, end, value), following in zip(self.mentions, [*starts, len(text)], strict=False):
+            clause = _CLAUSE_END.split(text[end:following], maxsplit=1)[0]
+            glosses[value] = f"{glosses.get(value, '')} {clause}"
+        return glosses | self._labels()
+
+    def _labels(self) -> dict[Value, str]:
+        schema = self.argument.schema
+        for key in _LABEL_LISTS:
+            if isinstance(labels := schema.get(key), list):
+                return {v: str(label) for v, label in zip(self.options, labels, strict=False)}
+            if isinstance(labels, Mapping):
+                return {v: str(labels[str(v)]) for v in self.options if str(v) in labels}
+        # The simplified schema has merged the branches of a oneOf, so their titles are in the raw one.
+        node: Any = self.tool.schema
+        for key in self.argument.keys:
+            node = self._follow(self._follow(node).get("properties")).get(key)
+        node = self._follow(node)
+        return {
+            branch["const"]: f"{branch.get('title', '')} {branch.get('description', '')}"
+            for branch in map(self._follow, node.get("oneOf") or node.get("anyOf") or ())
+            if branch.get("const") in self.options
+        }
+
+    def _follow(self, node: Any) -> Mapping[str, Any]:
+        if isinstance(node, Mapping) and isinstance(node.get("$ref"), str):
+            node = resolve(node["$ref"], self.tool.schema)
+        return node if isinstance(node, Mapping) else {}
