@@ -1,0 +1,245 @@
+"""Finding an argument's values in a user's words, without a language model."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+from penchant.evidence.voice import assertions
+from penchant.evidence.words import FILLERS, Word, fold, keywords, stem, stems, vocabulary, words
+from penchant.tools import Argument, Domain, Value
+from penchant.tools.domain import as_number
+
+_MONTHS = (
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_CLOCK = re.compile(r"\b\d{1,2}(?::\d\d)?\s*[ap]\.?m\b|\b\d{1,2}:\d\d\b|\bnoon\b|\bmidnight\b")
+_AVERSE = frozenset(
+    map(stem, vocabulary("avoid avoidance exclude excluded no without skip disable dislike blocked"))
+)
+_HEADS = frozenset(map(stem, vocabulary("class seat room food cuisine mode size airlines degree celsius")))
+# The same word in another sense: "a business trip" names no cabin.
+_IDIOMS = re.compile(
+    r"\b(?:business (?:trip|travel|meeting|partner|dinner|lunch|day|hour)s?|(?:on|for) business(?! class)"
+    r"|at first|first (?:thing|time|of all|one|option|name)|the first(?! class)|^first(?=,)"
+    r"|(?:this|that|the|which|no|any|the \w+|an? \w+) one\b(?! way))"
+)
+# What a number counts. "Two nights" says nothing about the number of passengers.
+UNITS: dict[str, frozenset[str]] = {
+    unit: frozenset(map(stem, names.split()))
+    for unit, names in {
+        "people": "people person passenger guest adult traveler traveller party diner seat ticket us pax personas",
+        "children": "child children kid infant",
+        "nights": "night day week duration stay length noches",
+        "rooms": "room bedroom bed",
+        "bags": "bag baggage luggage suitcase",
+        "stars": "star rating",
+        "stops": "stop layover connection transfer",
+        "time": "hour minute min duration time wait",
+        "clock": "am pm o'clock time hour",
+        "distance": "km kilometer kilometre mile meter metre distance radius",
+        "heat": "degree celsius fahrenheit temperature temp",
+        "money": "euro dollar pound buck usd eur gbp price cost budget amount fare fee spend pay rate total rent",
+    }.items()
+}
+
+
+def backed(argument: Argument, value: Any, user_text: str) -> bool:
+    """Do the user's own words ask for this value?
+
+    Pasted text and questions of fact do not count, a negated mention counts against, and the last mention
+    decides. Each element of an array or object must be backed.
+    """
+    if isinstance(value, Mapping | list | tuple):
+        parts = list(value.values() if isinstance(value, Mapping) else value)
+        return bool(parts) and all(backed(argument, part, user_text) for part in parts)
+    if not isinstance(value, Value):
+        return False
+    return stance(argument, value, _asserted(user_text)) is True
+
+
+@lru_cache(maxsize=4)
+def _asserted(text: str) -> str:
+    return "\n".join(assertions(text))
+
+
+def stance(argument: Argument, value: Value, text: str) -> bool | None:
+    """Is the last mention of ``value`` for it or against it? ``None`` if there is none."""
+    canonical = argument.domain.canonical(value)
+    value = value if canonical is None else canonical
+    said = _said(text)
+    if (truth := flag(argument.domain, value)) is not None:
+        wanted = _switch(argument, said)
+        return None if wanted is None else wanted == truth
+    if isinstance(value, str) and _in_other_words(value, text, said):
+        return True
+    found = list(_mentions(argument, value, said))
+    if not found:
+        return None
+    return found[-1].negated if is_averse(argument) else not found[-1].negated
+
+
+def stated(argument: Argument, text: str) -> dict[Value, bool]:
+    """Every value of a closed domain, or every number, that the text is for or against."""
+    domain, said = argument.domain, _said(text)
+    values: Sequence[Value | None] = domain.values or ()
+    if domain.values is None and domain.type in ("integer", "number"):
+        values = [domain.canonical(word.number) for word in said if word.number is not None]
+    stances = {value: stance(argument, value, text) for value in values if value is not None}
+    return {value: liked for value, liked in stances.items() if liked is not None}
+
+
+def flag(domain: Domain, value: Value) -> bool | None:
+    """What a value means if the argument is a switch: a boolean, or an enum such as "yes" and "no"."""
+    if isinstance(value, bool):
+        return value
+    meanings = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
+    if domain.values and len(domain.values) <= 3:
+        return meanings.get(_bare(str(value)).lower())
+    return None
+
+
+def is_averse(argument: Argument) -> bool:
+    """Does the argument hold what the user does not want, as ``avoid_roads`` does?"""
+    return not _AVERSE.isdisjoint(stems(argument.keys[-1])[:1] + stems(argument.keys[-1])[-1:])
+
+
+def units(argument: Argument) -> set[str]:
+    """What a numeric argument counts, by its name. ``price_per_night`` counts money."""
+    name = set(stems(argument.path))
+    found = {unit for unit, names in UNITS.items() if name & names}
+    return {"money"} if "money" in found and not name & {"total", "rat"} else found
+
+
+def counted(said: Sequence[Word], at: int) -> set[str]:
+    """What the number at this place counts, by the words beside it. Empty if they do not say."""
+    before = said[at - 1].text if at else ""
+    after = [word for word in said[at + 1 : at + 3] if word.clause == said[at].clause]
+    if before in _MONTHS or (after and after[0].text in (*_MONTHS, "st", "nd", "rd", "th")):
+        return {"date"}
+    if len(after) == 2 and after[0].text in ("a", "per", "each"):
+        return {"money"}
+    for word in after:
+        if found := {unit for unit, names in UNITS.items() if word.stem in names}:
+            return found
+        if word.number is not None or (word.text in FILLERS and word.text != "of"):
+            break
+    return set()
+
+
+@lru_cache(maxsize=256)
+def _said(text: str) -> tuple[Word, ...]:
+    text = re.sub(r"[$€£]\s?(\d[\d,.]*\d|\d)|(\d)\s?[$€£]", r"\1\2 usd ", fold(text))
+    return tuple(words(_IDIOMS.sub("thing", text)))
+
+
+def _bare(label: str) -> str:
+    return re.sub(r"\s*\(.*\)\s*$", "", label) or label
+
+
+def _mentions(argument: Argument, value: Value, said: Sequence[Word]) -> Iterator[Word]:
+    """The first word of each mention that is not part of a longer value's, as in "premium economy"."""
+    mine = _spans(argument, value, said)
+    rivals = [other for other in argument.domain.values or () if mine and other != value]
+    theirs = [span for other in rivals for span in _spans(argument, other, said)]
+    for start, end in sorted(mine):
+        if any(a <= start and end <= b and b - a > end - start for a, b in theirs):
+            continue
+        if as_number(value) is not None and (unit := counted(said, start)):
+            named = said[end : end + 1] and said[end].stem in stems(argument.path)
+            if not (named or unit & units(argument) or (not units(argument) and "date" not in unit)):
+                continue
+        yield said[start]
+
+
+def _spans(argument: Argument, value: Value, said: Sequence[Word]) -> list[tuple[int, int]]:
+    """Where a value is spelled, whatever the spacing: "wifi" is "Wi-Fi"."""
+    spellings = _spellings(argument, value)
+    longest = max(map(len, spellings), default=0)
+    shouted = isinstance(value, str) and value.isupper() and value.lower() in FILLERS  # "IT", "US", "IN"
+    breaks = len(re.findall(r"[.,;:!?(]", str(value)))  # As many as the value itself has: "St. Louis".
+    found = []
+    for start in range(0 if shouted else len(said)):
+        head = ""
+        for end in range(start, len(said)):
+            if len(head) >= longest or said[end].clause - said[start].clause > breaks:
+                break
+            word = said[end]
+            if head and isinstance(value, int | float) and word.number is not None:
+                break
+            if head + word.stem in spellings or head + word.text in spellings:
+                found.append((start, end + 1))
+            head += word.text if word.number is None else word.stem
+    return found
+
+
+@lru_cache(maxsize=16384)
+def _spellings(argument: Argument, value: Value) -> frozenset[str]:
+    """A label in full, and without the words that the argument's name or its other values supply."""
+    labels = {str(value), _bare(str(value))}
+    if argument.domain.values:
+        labels |= {*_bare(str(value)).split("/"), re.split(" by ", str(value))[0]}
+    spellings = set()
+    for label in labels:
+        whole = words(label)
+        forms = [whole]
+        if argument.domain.values and len(whole) > 1:
+            shared = set.intersection(*(set(stems(str(other))) for other in argument.domain.values))
+            forms.append([word for word in whole if word.stem not in _HEADS | shared])
+            if re.match(r"[A-Z][a-z]+[A-Z]", label):  # A brand goes by its first word.
+                forms.append(whole[:1])
+        for form in filter(None, forms):
+            head = "".join(word.text if word.number is None else word.stem for word in form[:-1])
+            spellings |= {head + form[-1].stem, head + form[-1].text}
+    return frozenset(spellings)
+
+
+def _switch(argument: Argument, said: Sequence[Word]) -> bool | None:
+    """Do the words turn a switch on or off? They must use its name: "no insurance", "avoid tolls"."""
+    name = [
+        key for key in keywords(argument.keys[-1]) if key not in _AVERSE and key not in ("only", "requir")
+    ]
+    whole = "".join(name)  # "non_stop" may be said as one word, and "nonstop" as two.
+    found = [word for word, after in pairwise(said) if word.text + after.stem == whole]
+    found += [word for word in said if word.stem == whole]
+    if not found:
+        found = list({word.stem: word for word in said if word.stem in name}.values())
+        if len(found) < max(2, len(name) / 2):
+            return None
+    negated = found[-1].negated
+    return negated if is_averse(argument) else not negated
+
+
+def _in_other_words(value: str, text: str, said: Sequence[Word]) -> bool:
+    """Dates and times are said differently from how they are passed: "May 20th", "7pm"."""
+    if _DATE.match(value):
+        try:
+            day = date.fromisoformat(value[:10])
+        except ValueError:
+            return False
+        month = (_MONTHS[day.month - 1], _MONTHS[day.month - 1][:3])
+        return any(
+            word.text in month
+            and not word.negated
+            and day.day in [w.number for w in said[max(0, at - 3) : at + 3]]
+            for at, word in enumerate(said)
+        )
+    clock = Domain("string", format="time")
+    if not (key := clock.key(value)).endswith("h") or not key[0].isdigit():
+        return False
+    times = (time.replace("noon", "12:00").replace("midnight", "0:00") for time in _CLOCK.findall(fold(text)))
+    return key in map(clock.key, times)

@@ -1,0 +1,154 @@
+"""Chat transcripts in every provider's shape, read as turns and tool calls."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from penchant.errors import InvalidInput, brief, unknown
+from penchant.evidence.mentions import backed
+from penchant.evidence.voice import own_words
+
+__all__ = ["Role", "ToolCall", "Turn", "backed", "read_turns", "user_text"]
+
+MAX_TURNS = 20_000
+MAX_TEXT = 1_000_000  # Characters in all user turns together.
+
+
+class Role(StrEnum):
+    USER = "user"
+    ASSISTANT = "assistant"
+    SYSTEM = "system"
+    TOOL = "tool"
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A call that the assistant made. ``arguments`` is ``None`` if they were not a JSON object."""
+
+    name: str
+    arguments: Mapping[str, Any] | None
+    id: str | None = None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One message. A tool's result is a ``TOOL`` turn, whichever role carried it."""
+
+    role: Role
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+
+
+_ROLES = {
+    **dict.fromkeys(("user", "human"), Role.USER),
+    **dict.fromkeys(("assistant", "model", "ai"), Role.ASSISTANT),
+    **dict.fromkeys(("system", "developer"), Role.SYSTEM),
+    **dict.fromkeys(("tool", "function"), Role.TOOL),
+}
+_TEXT_PARTS = (None, "text", "input_text", "output_text")
+
+
+def read_turns(messages: Any) -> list[Turn]:
+    """Turns from OpenAI Chat or Responses, Anthropic, Gemini or LangChain messages, as dicts or SDK objects.
+
+    A string is one message from the user. A whole request body is read for its messages.
+    """
+    if isinstance(messages, Mapping):
+        messages = next((messages[k] for k in ("messages", "contents", "input") if k in messages), [messages])
+    if isinstance(messages, str):
+        messages = [messages]
+    if isinstance(messages, bytes) or not isinstance(messages, Iterable):
+        raise InvalidInput(f"messages must be a list of chat messages, not {brief(messages)}.")
+    turns: list[Turn] = []
+    for number, message in enumerate(messages, 1):
+        if number > MAX_TURNS:
+            raise InvalidInput(f"The transcript has more than {MAX_TURNS:,} messages.")
+        try:
+            turns.extend(_turns(message))
+        except InvalidInput as error:
+            raise InvalidInput(f"Message {number}: {error}") from None
+    if sum(len(turn.text) for turn in turns if turn.role is Role.USER) > MAX_TEXT:
+        raise InvalidInput(f"The user's turns hold more than {MAX_TEXT:,} characters.")
+    return turns
+
+
+def user_text(turns: Iterable[Turn]) -> str:
+    """What the user said themself, oldest first: no tool results and nothing pasted."""
+    return "\n".join(filter(None, (own_words(turn.text) for turn in turns if turn.role is Role.USER)))
+
+
+def _turns(message: Any) -> Iterator[Turn]:
+    if isinstance(message, Turn | str):
+        yield Turn(Role.USER, message) if isinstance(message, str) else message
+        return
+    message = _mapping(message, "a message")
+    kind = str(message.get("type") or "")
+    if kind in ("function_call", "mcp_call"):
+        yield Turn(Role.ASSISTANT, calls=(_call(message),))
+        return
+    name = message.get("role") or (kind if kind in _ROLES else "user" if "parts" in message else None)
+    if name is None and kind not in ("", "message"):
+        yield Turn(Role.TOOL)  # Outputs, reasoning and hosted tools of the Responses API.
+        return
+    if (role := _ROLES.get(str(name).lower())) is None:
+        raise unknown("role", name, _ROLES) if name else InvalidInput(f"{brief(message)} has no role.")
+    parts = _parts(message.get("content", message.get("parts")))
+    if role is Role.USER and any(map(_is_result, parts)):
+        yield Turn(Role.TOOL)
+    texts = (
+        part.get("text") for part in parts if part.get("type") in _TEXT_PARTS and not part.get("thought")
+    )
+    text = "\n".join(text for text in texts if isinstance(text, str))
+    calls = tuple(_calls(message, parts)) if role is Role.ASSISTANT else ()
+    if text or calls:
+        yield Turn(role, text.replace("\0", "").encode(errors="replace").decode(), calls)
+
+
+def _mapping(value: Any, what: str) -> Mapping[str, Any]:
+    if hasattr(value, "model_dump"):
+        value = value.model_dump()
+    if not isinstance(value, Mapping):
+        raise InvalidInput(f"{brief(value)} is not {what}.")
+    return value
+
+
+def _parts(content: Any) -> list[Mapping[str, Any]]:
+    parts = content if isinstance(content, list | tuple) else [] if content is None else [content]
+    return [{"text": part} if isinstance(part, str) else _mapping(part, "text or a part") for part in parts]
+
+
+def _is_result(part: Mapping[str, Any]) -> bool:
+    return part.get("type") == "tool_result" or bool(
+        part.get("functionResponse") or part.get("function_response")
+    )
+
+
+def _calls(message: Mapping[str, Any], parts: list[Mapping[str, Any]]) -> Iterator[ToolCall]:
+    listed = message.get("tool_calls") or []
+    if not isinstance(listed, list | tuple):
+        raise InvalidInput(f"tool_calls must be a list, not {brief(listed)}.")
+    yield from map(_call, listed)
+    for holder in (message, *parts):
+        if call := holder.get("functionCall") or holder.get("function_call"):
+            yield _call(call)
+        elif holder.get("type") in ("tool_use", "mcp_tool_use") and not listed:  # LangChain keeps both.
+            yield _call(holder)
+
+
+def _call(raw: Any) -> ToolCall:
+    outer = _mapping(raw, "a tool call")
+    call = _mapping(outer.get("function") or outer.get("custom") or outer, "a tool call")
+    if not isinstance(name := call.get("name"), str):
+        raise InvalidInput(f"The tool call {brief(outer)} has no name.")
+    arguments = next((call[key] for key in ("arguments", "input", "args") if call.get(key)), {})
+    if isinstance(arguments, str):
+        try:
+            arguments = json.loads(arguments)
+        except (ValueError, RecursionError):
+            arguments = None  # Models do write broken calls; the rest of the transcript still counts.
+    identifier = outer.get("call_id") or outer.get("id")
+    return ToolCall(
+        name, arguments if isinstance(arguments, Mapping) else None, identifier and str(identifier)
+    )
