@@ -91,9 +91,11 @@ def _meanings(common: Common, reading: Reading, named: bool) -> dict[Value, Valu
         flags = common["flags"] & reading.name
         if not flags:
             return None
-        meaning = common.lexicon.get(max(sorted(flags), key=len), "yes")
-        otherwise = common.table.get("otherwise", f"not {meaning}")
-        return {value: meaning if on else otherwise for value, on in reading.switch.items()}
+        flag = max(sorted(flags), key=len)
+        meaning = common.lexicon.get(flag, common.trait.name)
+        rest = set(common.spellings) - {meaning}
+        otherwise = rest.pop() if len(rest) == 1 else common.table.get("otherwise", f"not {meaning}")
+        return {value: meaning if on else otherwise for value, on in reading.asks_for(flag).items()}
     if common.table.get("count"):
         return _counts(common, reading) if named and not domain.many else None
     if domain.type != "string":

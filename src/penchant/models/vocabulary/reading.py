@@ -67,15 +67,19 @@ class Reading:
 
     @cached_property
     def switch(self) -> dict[Value, bool]:
-        """For a flag or a yes-or-no choice, whether each value asks for the thing that the name names."""
+        """For a flag or a yes-or-no choice, which value is the yes."""
         options = self.options
         if len(options) != 2:
             return {}
         truths = [_TRUTH.get("".join(words(str(value))[:1])) for value in options]
         if set(truths) != {True, False}:
             return {}
-        negated = not _NEGATIONS.isdisjoint(words(self.argument.keys[-1]))
-        return {value: truth != negated for value, truth in zip(options, truths, strict=True)}
+        return {value: bool(truth) for value, truth in zip(options, truths, strict=True)}
+
+    def asks_for(self, phrase: str) -> dict[Value, bool]:
+        """Whether each value of a flag wants ``phrase``: yes to ``avoid_highways`` does not want highways."""
+        negated = not _NEGATIONS.isdisjoint(set(words(self.argument.keys[-1])) - set(phrase.split()))
+        return {value: truth != negated for value, truth in self.switch.items()}
 
     @cached_property
     def mentions(self) -> list[tuple[int, int, Value]]:

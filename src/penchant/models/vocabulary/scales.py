@@ -112,14 +112,15 @@ def scale_link(reading: Reading) -> Link | None:
 
 
 def _flag(scale: Scale, reading: Reading) -> tuple[Levels, float]:
-    if reading.about(scale["never_about"]):
+    if reading.about(scale["never_about"]) or not scale["never_flags"].isdisjoint(reading.name):
         return {}, 0.0
     # The longest phrase decides, so that "non refundable" or "free upgrade" can overrule a part of itself.
     found = [
-        (len(p), sign) for key, sign in (("raises", 1), ("lowers", -1)) for p in scale[key] & reading.name
+        (len(p), sign, p) for key, sign in (("raises", 1), ("lowers", -1)) for p in scale[key] & reading.name
     ]
     if found:
-        return {value: max(found)[1] * on for value, on in reading.switch.items()}, FLAG_WEIGHT
+        _, sign, phrase = max(found)
+        return {value: sign * on for value, on in reading.asks_for(phrase).items()}, FLAG_WEIGHT
     said = reading.described
     priced = scale.table.get("priced") and _PRICE.search(reading.argument.description[:200])
     up, down = not scale["said_to_raise"].isdisjoint(said), not scale["said_to_lower"].isdisjoint(said)
