@@ -141,7 +141,7 @@ class SqliteStore:
 
 
 def _head(db: sqlite3.Connection, owner: bytes) -> int:
-    """The cursor of the owner's last record, or 0. It takes two separate b-trees to say that there is none."""
+    """The owner's last cursor, or 0. Two separate b-trees must agree that there is none."""
     found = db.execute("SELECT head FROM logs WHERE owner = ?", (owner,)).fetchone()
     if found and isinstance(found[0], int) and found[0] > rows.SPAN:
         return found[0]

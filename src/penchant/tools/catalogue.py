@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from penchant.errors import InvalidInput, unknown
 from penchant.tools.domain import Domain, domain_of
-from penchant.tools.schema import simplify
+from penchant.tools.schema import Memo, View, simplify
 
-MAX_NESTING = 4  # Objects nested deeper than this, as in a recursive schema, are one opaque argument.
+MAX_NESTING = 4  # An object nested deeper than this, or inside itself, is one opaque argument.
 MAX_ARGUMENTS = 2000
 
 
@@ -54,12 +55,13 @@ class Tool:
     @cached_property
     def arguments(self) -> dict[str, Argument]:
         """Every leaf argument, by path, in the schema's order."""
-        found: dict[str, Argument] = {}
-        for argument in self._leaves(simplify(self.schema, self.schema), (), True):
-            found[argument.path] = argument
-            if len(found) > MAX_ARGUMENTS:
-                raise InvalidInput(f"Tool {self.name!r} has more than {MAX_ARGUMENTS} arguments.")
-        return found
+        memo: Memo = {}
+        root = simplify(self.schema, self.schema, memo=memo)
+        for nesting in range(MAX_NESTING, 0, -1):  # A vast schema is read less deeply.
+            found = list(islice(self._leaves([root], (), True, nesting, memo), MAX_ARGUMENTS + 1))
+            if len(found) <= MAX_ARGUMENTS:
+                return {argument.path: argument for argument in found}
+        raise InvalidInput(f"Tool {self.name!r} has more arguments than the limit of {MAX_ARGUMENTS:,}.")
 
     def argument(self, path: str) -> Argument:
         if not isinstance(path, str) or path not in self.arguments:
@@ -103,12 +105,18 @@ class Tool:
         prefixes = (a.keys[:n] for a in self.arguments.values() for n in range(1, len(a.keys)))
         return {".".join(keys): keys for keys in prefixes}
 
-    def _leaves(self, node: Mapping[str, Any], keys: tuple[str, ...], required: bool) -> Iterator[Argument]:
-        for name, raw in node.get("properties", {}).items():
-            child, path = simplify(raw, self.schema), (*keys, name)
-            needed = required and name in node.get("required", ())
-            if child.get("properties") and len(path) < MAX_NESTING:
-                yield from self._leaves(child, path, needed)
+    def _leaves(
+        self, parents: list[View], keys: tuple[str, ...], required: bool, nesting: int, memo: Memo
+    ) -> Iterator[Argument]:
+        properties, needs = parents[-1].get("properties", {}), dict.fromkeys(parents[-1].get("required", ()))
+        for name in properties | needs:
+            if properties.get(name) is False:
+                continue  # The schema forbids it.
+            child, path = simplify(properties.get(name), self.schema, memo=memo), (*keys, name)
+            needed = required and name in needs
+            inner = child.get("properties") if child.get("type") == "object" else None
+            if inner and len(path) < nesting and all(inner is not p.get("properties") for p in parents):
+                yield from self._leaves([*parents, child], path, needed, nesting, memo)
             else:
                 yield Argument(Slot(self.name, ".".join(path)), path, child, domain_of(child, name), needed)
 

@@ -2,8 +2,10 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
@@ -23,7 +25,8 @@ class Domain:
     """An argument's values. For an array (``many``) the other fields describe its elements.
 
     ``values`` is ``None`` when the domain is open. An ``opaque`` domain (a free-form object, an array
-    of objects) has no values that can be counted.
+    of objects) has no values that can be counted. Where the schema names no single type, ``typed`` is false
+    and ``type`` is ``string``, but a number or a flag stays what it is.
     """
 
     type: Type
@@ -32,6 +35,7 @@ class Domain:
     format: str | None = None
     minimum: float | None = None
     maximum: float | None = None
+    typed: bool = True
 
     @cached_property
     def ordered(self) -> bool:
@@ -56,6 +60,8 @@ class Domain:
             if self.type == "boolean":
                 value = _TRUTH.get(str(value).strip().casefold(), value)
             return self._spellings.get(fold(value))
+        if not self.typed and not isinstance(value, str):
+            return value if isinstance(value, bool) else as_number(value)
         if self.type == "string":
             text = str(value).strip()
             return text if 0 < len(text) <= MAX_LABEL and not isinstance(value, bool) else None
@@ -103,7 +109,7 @@ def fold(value: Value) -> str:
     padded = isinstance(value, str) and len(value) > 1 and value[0] == "0" and value[1].isdigit()
     if not padded and (number := as_number(value)) is not None:
         return str(int(number)) if number == int(number) else repr(number)
-    return " ".join(str(value).casefold().replace("_", " ").split())
+    return " ".join(unicodedata.normalize("NFC", str(value)).casefold().replace("_", " ").split())
 
 
 def _hours(text: str) -> float | None:
@@ -112,6 +118,8 @@ def _hours(text: str) -> float | None:
         return None
     hour, minute, second = (int(part or 0) for part in match.groups()[:3])
     if match[4]:
+        if hour > 12:
+            return None
         hour = hour % 12 + 12 * (match[4].lower() == "p")
     return hour + minute / 60 + second / 3600 if hour < 24 and minute < 60 else None
 
@@ -120,14 +128,12 @@ def domain_of(schema: Mapping[str, Any], name: str = "") -> Domain:
     """The domain of a simplified schema (see ``schema.simplify``) for the argument called ``name``."""
     kind = schema.get("type")
     if kind == "array":
-        items = schema.get("items")
-        # Some catalogues put the elements' enum on the array itself.
-        items = {**({"enum": schema["enum"]} if "enum" in schema else {}), **(items or {})}
-        inner = domain_of(items, name) if items else Domain("string")
-        if inner.many or inner.type == "opaque":
+        inner = domain_of(schema.get("items") or {}, name)
+        # A tuple, such as a pair of coordinates, is not a set of choices.
+        if inner.many or inner.type == "opaque" or "prefixItems" in schema or "enum" in schema:
             return Domain("opaque")
-        return Domain(inner.type, inner.values, True, inner.format, inner.minimum, inner.maximum)
-    if listed := [value for value in schema.get("enum", ()) if value is not None]:
+        return replace(inner, many=True)
+    if listed := [value for value in schema.get("enum", ()) if _fits(value, kind)]:
         if not all(isinstance(value, Value) for value in listed):
             return Domain("opaque")
         return Domain(_type_of(listed), tuple(dict.fromkeys(listed)))
@@ -138,7 +144,16 @@ def domain_of(schema: Mapping[str, Any], name: str = "") -> Domain:
     if kind == "object":
         return Domain("opaque")
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
-    return Domain("string", format=schema.get("format") or ("time" if words[-1:] == ["time"] else None))
+    form = schema.get("format") or ("time" if words[-1:] == ["time"] else None)
+    return Domain("string", format=form, typed=kind == "string")
+
+
+def _fits(value: object, kind: object) -> bool:
+    """Does a member of an enum also have the declared type? Otherwise no call could use it."""
+    if kind in ("integer", "number"):
+        number = None if isinstance(value, str) else as_number(value)
+        return number is not None and (kind == "number" or number % 1 == 0)
+    return value is not None and isinstance(value, {"string": str, "boolean": bool}.get(str(kind), object))
 
 
 def _type_of(values: list[Value]) -> Type:
@@ -153,11 +168,14 @@ def _type_of(values: list[Value]) -> Type:
 def _numeric(schema: Mapping[str, Any], kind: Type) -> Domain:
     low, high = as_number(schema.get("minimum")), as_number(schema.get("maximum"))
     if (above := as_number(schema.get("exclusiveMinimum"))) is not None:
-        low = math.floor(above) + 1 if kind == "integer" else math.nextafter(above, math.inf)
+        above = math.floor(above) + 1 if kind == "integer" else math.nextafter(above, math.inf)
+        low = above if low is None else max(low, above)
     if (below := as_number(schema.get("exclusiveMaximum"))) is not None:
-        high = math.ceil(below) - 1 if kind == "integer" else math.nextafter(below, -math.inf)
+        below = math.ceil(below) - 1 if kind == "integer" else math.nextafter(below, -math.inf)
+        high = below if high is None else min(high, below)
     values = None
-    if kind == "integer" and low is not None and high is not None and 0 <= high - low < MAX_SCALE:
-        step = as_number(schema.get("multipleOf")) or 1
-        values = tuple(n for n in range(math.ceil(low), math.floor(high) + 1) if n % step == 0) or None
+    if kind == "integer" and low is not None and high is not None:
+        step = Fraction(str(schema.get("multipleOf", 1))).numerator  # The least whole multiple.
+        steps = range(-(-math.ceil(low) // step) * step, math.floor(high) + 1, step)
+        values = None if steps[MAX_SCALE:] else tuple(steps) or None
     return Domain(kind, values, minimum=low, maximum=high)

@@ -1,29 +1,130 @@
 """Reading tool definitions in each provider's shape."""
 
-import json
-from collections.abc import Mapping
-from os import PathLike
-from pathlib import Path
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from penchant.errors import InvalidInput, brief
-from penchant.tools.catalogue import Catalogue, Tool
+from penchant.tools.catalogue import MAX_ARGUMENTS, Catalogue, Tool
+from penchant.tools.normalise import normalise
 
-_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+MAX_TOOLS = 20_000
+MAX_NAME = 512
+MAX_WRAPPERS = 8
+
+_SCHEMAS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
+_WRAPPERS = ("function", "tools", "functions", "function_declarations", "functionDeclarations", "result")
+_GEMINI_HOSTED = {"googlesearch", "googlesearchretrieval", "googlemaps", "codeexecution", "urlcontext"}
 
 
 def load_tools(source: Any) -> Catalogue:
-    """A catalogue from a list of definitions or a file that holds one."""
+    """A catalogue from a list of tools, or from a JSON or YAML file that holds one.
+
+    A tool is an OpenAI, Anthropic, Gemini or MCP definition, a typed function or a pydantic model.
+    """
     if isinstance(source, Catalogue):
         return source
-    if isinstance(source, str | PathLike):
-        source = json.loads(Path(source).read_bytes())
-    return Catalogue(_tool(definition) for definition in source)
+    if isinstance(source, str) and source.lstrip().startswith(("[", "{")) and not os.path.exists(source):
+        raise InvalidInput("tools must be a list or a file's path. Parse JSON text with json.loads first.")
+    if not isinstance(source, str | os.PathLike):
+        return _catalogue(source)
+    from penchant.tools.documents import read_documents
+
+    documents = read_documents(source)
+    try:
+        return _catalogue(documents)
+    except InvalidInput as error:
+        raise InvalidInput(f"{os.fspath(source)}: {error}") from None
 
 
-def _tool(definition: Mapping[str, Any]) -> Tool:
-    definition = definition.get("function", definition)
-    if not isinstance(name := definition.get("name"), str):
-        raise InvalidInput(f"A tool definition has no name: {brief(definition)}")
-    schema = next((definition[key] for key in _SCHEMA_KEYS if key in definition), {"type": "object"})
-    return Tool(name, definition.get("description") or "", schema, definition.get("annotations") or {})
+def _catalogue(source: Any) -> Catalogue:
+    tools: list[Tool] = []
+    for definition in _definitions(source, 0):
+        if len(tools) == MAX_TOOLS:
+            raise InvalidInput(f"There are more tools than the limit of {MAX_TOOLS:,}.")
+        tools.append(definition if isinstance(definition, Tool) else _tool(definition, len(tools) + 1))
+    return Catalogue(tools)
+
+
+def _definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any]]:
+    """The definitions inside any lists and wrappers."""
+    if depth > MAX_WRAPPERS:
+        raise InvalidInput(f"The list of tools is nested more than {MAX_WRAPPERS} levels deep.")
+    if isinstance(item, Tool):
+        yield item
+    elif isinstance(item, Catalogue):
+        yield from item.values()
+    elif isinstance(item, Mapping):
+        wrapper = next((key for key in _WRAPPERS if item.get(key) is not None), None)
+        if wrapper and all(item.get(key) is None for key in _SCHEMAS):
+            yield from _definitions(item[wrapper], depth + 1)
+        elif not _is_hosted(item):
+            yield item
+    elif hasattr(item, "model_dump") and not isinstance(item, type):  # An SDK's own object.
+        yield from _definitions(_dump(item), depth + 1)
+    elif callable(item):
+        from penchant.tools.functions import definition_of
+
+        yield definition_of(item)
+    elif isinstance(item, Iterable) and not isinstance(item, str | bytes):
+        for element in item:
+            yield from _definitions(element, depth + 1)
+    else:
+        raise InvalidInput(
+            f"Expected a tool's definition, a function or a pydantic model, not {brief(item)}."
+        )
+
+
+def _dump(model: Any) -> Any:
+    try:
+        return model.model_dump(mode="json", by_alias=True, exclude_none=True)
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(f"A {type(model).__name__} cannot be read as a tool's definition.") from error
+
+
+def _is_hosted(definition: Mapping[str, Any]) -> bool:
+    """Is it a provider's own tool, such as web search, which has no name and no arguments to fill?"""
+    if "name" in definition or any(key in definition for key in _SCHEMAS):
+        return False
+    if isinstance(kind := definition.get("type"), str):
+        return kind.startswith(
+            ("web_search", "file_search", "code_interpreter", "computer", "image_generation", "mcp")
+        ) or kind in ("local_shell", "shell", "apply_patch", "tool_search")
+    return any(str(key).replace("_", "").lower() in _GEMINI_HOSTED for key in definition)
+
+
+def _tool(definition: Mapping[str, Any], number: int) -> Tool:
+    name, description = definition.get("name"), definition.get("description") or ""
+    if not isinstance(name, str) or not name.strip():
+        keys = ", ".join(brief(key, 30) for key in list(definition)[:8]) or "none"
+        raise InvalidInput(f"Tool number {number} needs a name that is a string. Its keys: {keys}.")
+    if len(name) > MAX_NAME or not name.isprintable():
+        raise InvalidInput(f"The name {brief(name)} must be at most {MAX_NAME} printable characters.")
+    if not isinstance(description, str):
+        raise InvalidInput(f"Tool {name!r}: the description must be a string.")
+    if not isinstance(annotations := definition.get("annotations") or {}, Mapping):
+        raise InvalidInput(f"Tool {name!r}: the annotations must be an object.")
+    schema = normalise(_schema(definition, name), name)
+    if len(schema.get("properties", ())) > MAX_ARGUMENTS:
+        raise InvalidInput(f"Tool {name!r} has more arguments than the limit of {MAX_ARGUMENTS:,}.")
+    return Tool(name, description, schema, {k: v for k, v in annotations.items() if v is not None})
+
+
+def _schema(definition: Mapping[str, Any], name: str) -> Any:
+    """Arguments in the wrong place would otherwise pass for a tool that takes none."""
+    schema = next((definition[key] for key in _SCHEMAS if definition.get(key) is not None), None)
+    if schema is None:
+        for key, value in definition.items():
+            misplaced = key == "properties" or (isinstance(value, Mapping) and "properties" in value)
+            if misplaced and "output" not in str(key).lower() and "response" not in str(key):
+                raise InvalidInput(f"Tool {name!r} has its schema under {key!r}. Did you mean 'parameters'?")
+        return {"type": "object"}
+    if isinstance(schema, Mapping) and schema and all(_is_argument(*entry) for entry in schema.items()):
+        raise InvalidInput(f"Tool {name!r}: the arguments belong under 'properties' in its schema.")
+    return schema
+
+
+def _is_argument(key: object, value: object) -> bool:
+    keyword = key in ("not", "if", "then", "else", "additionalProperties", "propertyNames")
+    keyword |= key in ("unevaluatedProperties", "items", "contains", "unevaluatedItems", "const", "default")
+    return not keyword and isinstance(value, Mapping) and isinstance(value.get("type"), str)

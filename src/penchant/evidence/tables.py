@@ -1,0 +1,177 @@
+"""The rows of a log file, streamed with their line numbers: JSON Lines, a JSON array or CSV."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from io import StringIO
+from itertools import chain, islice
+from typing import Any, TextIO
+
+from penchant.errors import InvalidInput, brief
+
+MAX_ROW = 8_000_000  # Characters of one row as written.
+MAX_GAP = 2_000_000  # Blank lines, or characters of space between JSON records, in one run.
+MAX_COLUMNS = 5000
+MAX_PREAMBLE = 50  # Lines above a table's header.
+
+_BLOCK = 2**18
+_SPACE = re.compile(r"[\s\ufeff\x1a]*")
+_JSON = re.compile(r"[\s\ufeff]*(\{|\[\s*[^\sA-Za-z]|\[?\s*$)")
+_decode = json.JSONDecoder().raw_decode
+
+
+class BadRow(InvalidInput):
+    """A fault at a known line."""
+
+    def __init__(self, message: str, line: int = 0) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class Cells(dict[str, str]):
+    """A row of a table: every value is text, whatever it stands for."""
+
+    def __init__(self, header: list[str], cells: list[str], separator: str) -> None:
+        super().__init__((name, cell) for name, cell in zip(header, cells, strict=False) if name)
+        self.separator = separator
+
+
+def file_rows(stream: TextIO, check_header: Callable[[Sequence[str]], None]) -> Iterator[tuple[int, Any]]:
+    """The content decides the format. ``check_header`` raises for a line that cannot be a table's header."""
+    start = stream.read(_BLOCK)
+    if _JSON.match(start):
+        return _Json(stream, start).rows()
+    return _csv_rows(_lines(stream, start), check_header)
+
+
+class _Json:
+    """Top-level values one after another, where an array stands for its elements."""
+
+    def __init__(self, stream: TextIO, start: str) -> None:
+        self.stream, self.text, self.position, self.line = stream, start, 0, 1
+
+    def rows(self) -> Iterator[tuple[int, Any]]:
+        while mark := self.peek():
+            if mark != "[":
+                yield self.line, self.value()
+                continue
+            self.position += 1
+            while self.peek() not in ("]", ""):
+                yield self.line, self.value()
+                if self.peek() == ",":
+                    self.position += 1
+                elif self.peek() not in ("]", ""):
+                    raise BadRow("not valid JSON (expected a comma or a closing bracket).", self.line)
+            if not self.peek():
+                raise BadRow("the file ends inside a JSON array, so it is incomplete.", self.line)
+            self.position += 1
+
+    def peek(self) -> str:
+        """The next character that is not space, or nothing at the end."""
+        for _ in range(MAX_GAP // _BLOCK + 2):
+            if space := _SPACE.match(self.text, self.position):
+                self.move(space.end())
+            if self.position < len(self.text) or not self.fill():
+                return self.text[self.position : self.position + 1]
+        raise BadRow(f"the blank space here is past the limit of {MAX_GAP:,} characters.", self.line)
+
+    def value(self) -> Any:
+        while True:
+            try:
+                value, end = _decode(self.text, self.position)
+            except json.JSONDecodeError as error:
+                # No token spans lines, so more text can only mend a fault on the last line.
+                cut_short = self.text.find("\n", error.pos) < 0
+                if cut_short and len(self.text) - self.position > MAX_ROW:
+                    raise _too_long(self.line) from None
+                if not (cut_short and self.fill()):
+                    line = self.line + self.text.count("\n", self.position, error.pos)
+                    where = "" if line == self.line else f", noticed on line {line}"
+                    raise BadRow(
+                        f"not valid JSON ({error.msg.removesuffix(' at')}{where}).", self.line
+                    ) from None
+            except RecursionError:
+                raise BadRow("the record is nested too deep.", self.line) from None
+            except ValueError:
+                raise BadRow("a number has too many digits.", self.line) from None
+            else:
+                self.move(end)
+                return value
+
+    def move(self, position: int) -> None:
+        self.line += self.text.count("\n", self.position, position)
+        self.position = position
+
+    def fill(self) -> bool:
+        if more := self.stream.read(max(_BLOCK, len(self.text) - self.position)):
+            self.text, self.position = self.text[self.position :] + more, 0
+        return bool(more)
+
+
+def _too_long(line: int) -> BadRow:
+    return BadRow(f"the row is past the limit of {MAX_ROW:,} characters.", line)
+
+
+def _lines(stream: TextIO, start: str) -> Iterator[str]:
+    first = StringIO(start + stream.readline(MAX_ROW + 1))
+    for number, line in enumerate(chain(first, iter(lambda: stream.readline(MAX_ROW + 1), "")), 1):
+        if len(line) > MAX_ROW:
+            raise _too_long(number)
+        yield line.lstrip("\ufeff\x1a")  # Files that were joined keep their marks.
+
+
+def _csv_rows(lines: Iterator[str], check: Callable[[Sequence[str]], None]) -> Iterator[tuple[int, Cells]]:
+    top = list(islice(lines, MAX_PREAMBLE + 1))
+    above, delimiter, header = _find_header(top, check)
+    reader = csv.reader(chain(top[above:], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+    end = filled = above
+    try:
+        for row in reader:
+            line, end = end + 1, above + reader.line_num
+            if not any(cells := [cell.strip() for cell in row]) or cells == header:
+                if end - filled > MAX_GAP:
+                    raise BadRow(f"there are more blank rows than the limit of {MAX_GAP:,}.", line)
+                continue
+            filled = end
+            if len(cells) != len(header):
+                _check_shape(cells, header, delimiter, line)
+            yield line, Cells(header, cells, delimiter)
+    except csv.Error as error:
+        raise BadRow(f"not valid CSV ({error}).", end + 1) from None
+
+
+def _check_shape(cells: list[str], header: list[str], delimiter: str, line: int) -> None:
+    if any(cells[len(header) :]) or any(header[len(cells) :]):
+        raise BadRow(
+            f"the row has {len(cells)} cells, but the header has {len(header)}. "
+            f"A cell that holds {delimiter!r} must be in double quotes.",
+            line,
+        )
+
+
+def _find_header(top: list[str], check: Callable[[Sequence[str]], None]) -> tuple[int, str, list[str]]:
+    """The first line that serves as a header: its number, its delimiter and its names."""
+    widest, fault = 0, BadRow("there is no header.", 1)
+    for number, line in enumerate(top, 1):
+        for delimiter in ",;\t|":
+            try:
+                names = [
+                    name.strip()
+                    for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+                ]
+                if len(names) > MAX_COLUMNS:
+                    raise csv.Error
+                if (width := sum(map(bool, names))) > 1:
+                    check(names)
+                    if twice := [name for name in names if name and names.count(name) > 1]:
+                        raise InvalidInput(f"two columns are called {brief(twice[0])}.")
+                    return number, delimiter, names
+            except csv.Error:
+                continue
+            except InvalidInput as error:
+                if width > widest:
+                    widest, fault = width, BadRow(str(error), number)
+    if not widest:
+        raise BadRow("this is not JSON, nor CSV with a header such as user,session,at,tool,arguments.", 1)
+    raise fault

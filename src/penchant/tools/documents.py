@@ -1,0 +1,56 @@
+"""Reading a file of tool definitions: JSON, JSON Lines or YAML."""
+
+import json
+import os
+import re
+from typing import Any
+
+from penchant.errors import InvalidInput
+from penchant.tools.text import open_text
+
+MAX_FILE = 20_000_000  # Characters, after decompression.
+
+_SPACE = re.compile(r"[\s\ufeff]*")
+
+
+def read_documents(path: str | os.PathLike[str]) -> list[Any]:
+    """Every top-level value in the file."""
+    name = os.fspath(path)
+    with open_text(path) as stream:
+        text = stream.read(MAX_FILE + 1)
+    if len(text) > MAX_FILE:
+        raise InvalidInput(f"{name} is past the limit of {MAX_FILE:,} characters for a file of tools.")
+    try:
+        documents = _parse(text, name.lower().removesuffix(".gz"))
+    except json.JSONDecodeError as error:
+        raise InvalidInput(
+            f"{name}, line {error.lineno}: not valid JSON ({error.msg} at column {error.colno})."
+        ) from error
+    except RecursionError:
+        raise InvalidInput(f"{name} is nested too deep.") from None
+    except ValueError as error:
+        raise InvalidInput(f"{name}: {error}") from error
+    if not documents:
+        raise InvalidInput(f"{name} is empty.")
+    return documents
+
+
+def _parse(text: str, name: str) -> list[Any]:
+    try:
+        return _json_values(text)
+    except json.JSONDecodeError:
+        # YAML would accept much broken JSON, and read it as something else.
+        if text.lstrip().startswith(("[", "{")) and not name.endswith((".yaml", ".yml")):
+            raise
+    from penchant.tools.yaml_documents import yaml_values
+
+    return yaml_values(text)
+
+
+def _json_values(text: str) -> list[Any]:
+    decode = json.JSONDecoder().raw_decode
+    values, position = [], 0
+    while (space := _SPACE.match(text, position)) and space.end() < len(text):
+        value, position = decode(text, space.end())
+        values.append(value)
+    return values
