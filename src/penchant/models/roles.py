@@ -6,18 +6,21 @@ description is of a known kind. The word lists are in ``vocabulary/roles.toml``.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from functools import cache
 from typing import Any
 
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.models.vocabulary.text import Phrases, Words, grams, phrases, read, words
+from penchant.models.vocabulary.reading import MAX_READ
+from penchant.models.vocabulary.text import Entry, Phrases, Words, grams, read, words
 from penchant.tools import Argument, Tool
 
 ANNOTATION = "x-penchant"
 
 _PARTICULAR = re.compile(r"\d{4}-\d\d|\S+@\S+\.|\w+://|[0-9a-f]{8}-[0-9a-f]{4}-|[A-Za-z]{1,8}[-_]?\d{4,}$")
+_OF_THE_REQUEST = ("identities", "particulars", "operations", "contents", "measures")
+_PRICE_SIGNS = re.compile(r"[$€£]+")
 
 
 class Role(StrEnum):
@@ -35,7 +38,7 @@ def role_of(tool: Tool, argument: Argument) -> Role:
     domain = argument.domain
     if _destructive(tool, argument):
         return Role.DESTRUCTIVE
-    if domain.type == "opaque" or _particular(argument):
+    if domain.type == "opaque" or _particular(argument) or _opinion(tool, argument):
         return Role.REQUEST
     if domain.type == "boolean":
         habit = not _ends_with(_subject(argument), "states")
@@ -59,12 +62,12 @@ def annotation(argument: Argument) -> Mapping[str, Any]:
 
 
 @cache
-def _lists() -> dict[str, Phrases]:
-    return {name: phrases(listed) for name, listed in read("roles").items()}
+def _lists() -> Entry:
+    return Entry(read("roles"))
 
 
-def _has(found: Phrases, kind: str) -> bool:
-    return not _lists()[kind].isdisjoint(found)
+def _has(found: Iterable[str], kind: str) -> bool:
+    return _lists().has(kind, found)
 
 
 def _ends_with(subject: Words, kind: str) -> int:
@@ -99,7 +102,7 @@ def _declared(argument: Argument) -> Role | None:
 
 def _destructive(tool: Tool, argument: Argument) -> bool:
     domain, name = argument.domain, grams(argument.keys[-1])
-    options = {" ".join(words(str(value))) for value in (domain.values or ())[:50]}
+    options = {" ".join(words(str(value))) for value in (domain.values or ())[:MAX_READ]}
     flag = domain.type == "boolean" or (bool(options) and options <= _lists()["truths"])
     if not flag:
         if domain.values is None:
@@ -114,9 +117,14 @@ def _destructive(tool: Tool, argument: Argument) -> bool:
         or (_has(name, "waivers") and _has(name, "safeguards"))
         or _has(grams(argument.description), "warnings")
         # Any switch on a tool that destroys things may widen the damage.
-        or tool.annotations.get("destructiveHint") is True
-        or _has(frozenset(words(tool.name)), "destructive_tools")
+        or (_destroys(tool) and not _has(name, "labels"))
     )
+
+
+def _destroys(tool: Tool) -> bool:
+    name = grams(tool.name)
+    named = _has(name, "destructive_tools") and not _has(name, "harmless")
+    return named or tool.annotations.get("destructiveHint") is True
 
 
 def _particular(argument: Argument) -> bool:
@@ -129,27 +137,37 @@ def _particular(argument: Argument) -> bool:
     return any(_ends_with(words(parent), "particular_objects") for parent in parents)
 
 
+def _opinion(tool: Tool, argument: Argument) -> bool:
+    """The stars given in a review are about one thing, unlike the stars asked of a hotel."""
+    name = grams(tool.name)
+    return _has(name, "reviews") and not _has(name, "readers") and _has(grams(argument.path), "marks")
+
+
 def _closed_habit(argument: Argument) -> bool:
-    subject, values = _subject(argument), argument.domain.values or ()
-    texts = [value for value in values[:50] if isinstance(value, str)]
-    if 2 * sum(bool(_PARTICULAR.match(text)) for text in texts) > len(values[:50]):
-        return False
+    subject, values = _subject(argument), (argument.domain.values or ())[:MAX_READ]
+    texts = [value for value in values if isinstance(value, str)]
     spelt = [words(text) or ("",) for text in texts]
-    lists = _lists()
-    for kind, found in (
-        ("commands", [said[0] for said in spelt]),
-        ("particular_values", [" ".join(said) for said in spelt]),
+    most = max(2, 0.6 * len(values))
+    if (
+        2 * sum(bool(_PARTICULAR.match(text)) for text in texts) > len(values)
+        or sum(_has(said[:1], "commands") for said in spelt) >= most
+        or sum(_has([" ".join(said)], "particular_values") for said in spelt) >= most
     ):
-        if len(values) > 1 and sum(item in lists[kind] for item in found) >= max(2, 0.6 * len(found)):
-            return False
-    if any(" ".join(said) in lists["positions"] for said in spelt):
-        return True  # A "location" that offers a window or the terrace is no destination.
+        return False
+    if _directed(subject) or _ends_with(subject, "identities"):
+        return False
+    # A "location" that offers the terrace is no destination, and a "method" that offers express no operation.
+    if any(_has(grams(text), "habit_values") or _PRICE_SIGNS.fullmatch(text) for text in texts):
+        return True
     against = max(_ends_with(subject, "particulars"), _ends_with(subject, "operations"))
     if "enum" not in argument.schema and not argument.domain.many:
         against = max(against, _ends_with(subject, "measures"))
-    if _directed(subject) or (against and against > _known(subject, argument)):
-        return False
-    return bool(_known(subject, argument)) or not _has(_opening(argument), "particular_openings")
+    known = _known(subject, argument)
+    if against > known:
+        return _has(words(argument.keys[-1]), "tastes") or (
+            len(subject) > against and subject[-1] == "method"
+        )
+    return bool(known) or not _has(_opening(argument), "particular_openings")
 
 
 def _open_habit(tool: Tool, argument: Argument) -> bool:
@@ -163,7 +181,7 @@ def _open_habit(tool: Tool, argument: Argument) -> bool:
     if _has(name, "limits") and _has(name, "limited"):
         return True
     known = _known(subject, argument)
-    against = max(_ends_with(subject, kind) for kind in ("particulars", "operations", "contents", "measures"))
+    against = max(_ends_with(subject, kind) for kind in _OF_THE_REQUEST)
     if known and known >= against:
         return not _has(opening, "particular_openings") and not _has(grams(argument.description), "dated")
     if argument.domain.type == "string" and len(subject) > 1 and subject[0] in _lists()["flag_openers"]:
@@ -185,7 +203,7 @@ def _known(subject: Words, argument: Argument) -> int:
     length = max(_ends_with(subject, "labels"), _ends_with(subject, "settings"))
     if counted and (heads := _ends_with(subject, "heads")):
         return max(length, heads)
-    if counted and _ends_with(subject, "counters") and _has(_opening(argument), "head_openings"):
+    if counted and (numeric or _ends_with(subject, "counters")) and _has(_opening(argument), "head_openings"):
         return len(subject)
     return length
 

@@ -24,4 +24,4 @@ def built_in_links(catalogue: Catalogue, preferences: Iterable[Argument]) -> lis
             links.append(link)
         else:
             unlinked.append(argument)
-    return links + twin_links(unlinked)
+    return links + twin_links(unlinked, known_traits())

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from functools import cache, cached_property
+from itertools import takewhile
 
 from penchant.models.links import Link, Origin, Trait
 from penchant.models.vocabulary.reading import Reading
-from penchant.models.vocabulary.scales import Entry
-from penchant.models.vocabulary.text import grams, read, scan, words
+from penchant.models.vocabulary.scales import general
+from penchant.models.vocabulary.text import NEGATIONS, Entry, Words, read, scan, words
 from penchant.tools import Argument, Value
 from penchant.tools.domain import as_number, fold
 
@@ -36,7 +37,7 @@ class Common(Entry):
         if (whole := self.lexicon.get(" ".join(said))) is not None:
             return whole
         found = [(at, self.lexicon[phrase]) for at, phrase in scan(said, self.lexicon)]
-        if not found or not {"non", "not", "no"}.isdisjoint(said[: found[0][0]]):
+        if not found or not NEGATIONS.isdisjoint(said[: found[0][0]]):
             return None
         # In a code such as "es-MX" the first part decides; elsewhere the parts must agree.
         if self.table.get("coded"):
@@ -58,11 +59,11 @@ def common_values() -> tuple[Common, ...]:
 def common_link(reading: Reading) -> Link | None:
     """The link to the first common value that the argument holds."""
     for common in common_values():
-        named = not common["names"].isdisjoint(reading.name)
-        named = named or (not common["said"].isdisjoint(reading.described) and _vague(reading))
-        if not (named or common["flags"] & reading.name or (common["telling"] and reading.options)):
+        named = common.has("names", reading.name)
+        hinted = common.has("flags", reading.name) or common.has("telling", reading.offered)
+        if not (named or hinted or common.has("said", reading.opening)):
             continue
-        if not common["never"].isdisjoint(reading.name) or reading.about(common["never_about"]):
+        if common.has("never", reading.name) or reading.about(common["never_about"]):
             continue
         if common["about"] and not reading.about(common["about"]):
             continue
@@ -70,18 +71,6 @@ def common_link(reading: Reading) -> Link | None:
             weight = common.table.get("weight", 1.0)
             return Link(reading.argument.slot, common.trait, weight, Origin.BUILT_IN, meanings=meanings)
     return None
-
-
-def _vague(reading: Reading) -> bool:
-    """Does the name leave it to the description to say what this is?"""
-    return (
-        words(reading.argument.keys[-1])[-1:] in _vague_names() or reading.argument.domain.type == "integer"
-    )
-
-
-@cache
-def _vague_names() -> frozenset[tuple[str, ...]]:
-    return frozenset((name,) for name in _file()["vague"])
 
 
 def _meanings(common: Common, reading: Reading, named: bool) -> dict[Value, Value] | None:
@@ -97,21 +86,34 @@ def _meanings(common: Common, reading: Reading, named: bool) -> dict[Value, Valu
         otherwise = rest.pop() if len(rest) == 1 else common.table.get("otherwise", f"not {meaning}")
         return {value: meaning if on else otherwise for value, on in reading.asks_for(flag).items()}
     if common.table.get("count"):
-        return _counts(common, reading) if named and not domain.many else None
+        return _counts(common, reading) if _counted(common, reading) else None
     if domain.type != "string":
-        return None
-    if not named and not any(common["telling"] & grams(str(value)) for value in options[:50]):
         return None
     if not common.spellings:
         return {}
     found: dict[Value, Value] = {v: meant for v in options if (meant := common.meaning(v)) is not None}
     if domain.values is None and named and common.table.get("open"):
         return None if len(options) > 1 and not found else _open_meanings(common, reading, found)
-    enough = len(set(found.values()) - {"none"}) >= (1 if named else 2) or set(found.values()) > {"none"}
-    return found if enough and len(found) >= (0.4 if named else 0.6) * len(options) else None
+    distinct = set(found.values())
+    enough = len(distinct) >= common.table.get("least", 1 if named else 2) and distinct != {"none"}
+    return found if enough and len(found) >= (0.4 if named else 0.5) * len(options) else None
+
+
+def _counted(common: Common, reading: Reading) -> bool:
+    """Is this how many there are? ``seats`` and ``seat_count`` are; ``seat`` and ``seat_heating`` are not."""
+    argument, lists = reading.argument, _file()
+    if argument.domain.many:
+        return False
+    said = tuple(takewhile(lambda word: word not in lists["prepositions"], words(argument.path)))
+    nouns = [word for word in said if word not in lists["counters"]]
+    plural = len(nouns) < len(said) or any(f"{noun}s" in argument.path.lower() for noun in nouns[-1:])
+    if common.has("collectives", nouns[-1:]) or (plural and common.has("names", nouns[-1:])):
+        return True
+    return common.has("said", reading.opening) and (plural or not nouns or argument.domain.type == "integer")
 
 
 def _counts(common: Common, reading: Reading) -> dict[Value, Value] | None:
+    """The numbers in such values as ``"2 people"`` and ``"couple"``."""
     values = reading.argument.domain.values or ()
     counts: dict[Value, Value] = {}
     for value in values:
@@ -138,26 +140,28 @@ def _open_meanings(common: Common, reading: Reading, examples: dict[Value, Value
     return meanings
 
 
-def twin_links(arguments: Iterable[Argument]) -> list[Link]:
-    """Links between arguments of different tools that have the same telling name and the same choices."""
-    groups: dict[tuple[str, frozenset[str]], list[Argument]] = {}
+def twin_links(arguments: Iterable[Argument], reserved: Iterable[str]) -> list[Link]:
+    """Links between arguments of different tools that have the same telling name and the same choices.
+
+    Their trait is called after them, with their choices added if that name is taken or ``reserved``.
+    """
+    groups: dict[tuple[Words, frozenset[str]], list[Argument]] = {}
     for argument in arguments:
-        domain, name = argument.domain, words(argument.keys[-1])
-        if domain.type == "string" and len(domain.values or ()) > 1:
-            if name and " ".join(name) not in _file()["vague"] and _file()["mechanical"].isdisjoint(name):
-                choices = frozenset(map(fold, domain.values or ()))
-                groups.setdefault(("_".join(name), choices), []).append(argument)
+        name, choices = words(argument.keys[-1]), frozenset(map(fold, argument.domain.values or ()))
+        if (
+            argument.domain.type != "string"
+            or len(choices) < 2
+            or choices <= general()["faint"] | {"yes", "no"}
+        ):
+            continue
+        if name and " ".join(name) not in _file()["vague"] and not _file().has("mechanical", name):
+            groups.setdefault((name, choices), []).append(argument)
     links: list[Link] = []
-    taken = {common.trait.name for common in common_values()} | {
-        "thrift",
-        "speed",
-        "eco",
-        "caution",
-        "privacy",
-    }
-    for (label, choices), twins in groups.items():
+    taken = set(reserved)
+    for (_, choices), twins in groups.items():
         # Two such arguments in one tool, as for the two legs of a trip, are there to differ.
         if 1 < len(twins) == len({twin.slot.tool for twin in twins}):
+            label = min(twin.keys[-1] for twin in twins)
             trait = Trait(f"{label} ({', '.join(sorted(choices))})" if label in taken else label, "value")
             taken.add(label)
             links += [Link(twin.slot, trait, TWIN_WEIGHT, Origin.BUILT_IN) for twin in twins]

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from penchant.models.vocabulary.text import MAX_TEXT, Phrases, grams, words
+from penchant.models.vocabulary.text import MAX_TEXT, NEGATIONS, Phrases, grams, words
 from penchant.tools import Argument, Tool, Value
 from penchant.tools.domain import fold
 from penchant.tools.schema import resolve
 
+MAX_READ = 50  # So many of an enum's values are enough to tell what kind of thing they are.
+
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_NEGATIONS = frozenset(
-    ("no", "non", "not", "avoid", "exclude", "without", "skip", "disable", "decline", "hide", "block", "out")
-)
 _QUOTED = re.compile(r"""(?<!\w)['"`‘“]([^'"`’”\n]{1,30})['"`’”](?!\w)""")
 _LIST = re.compile(r"(?:\be\.g\.,?|\bsuch as|\bone of:?|\bfor example,?|\blike|:|\()\s*([^.;():]+)")
 _SEPARATOR = re.compile(r",\s*(?:or\s+|and\s+)?|\s+or\s+|\s*[|/]\s*")
 _CLAUSE_END = re.compile(r"[;\n]|\.(?:\s|$)")
+# The words that introduce the next option, as in "from saver to the dearest, flex".
+_LEAD_IN = re.compile(r"^\).*|^\s*(?:up )?to\b.*|(?:,|\b(?:or|and|while|vs|versus)\b)[^,)]*$")
 _LABEL_LISTS = ("enumDescriptions", "x-enum-descriptions", "x-enumDescriptions", "enumNames")
 
 
@@ -37,6 +38,16 @@ class Reading:
     @cached_property
     def described(self) -> Phrases:
         return grams(self.argument.description)
+
+    @cached_property
+    def opening(self) -> Phrases:
+        """The phrases of the description's first few words, which say what the argument is."""
+        return grams(" ".join(self.argument.description[:120].split()[:7]))
+
+    @cached_property
+    def offered(self) -> Phrases:
+        """The phrases of the options."""
+        return frozenset[str]().union(*(grams(str(value)) for value in self.options[:MAX_READ]))
 
     @cached_property
     def topic(self) -> Phrases:
@@ -78,7 +89,9 @@ class Reading:
 
     def asks_for(self, phrase: str) -> dict[Value, bool]:
         """Whether each value of a flag wants ``phrase``: yes to ``avoid_highways`` does not want highways."""
-        negated = not _NEGATIONS.isdisjoint(set(words(self.argument.keys[-1])) - set(phrase.split()))
+        negated = not (NEGATIONS | {"out"}).isdisjoint(
+            set(words(self.argument.keys[-1])) - set(phrase.split())
+        )
         return {value: truth != negated for value, truth in self.switch.items()}
 
     @cached_property
@@ -103,7 +116,9 @@ class Reading:
         text, glosses = self.argument.description[:MAX_TEXT], dict[Value, str]()
         starts = [start for start, _, _ in self.mentions[1:]]
         for (_, end, value), following in zip(self.mentions, [*starts, len(text)], strict=False):
-            clause = _CLAUSE_END.split(text[end:following], maxsplit=1)[0]
+            clause, *rest = _CLAUSE_END.split(text[end:following], maxsplit=1)
+            if not rest and following < len(text):
+                clause = _LEAD_IN.sub("", clause)
             glosses[value] = f"{glosses.get(value, '')} {clause}"
         return glosses | self._labels()
 

@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ Phrases = frozenset[str]
 
 MAX_TEXT = 2000  # The start of a description says what the argument is; the rest is not read.
 _LONGEST_PHRASE = 4
+
+NEGATIONS = frozenset("no non not never without avoid exclude skip disable decline hide block".split())  # noqa: SIM905
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _BREAK = re.compile(r"[^\w,]+")
@@ -59,6 +61,31 @@ def scan(said: Words, lexicon: Mapping[str, object]) -> Iterator[tuple[int, str]
                 yield start, phrase
                 break
         start += length
+
+
+class Entry:
+    """A table of a vocabulary file, whose lists are parsed when first needed."""
+
+    def __init__(self, table: Mapping[str, Any]) -> None:
+        self.table = table
+        self._lists: dict[str, Phrases] = {}
+        self._numbers: dict[str, dict[str, float]] = {}
+
+    def __getitem__(self, key: str) -> Phrases:
+        if key not in self._lists:
+            self._lists[key] = phrases(self.table.get(key, ""))
+        return self._lists[key]
+
+    def has(self, key: str, found: Iterable[str]) -> bool:
+        """Is one of ``found`` in the list called ``key``?"""
+        return not self[key].isdisjoint(found)
+
+    def numbered(self, key: str) -> dict[str, float]:
+        """A table of lists under numbers, as the number of each phrase."""
+        if key not in self._numbers:
+            rows = self.table.get(key, {}).items()
+            self._numbers[key] = {phrase: float(number) for number, row in rows for phrase in phrases(row)}
+        return self._numbers[key]
 
 
 def read(name: str) -> dict[str, Any]:
