@@ -1,0 +1,141 @@
+"""The front door: whole calls, partial calls and conflicts."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
+from typing import Any
+
+from penchant.constraints.conditions import Condition, conditions_of, failure, undecided
+from penchant.constraints.evaluate import Scope, evaluate
+from penchant.constraints.layout import Layout, layout_of
+from penchant.constraints.narrow import narrowed
+from penchant.constraints.operators import UNDEFINED
+from penchant.constraints.partial import Candidates, Partial
+from penchant.constraints.repair import repair
+from penchant.constraints.search import MAX_TRIALS, Memo, Search, split
+from penchant.constraints.solver import Deadline
+from penchant.constraints.tree import paths_of
+from penchant.constraints.verdict import Outcome, Room, Undecided, Verdict, Violation
+from penchant.evidence import Rule
+from penchant.tools import Tool
+
+Call = Mapping[str, Any]
+
+TIMEOUT = 2.0
+CACHE_SIZE = 8192
+
+
+class Checker:
+    """Judges calls by a tool's schema and by the ``rules`` that bind it. Threads may share one.
+
+    ``timeout`` is the seconds that one request may spend in Z3. ``trials`` bounds the search that
+    comes before Z3; with 0, Z3 answers every question about an open argument.
+    """
+
+    def __init__(self, timeout: float = TIMEOUT, trials: int = MAX_TRIALS) -> None:
+        self._timeout, self._trials = timeout, trials
+        self._memo = Memo(CACHE_SIZE)
+
+    def check(
+        self,
+        tool: Tool,
+        rules: Sequence[Rule],
+        arguments: Call,
+        context: Call,
+        likes: Callable[[], Candidates] | None = None,
+    ) -> Verdict:
+        """Every violation by a whole call, and the nearest call with none."""
+        layout = layout_of(tool)
+        conditions, stale = conditions_of(tool, rules)
+        call = layout.without_nulls(dict(arguments))
+        violations = (*_violations(layout, conditions, call, context), *stale)
+        if not violations:
+            return Verdict(True)
+        if any(violation.outcome in (Outcome.STALE, Outcome.UNKNOWN) for violation in violations):
+            return Verdict(False, violations)
+        scope = _closed(layout, conditions, call, context)
+        try:
+            nearest = repair(
+                layout, [c.node for c in conditions], scope, likes or dict, Deadline(self._timeout)
+            )
+        except Undecided:
+            nearest = None
+        if nearest is None or _violations(layout, conditions, nearest, context):
+            return Verdict(False, violations)
+        return Verdict(
+            False,
+            violations,
+            deepcopy({name: nearest[name] for name in {**call, **nearest} if name in nearest}),
+        )
+
+    def violations(
+        self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call
+    ) -> tuple[Violation, ...]:
+        """``check`` without the search for a repair."""
+        layout = layout_of(tool)
+        conditions, stale = conditions_of(tool, rules)
+        return *_violations(layout, conditions, layout.without_nulls(dict(arguments)), context), *stale
+
+    def room(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> Room:
+        """What a partial call breaks already, and what it leaves of its open arguments."""
+        return self._partial(tool, rules, arguments, context).room()
+
+    def permits(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> bool:
+        """Is it proved that a partial call can still be completed?"""
+        return self._partial(tool, rules, arguments, context).permits()
+
+    def most_probable(
+        self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call, candidates: Candidates
+    ) -> dict[str, Any]:
+        """The likeliest joint choice among independent ``candidates`` that leaves the call completable."""
+        return self._partial(tool, rules, arguments, context).most_probable(candidates)
+
+    def narrowed(
+        self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call, paths: Iterable[str]
+    ) -> dict[str, Any]:
+        """A flat JSON Schema of ``paths``, with only the values and ranges that remain."""
+        return narrowed(self._partial(tool, rules, arguments, context), paths)
+
+    def conflict(self, tool: Tool, rules: Sequence[Rule], new: Rule) -> list[Rule]:
+        """A minimal set of rules, ``new`` among them, that no call satisfies in any context; or none.
+
+        Raises ``Undecided`` if the solver cannot tell.
+        """
+        search, layout = self._search(tool), layout_of(tool)
+        scope = layout.scope({}, {})
+        scope |= layout.open_branches(scope)
+        conditions, _ = conditions_of(tool, [*rules, new])
+        for group in split([*map(Condition, layout.clauses), *conditions], scope, lambda c: c.node):
+            nodes = [condition.node for condition in group]
+            if any(condition.rule is new for condition in group) and not search.completable(nodes, scope):
+                group.sort(key=lambda condition: (condition.rule is None, condition.rule is new))
+                core = [group[place].rule for place in search.core([c.node for c in group], scope)]
+                return [rule for rule in core if rule] if any(rule is new for rule in core) else []
+        return []
+
+    def _partial(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> Partial:
+        conditions, stale = conditions_of(tool, rules)
+        partial = Partial(self._search(tool), conditions, dict(arguments), context or {})
+        partial.violations += stale
+        return partial
+
+    def _search(self, tool: Tool) -> Search:
+        return Search(layout_of(tool), self._memo, self._timeout, self._trials)
+
+
+def _violations(layout: Layout, conditions: list[Condition], call: Call, context: Call) -> list[Violation]:
+    """A whole call leaves nothing to search for, so the evaluator decides it."""
+    found = layout.validator.violations(call, layout.validator.schema)
+    scope = _closed(layout, conditions, call, context) if conditions else {}
+    for condition in conditions:
+        try:
+            if evaluate(condition.node, scope) is not True:
+                found.append(failure(condition, scope))
+        except Undecided as reason:
+            found.append(undecided(condition, reason))
+    return found
+
+
+def _closed(layout: Layout, conditions: list[Condition], call: Call, context: Call) -> Scope:
+    """The scope of a whole call, in which whatever is not given is absent."""
+    absent = dict.fromkeys([*layout.leaves, *paths_of(c.node for c in conditions)], UNDEFINED)
+    return absent | layout.scope(call, context or {})

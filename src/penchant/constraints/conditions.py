@@ -1,0 +1,94 @@
+"""Rules and schema clauses as conditions on a tool's calls, and their failures in plain words."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from penchant.constraints.evaluate import FALSE, Scope, residual
+from penchant.constraints.operators import UNDEFINED
+from penchant.constraints.syntax import Mistake
+from penchant.constraints.tree import CONTEXT, Node
+from penchant.constraints.typecheck import typecheck
+from penchant.constraints.verdict import SCHEMA, Outcome, Undecided, Violation
+from penchant.errors import brief
+from penchant.evidence import Rule
+from penchant.tools import Tool
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """Something that must be true of a call: a ``rule``, or without one a clause of the schema."""
+
+    node: Node
+    rule: Rule | None = None
+
+
+@lru_cache(maxsize=4096)
+def compiled(expression: str, tool: Tool) -> Node | str:
+    """A rule's tree, or the reason why it does not fit the tool as it is now."""
+    try:
+        return typecheck(expression, tool)
+    except Mistake as mistake:
+        return str(mistake)
+
+
+def conditions_of(tool: Tool, rules: Iterable[Rule]) -> tuple[list[Condition], list[Violation]]:
+    """The rules that fit a tool, and a violation for each that is stale."""
+    conditions, stale = [], []
+    for rule in rules:
+        if isinstance(node := compiled(rule.expression, tool), str):
+            words = f"no longer fits {tool.name}, so no call can pass until it is retracted. {node}"
+            stale.append(
+                Violation(rule.expression, f"The rule {title(rule)} {words}", rule.id, (), Outcome.STALE)
+            )
+        else:
+            conditions.append(Condition(node, rule))
+    return conditions, stale
+
+
+def title(rule: Rule) -> str:
+    """A rule as messages name it: the user's words, then the expression."""
+    return f'"{rule.reason}" ({rule.expression})' if rule.reason else f"({rule.expression})"
+
+
+def failure(condition: Condition, scope: Scope) -> Violation:
+    """Why a rule is not true in a scope that leaves none of its paths open."""
+    left = residual(condition.node, scope)
+    if left is FALSE:
+        return _violation(condition, Outcome.VIOLATED, f"is broken{_by(condition, scope)}.")
+    if missing := [spell(path) for path in left.paths if scope.get(path) in (None, UNDEFINED)]:
+        return _violation(condition, Outcome.UNPROVEN, f"cannot be proved without {', '.join(missing)}.")
+    words = "a part of it has no value, as with a missing field, a wrong type or a division by zero"
+    return _violation(
+        condition, Outcome.UNPROVEN, f"cannot be proved{_by(condition, scope, 'for')}: {words}."
+    )
+
+
+def dead_end(condition: Condition, core: Sequence[Condition], scope: Scope) -> Violation:
+    """The violation by one of several conditions that no completion of a call satisfies together."""
+    others = [title(other.rule) for other in core if other.rule and other is not condition]
+    words = f"{_by(condition, scope, 'with')}, whatever the other arguments are"
+    return _violation(
+        condition, Outcome.VIOLATED, f"cannot be kept{words}{''.join(f', given {o}' for o in others)}."
+    )
+
+
+def undecided(condition: Condition, reason: Undecided) -> Violation:
+    return _violation(condition, Outcome.UNKNOWN, f"could not be decided: {reason}.")
+
+
+def spell(path: str) -> str:
+    """A path as a rule writes it."""
+    return "context." + path.removeprefix(CONTEXT) if path.startswith(CONTEXT) else path
+
+
+def _violation(condition: Condition, outcome: Outcome, words: str) -> Violation:
+    paths = tuple(path for path in condition.node.paths if not path.startswith(CONTEXT) and path != "(call)")
+    if (rule := condition.rule) is None:
+        return Violation(SCHEMA, f"The schema's demand on {', '.join(paths)} {words}", None, paths, outcome)
+    return Violation(rule.expression, f"The rule {title(rule)} {words}", rule.id, paths, outcome)
+
+
+def _by(condition: Condition, scope: Scope, word: str = "by") -> str:
+    given = [path for path in condition.node.paths if scope.get(path) not in (None, UNDEFINED, {})]
+    return f" {word} " + ", ".join(f"{spell(path)}={brief(scope[path])}" for path in given) if given else ""

@@ -1,0 +1,250 @@
+"""A partial call under its conditions: what is wrong with it, and what room is left."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from penchant.constraints.conditions import Condition, dead_end, failure, undecided
+from penchant.constraints.evaluate import FALSE, TRUE, Scope, assemble, evaluate, residual
+from penchant.constraints.layout import Leaf
+from penchant.constraints.operators import UNDEFINED, exact
+from penchant.constraints.search import Search, split
+from penchant.constraints.tree import CONTEXT, Fits, Literal, Node, Ref, apply, paths_of
+from penchant.constraints.verdict import Room, Undecided, Violation
+
+MAX_BRANCHES = 2000  # Of the search for the most probable assignment, which then returns its best so far.
+
+Candidates = Mapping[str, Mapping[Any, float]]
+
+
+@dataclass(frozen=True)
+class Component:
+    """Undecided conditions that share open ``paths``, and ``nodes``, what is left of each."""
+
+    conditions: list[Condition]
+    nodes: list[Node]
+    paths: list[str]
+
+
+@dataclass(frozen=True)
+class Leeway:
+    """What one component leaves of its open arguments."""
+
+    allowed: dict[str, tuple[Any, ...]]
+    forced: dict[str, Any]
+    indispensable: list[str]
+    forbidden: list[str]
+
+
+class Partial:
+    def __init__(
+        self, search: Search, rules: list[Condition], call: Mapping[str, Any], context: Scope
+    ) -> None:
+        self.search, self.layout = search, search.layout
+        self.scope = self.layout.scope(self.layout.without_nulls(call), context)
+        self.blanks = self.layout.blanks(self.scope)
+        self.scope |= self.layout.open_branches(self.scope)
+        for path in paths_of(rule.node for rule in rules):
+            if path.startswith(CONTEXT):  # Nobody can choose the context.
+                self.scope.setdefault(path, UNDEFINED)
+        self.violations = list(self._invalid_values())
+        pending = []
+        for condition in (*map(Condition, self.layout.clauses), *rules):
+            try:
+                left = residual(condition.node, self.scope)
+            except Undecided as reason:
+                self.violations.append(undecided(condition, reason))
+                continue
+            if left is FALSE or (left is not TRUE and all(path in self.scope for path in left.paths)):
+                self.violations += self._failures(condition)
+            elif left is not TRUE:
+                pending.append((condition, left))
+        self.components = [
+            self._component(group) for group in split(pending, self.scope, lambda pair: pair[1])
+        ]
+
+    def room(self) -> Room:
+        leaves, scope = self.layout.leaves, self.scope
+        violations = list(self.violations)
+        allowed = {path: values for path, values in self.layout.narrowed.items() if path not in scope}
+        needed = [path for path in self.layout.required if path not in scope]
+        forced = {path: only[0] for path in needed if (only := leaves[path].choices) and len(only) == 1}
+        for path in needed:
+            if leaves[path].choices == ():
+                violations += self.layout.validator.violations(None, False, leaves[path].argument.keys)
+        for component in self.components:
+            try:
+                if leeway := self._leeway(component):
+                    allowed |= leeway.allowed
+                    forced |= leeway.forced
+                    needed += self._needed(component, leeway)
+                else:
+                    violations += self._dead_end(component)
+            except Undecided as reason:
+                violations += [undecided(condition, reason) for condition in component.conditions]
+        ordered = tuple(path for path in leaves if path in needed) if self.components else tuple(needed)
+        return Room(tuple(dict.fromkeys(violations)), allowed, forced, ordered, self.blanks)
+
+    def permits(self) -> bool:
+        return not self.violations and all(self._holds(part.nodes, self.scope) for part in self.components)
+
+    def most_probable(self, candidates: Candidates) -> dict[str, Any]:
+        """Fill as many paths as can be, and among such assignments take the likeliest."""
+        ranked = {}
+        for path, odds in candidates.items():
+            if path not in self.scope and (leaf := self.layout.leaves.get(path)):
+                options = sorted(odds.items(), key=lambda option: -option[1])
+                ranked[path] = [(v, math.log(max(p, 1e-300))) for v, p in options if leaf.admits(_as_json(v))]
+        chosen = {path: options[0][0] for path, options in ranked.items() if options}
+        for component in self.components:
+            tied = [(path, ranked[path]) for path in component.paths if chosen.pop(path, None) is not None]
+            chosen |= self._branch_and_bound(component.nodes, tied)
+        return {path: chosen[path] for path in candidates if path in chosen}
+
+    def _component(self, group: list[tuple[Condition, Node]]) -> Component:
+        nodes = [node for _, node in group]
+        paths = [path for path in paths_of(nodes) if path not in self.scope]
+        return Component([condition for condition, _ in group], nodes, paths)
+
+    def _invalid_values(self) -> Iterator[Violation]:
+        leaves = self.layout.leaves
+        for path, value in self.scope.items():
+            if (leaf := leaves.get(path)) and not leaf.admits(value):
+                yield from self.layout.validator.violations(value, leaf.schema, leaf.argument.keys)
+
+    def _failures(self, condition: Condition) -> list[Violation]:
+        node = condition.node
+        if not isinstance(node, Fits):
+            return [failure(condition, self.scope)]
+        keys = self.layout.keys[node.paths[0]]
+        return self.layout.validator.violations(assemble(node.operand, self.scope), node.schema, keys)
+
+    def _dead_end(self, component: Component) -> list[Violation]:
+        """Each condition that fails alone, or else a minimal set that fails together."""
+        pairs = zip(component.conditions, component.nodes, strict=True)
+        if alone := [
+            condition for condition, node in pairs if not self.search.completable([node], self.scope)
+        ]:
+            return [dead_end(condition, (), self.scope) for condition in alone]
+        core = [component.conditions[place] for place in self.search.core(component.nodes, self.scope)]
+        return [dead_end(condition, core, self.scope) for condition in core]
+
+    def _leeway(self, component: Component) -> Leeway | None:
+        ruled = tuple(condition.rule is not None for condition in component.conditions)
+        return self.search.remember(ruled, component.nodes, self.scope, lambda: self._explore(component))
+
+    def _explore(self, component: Component) -> Leeway | None:
+        nodes, scope, completable = component.nodes, self.scope, self.search.completable
+        if self.search.witness(nodes, scope) is None:
+            return None
+        leeway = Leeway({}, {}, [], [])
+        for path in component.paths:
+            leaf = self.layout.leaves[path]
+            domain, values = leaf.argument.domain, None
+            if leaf.choices is not None:
+                values = tuple(value for value in leaf.choices if completable(nodes, {**scope, path: value}))
+            elif domain.values is not None:
+                values = tuple(v for v in domain.values if completable([*nodes, _test("in", v, path)], scope))
+            if values is not None and values != domain.values:
+                leeway.allowed[path] = values
+            if path in self.layout.required or not completable(nodes, {**scope, path: UNDEFINED}):
+                leeway.indispensable.append(path)
+                if (value := self._forced(component, leaf, values)) is not None:
+                    leeway.forced[path] = value
+            elif not completable([*nodes, apply("given", Ref(path))], scope):
+                leeway.forbidden.append(path)
+        return leeway
+
+    def _forced(self, component: Component, leaf: Leaf, values: tuple[Any, ...] | None) -> Any:
+        """The value of an indispensable argument, if it has only one or is a limit that a rule sets."""
+        nodes, path = component.nodes, leaf.argument.path
+        if leaf.choices is not None and values is not None and len(values) == 1:
+            return values[0]
+        try:
+            if leaf.limit and (limit := self._limit(component, leaf)) is not None:
+                return limit
+            if leaf.choices is not None:
+                return None
+            value = (self.search.witness([apply("given", Ref(path)), *nodes], self.scope) or {}).get(path)
+            other = apply("not", _test("==", value, path))
+            return (
+                value
+                if leaf.admits(value) and not self.search.completable([other, *nodes], self.scope)
+                else None
+            )
+        except Undecided:
+            return None  # The argument is asked for instead.
+
+    def _limit(self, component: Component, leaf: Leaf) -> Any:
+        """The loosest value that the rules allow, if they are what sets it and it hangs on no other choice."""
+        path, scope, search = leaf.argument.path, self.scope, self.search
+        own = [n for n in component.nodes if [p for p in n.paths if p not in scope] == [path]]
+        limit = search.extreme(own, scope, path, leaf.limit) if own else None
+        if limit is None:
+            return None
+        at_limit = {**scope, path: limit}
+        if any(path in node.paths and residual(node, at_limit) is not TRUE for node in component.nodes):
+            return None
+        natural = search.extreme([apply("given", Ref(path))], scope, path, leaf.limit)
+        beyond = {**scope, path: limit + leaf.limit}
+        return limit if limit != natural or any(residual(node, beyond) is FALSE for node in own) else None
+
+    def _needed(self, component: Component, leeway: Leeway) -> Iterator[str]:
+        """The open arguments of each condition that is not true of the call as it stands."""
+        standing = {**dict.fromkeys(component.paths, UNDEFINED), **self.scope, **self.blanks}
+        yield from leeway.indispensable
+        for node in component.nodes:
+            if evaluate(node, standing) is not True:
+                paths = [
+                    path for path in node.paths if path not in self.scope and path not in leeway.forbidden
+                ]
+                if not any(path in leeway.indispensable for path in paths):
+                    yield from _awaited(node, paths, standing)
+
+    def _holds(self, nodes: Sequence[Node], scope: Scope) -> bool:
+        try:
+            return self.search.completable(nodes, scope)
+        except Undecided:
+            return False
+
+    def _branch_and_bound(
+        self, nodes: list[Node], tied: list[tuple[str, list[tuple[Any, float]]]]
+    ) -> dict[str, Any]:
+        best: tuple[tuple[int, float], dict[str, Any]] = (0, -math.inf), {}
+        branches = 0
+
+        def descend(depth: int, chosen: dict[str, Any], scope: Scope, weight: float) -> None:
+            nonlocal best, branches
+            if depth == len(tied):
+                best = max(best, ((len(chosen), weight), chosen), key=lambda entry: entry[0])
+                return
+            (path, options), rest = tied[depth], tied[depth + 1 :]
+            hope = weight + sum(others[0][1] for _, others in rest)
+            for value, log_odds in options:
+                if (len(chosen) + 1 + len(rest), hope + log_odds) <= best[0] or (
+                    branches > MAX_BRANCHES and best[1]
+                ):
+                    break
+                branches += 1
+                if self._holds(nodes, extended := {**scope, path: _as_json(value)}):
+                    descend(depth + 1, {**chosen, path: value}, extended, weight + log_odds)
+            if (len(chosen) + len(rest), hope) > best[0] and (branches <= MAX_BRANCHES or not best[1]):
+                descend(depth + 1, chosen, scope, weight)
+
+        descend(0, {}, self.scope, 0.0)
+        return best[1]
+
+
+def _awaited(node: Node, paths: list[str], standing: Scope) -> list[str]:
+    """Of a failing condition's open paths, those whose absence leaves it unproven, or else all of them."""
+    missing = residual(node, standing).paths
+    return [path for path in paths if path in missing] or paths
+
+
+def _test(op: str, value: Any, path: str) -> Node:
+    return apply(op, Literal(exact(value)), Ref(path))
+
+
+def _as_json(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value

@@ -1,0 +1,158 @@
+"""Can a partial call be completed? Cheap ways first, and Z3 when they prove nothing.
+
+The conditions are folded in three-valued logic, and what is left is split into components that share
+no open argument. Each component is looked up in a cache, then searched over a few values of each
+argument. Finding a completion always settles the question. Finding none settles it only if every
+domain was closed and wholly tried; otherwise Z3 is asked.
+"""
+
+import threading
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from penchant.constraints import prove
+from penchant.constraints.evaluate import FALSE, TRUE, Scope, residual
+from penchant.constraints.layout import Layout
+from penchant.constraints.operators import UNDEFINED, is_number, plain
+from penchant.constraints.solver import Deadline
+from penchant.constraints.tree import Node, literals, paths_of
+
+T = TypeVar("T")
+
+MAX_TRIALS = 200  # About what one question to Z3 costs.
+MAX_KEY = 2000
+
+
+class Memo:
+    """A bounded cache that threads may share. The oldest entry leaves first."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._lock = size, threading.Lock()
+        self._entries: dict[Hashable, Any] = {}
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        found: T = self._entries.get(key, self)
+        if found is self:
+            found = compute()
+            with self._lock:
+                self._entries[key] = found
+                if len(self._entries) > self._size:
+                    del self._entries[next(iter(self._entries))]
+        return found
+
+
+class Search:
+    """The questions of one request about one tool. With no ``trials``, all of them go to Z3."""
+
+    def __init__(self, layout: Layout, memo: Memo, seconds: float, trials: int = MAX_TRIALS) -> None:
+        self.layout, self.deadline = layout, Deadline(seconds)
+        self._memo, self._trials, self._left = memo, trials, 0
+
+    def completable(self, nodes: Iterable[Node], scope: Scope) -> bool:
+        """Is there a way to fill or omit the open paths that makes every tree true? May raise ``Undecided``."""
+        left = _fold(nodes, scope)
+        return left is not None and all(self.witness(part, scope) is not None for part in split(left, scope))
+
+    def witness(self, nodes: Sequence[Node], scope: Scope) -> dict[str, Any] | None:
+        """Values for some open paths that make every tree true whatever the others are, or ``None``."""
+        return self.remember("witness", nodes, scope, lambda: self._witness(nodes, scope))
+
+    def extreme(self, nodes: Sequence[Node], scope: Scope, path: str, sign: int) -> Any:
+        return self.remember(
+            (path, sign),
+            nodes,
+            scope,
+            lambda: prove.extreme(self.layout, nodes, scope, path, sign, self.deadline),
+        )
+
+    def core(self, nodes: Sequence[Node], scope: Scope) -> list[int]:
+        """The places of a minimal subset of trees that cannot be true together. Later ones are kept longest."""
+        kept = list(range(len(nodes)))
+        for place in range(len(nodes)):
+            others = [other for other in kept if other != place]
+            if not self.completable([nodes[other] for other in others], scope):
+                kept = others
+        return kept
+
+    def remember(self, question: Hashable, nodes: Sequence[Node], scope: Scope, answer: Callable[[], T]) -> T:
+        """An answer, cached by the trees and by the values that they depend on."""
+        values = repr([scope.get(path, ...) for node in nodes for path in node.paths])
+        if len(values) > MAX_KEY:
+            return answer()
+        return self._memo.get((self.layout, question, values, *(node.text for node in nodes)), answer)
+
+    def _witness(self, nodes: Sequence[Node], scope: Scope) -> dict[str, Any] | None:
+        self._left = self._trials
+        left = _fold(nodes, scope)
+        found, certain = (None, True) if left is None else self._try(left, dict(scope))
+        return found if certain else prove.solve(self.layout, nodes, scope, self.deadline)
+
+    def _try(self, nodes: list[Node], scope: dict[str, Any]) -> tuple[dict[str, Any] | None, bool]:
+        """Backtracking search: a witness or ``None``, and whether that answer is certain."""
+        if not nodes:
+            return {}, True
+        path = next(path for path in nodes[0].paths if path not in scope)
+        options, certain = self._options(path, nodes, scope)
+        for value in options:
+            self._left -= 1
+            if self._left < 0:
+                return None, False
+            scope[path] = value
+            left = _fold(nodes, scope)
+            found, sure = (None, True) if left is None else self._try(left, scope)
+            del scope[path]
+            if found is not None:
+                return {path: value, **found}, True
+            certain = certain and sure
+        return None, certain
+
+    def _options(self, path: str, nodes: Sequence[Node], scope: Scope) -> tuple[Iterable[Any], bool]:
+        """Values worth trying for a path, and whether there are no others."""
+        leaf = self.layout.leaves.get(path)
+        absent = [] if path in self.layout.required else [UNDEFINED]
+        if leaf and leaf.choices is not None:
+            return [*leaf.choices, *absent], True
+        near = [node for node in nodes if path in node.paths]
+        hints = [*literals(near), *(scope[other] for other in paths_of(near) if other in scope)]
+        if leaf is None:
+            return [*_samples(hints), UNDEFINED], False
+        domain = leaf.argument.domain
+        samples = list(domain.values or _samples([*hints, domain.minimum, domain.maximum]))
+        if domain.many:
+            samples = [[], *([sample] for sample in samples)]
+        return [*filter(leaf.admits, samples), *absent], False
+
+
+def split(
+    items: Iterable[T], scope: Scope, node_of: Callable[[Any], Node] = lambda item: item
+) -> list[list[T]]:
+    """Group trees, or things that hold one, so that no two groups share an open path."""
+    groups: list[tuple[set[str], list[T]]] = []
+    for item in items:
+        paths, members = {path for path in node_of(item).paths if path not in scope}, [item]
+        for group in [group for group in groups if not paths.isdisjoint(group[0])]:
+            groups.remove(group)
+            paths, members = paths | group[0], group[1] + members
+        groups.append((paths, members))
+    return [members for _, members in groups]
+
+
+def _fold(nodes: Iterable[Node], scope: Scope) -> list[Node] | None:
+    """The residuals that are still open, or ``None`` if some tree can no longer be true."""
+    left = []
+    for node in nodes:
+        if (part := residual(node, scope)) is not TRUE:
+            if part is FALSE or all(path in scope for path in part.paths):
+                return None
+            left.append(part)
+    return left
+
+
+def _samples(hints: list[Any]) -> list[Any]:
+    numbers = [
+        1,
+        0,
+        *(plain(h + offset) for h in hints if is_number(h) or type(h) is float for offset in (0, -1, 1)),
+    ]
+    texts = ["x", *(hint for hint in hints if isinstance(hint, str))]
+    return [*dict.fromkeys(numbers[:14]), *dict.fromkeys(texts[:14])]

@@ -1,0 +1,111 @@
+"""The only module that touches Z3.
+
+Z3's global context is not safe under threads, so there is one private context behind a lock. Text goes
+in and plain values come out.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from penchant.constraints.smt import Formula, Script, numeral, spell
+from penchant.constraints.verdict import Undecided
+
+Model = dict[str, Any]
+
+_SAT, _UNSAT = 1, -1
+
+_lock = threading.Lock()
+
+
+class Deadline:
+    """The time that one request may spend in the solver, over all of its questions."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = self.left = seconds
+
+    def passed(self) -> Undecided:
+        return Undecided(f"the solver found no answer in {self.seconds:g} s")
+
+
+class Session:
+    """Questions about one script."""
+
+    def __init__(self, solver: Any, script: Script, deadline: Deadline) -> None:
+        self._solver, self._script, self._deadline = solver, script, deadline
+
+    def find(self, *extra: Formula) -> Model | None:
+        """A model of the script and ``extra``, or ``None`` if there is none. Raises ``Undecided``."""
+        if self._deadline.left <= 0:
+            raise self._deadline.passed()
+        solver, start = self._solver, time.monotonic()
+        solver.push()
+        try:
+            solver.from_string("".join(f"(assert {spell(formula)})" for formula in extra))
+            answer = solver.check().r
+            if answer == _UNSAT:
+                return None
+            if answer != _SAT:
+                raise self._deadline.passed()
+            return self._script.read(solver.model().sexpr())
+        finally:
+            solver.pop()
+            self._deadline.left -= time.monotonic() - start
+
+    def minimise(self, objective: str, floor: Fraction | int, *extra: Formula) -> Iterator[Model]:
+        """Ever better models, the last being the best, for a variable that takes discrete values.
+
+        This bisects with plain satisfiability checks, since Z3's own optimiser can stop short of the
+        optimum or never return when arguments are multiplied.
+        """
+        model = self.find(*extra)
+        while model is not None:
+            yield model
+            best = model[objective]
+            if best <= floor:
+                return
+            model = self.find(*extra, f"(< {objective} {numeral(best)})")
+            if model is not None:
+                middle = Fraction(floor + model[objective], 2)
+                closer = self.find(*extra, f"(<= {objective} {numeral(middle)})")
+                model, floor = (closer, floor) if closer else (model, middle)
+
+
+@contextmanager
+def session(script: Script, deadline: Deadline) -> Iterator[Session]:
+    import z3
+
+    with _lock:
+        try:
+            solver = z3.SimpleSolver(ctx=_context())
+            solver.set(timeout=max(1, round(1000 * deadline.left)))
+            solver.from_string("\n".join(script.lines))
+            yield Session(solver, script, deadline)
+        except z3.Z3Exception as error:
+            raise Undecided(f"the solver failed: {error}") from None
+
+
+@cache
+def _context() -> Any:
+    import z3
+
+    context = z3.Context()
+    z3.Z3_enable_concurrent_dec_ref(context.ref())  # Any thread may collect the garbage.
+    return context
+
+
+def _after_fork() -> None:
+    """Another thread may have been in the middle of a session when the process forked."""
+    global _lock
+    if _lock.locked():
+        _lock = threading.Lock()
+        _context.cache_clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
