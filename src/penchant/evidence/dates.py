@@ -49,6 +49,8 @@ class _Refusal(InvalidInput):
 def _from_number(text: str) -> datetime:
     if match := _COMPACT.fullmatch(text):
         return moment(f"{match[1]}T{match[2] or '00'}")
+    if re.fullmatch(r"(19|20)\d\d", text):
+        raise ValueError("a year alone")
     number = float(text.replace(",", "."))
     if re.fullmatch(r"\d([.,]\d{1,6})?E\+\d+", text):
         raise _Refusal(f"at is {text}: a spreadsheet has rounded this time. Export it with all its digits.")
@@ -86,7 +88,7 @@ def _from_text(text: str, day_first: Callable[[str], bool]) -> datetime:
     )
     if one != other:
         raise ValueError("incomplete")
-    return one
+    return moment(one)
 
 
 def _offset(zone: str | None, offset: int | None) -> int | None:

@@ -115,7 +115,8 @@ class Tool:
             child, path = simplify(properties.get(name), self.schema, memo=memo), (*keys, name)
             needed = required and name in needs
             inner = child.get("properties") if child.get("type") == "object" else None
-            if inner and len(path) < nesting and all(inner is not p.get("properties") for p in parents):
+            usable = inner and any(form is not False for form in inner.values())
+            if usable and len(path) < nesting and all(inner is not p.get("properties") for p in parents):
                 yield from self._leaves([*parents, child], path, needed, nesting, memo)
             else:
                 yield Argument(Slot(self.name, ".".join(path)), path, child, domain_of(child, name), needed)

@@ -76,7 +76,8 @@ class _Reader:
         self.rebased |= bool(place) and "$id" in node
         for keyword, value in node.items():
             if keyword != "type":
-                node[keyword] = _KEYWORDS.get(keyword, _Reader.data)(self, value, (*place, keyword))
+                read = _KEYWORDS.get(keyword) or _KEYWORDS["default"]
+                node[keyword] = read(self, value, (*place, keyword))
         self.schemas[id(node)] = node
         return node
 
@@ -208,6 +209,7 @@ _KEYWORDS: dict[str, Callable[[_Reader, Any, Place], Any]] = {
     **dict.fromkeys(_TEXTS, _Reader.text),
     **dict.fromkeys(["uniqueItems", "readOnly", "writeOnly", "deprecated"], _Reader.flag),
     "$ref": _Reader.reference,
+    "default": _Reader.data,  # As is any keyword that is not listed.
     "enum": _Reader.values_list,
     "required": _Reader.names,
     "dependentRequired": _Reader.named_names,

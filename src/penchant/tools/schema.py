@@ -106,7 +106,7 @@ def _either(branches: list[View]) -> View:
     _set_type(view, {branch.get("type") for branch in branches})
     enums = [b.get("enum", [False, True] if b.get("type") == "boolean" else None) for b in branches]
     if None not in enums:
-        view["enum"] = list({_identity(value): value for enum in enums for value in enum}.values())
+        view["enum"] = list({_identity(value): value for enum in enums for value in enum or ()}.values())
     if all(branch.get("type", "object") == "object" for branch in branches):
         if properties := _properties(branches):
             view["properties"] = properties

@@ -1,0 +1,75 @@
+"""What is particular to PostgreSQL: passwords, dropped connections and large transactions."""
+
+import socket
+import threading
+import traceback
+from contextlib import closing
+
+import pytest
+
+from penchant.errors import StoreError
+from penchant.stores import open_store
+from tests.stores.places import call, ids, place, run_sql
+
+
+@pytest.fixture
+def url(tmp_path):
+    with place("postgres", tmp_path) as url:
+        yield url
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "postgresql://ana:{secret}@127.0.0.1:{port}/db",
+        "postgres://ana:{secret}%zz@127.0.0.1:{port}/db",
+        "postgresql://ana:{secret} x@[127.0.0.1:{port}/db",
+        "postgresql://ana:x@127.0.0.1:{secret}@127.0.0.1:{port}/db",
+        "postgresql://127.0.0.1:{secret}/x@127.0.0.1:{port}/db",
+        "postgresql+psycopg://127.0.0.1:{port}/db?password={secret}&nonsense=1",
+    ],
+)
+def test_a_password_never_appears_in_an_error(template):
+    secret = "hunter2"
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        with pytest.raises(StoreError) as caught:
+            open_store(template.format(secret=secret, port=unheard.getsockname()[1]))
+    assert secret not in "".join(traceback.format_exception(caught.value))
+    assert caught.value.__context__ is None
+
+
+@pytest.mark.postgres
+def test_a_wrong_password_names_the_cause(url):
+    with pytest.raises(StoreError, match="authentication failed") as caught:
+        open_store(f"{url}&password=hunter2&user=nobody_here")
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.postgres
+def test_dropped_connections_are_replaced_without_threads(url):
+    threads = set(threading.enumerate())
+    with closing(open_store(f"{url}&application_name=dropped")) as store:
+        for n in range(2):
+            store.append([call("ana", n)])
+            drop = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'dropped'"
+            assert run_sql(url, drop)
+        assert ids(store.read("ana")) == ["0", "1"]
+        assert set(threading.enumerate()) <= threads
+
+
+@pytest.mark.postgres
+def test_one_append_may_hold_more_users_than_the_server_has_locks(url):
+    with closing(open_store(url)) as store:
+        assert store.append(call(f"u{n}", 1) for n in range(15_000)) == 15_000
+        assert ids(store.read("u14999")) == ["1"]
+
+
+@pytest.mark.postgres
+def test_a_read_only_server_serves_reads_and_refuses_writes(url):
+    with closing(open_store(url)) as store:
+        store.append([call("ana", 1)])
+    with closing(open_store(f"{url}%20-cdefault_transaction_read_only%3Don")) as store:
+        with pytest.raises(StoreError, match="read-only"):
+            store.append([call("ana", 2)])
+        assert ids(store.read("ana")) == ["1"]
