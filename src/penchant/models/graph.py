@@ -10,7 +10,7 @@ from penchant.errors import InvalidInput, brief, unknown
 from penchant.models.declared import annotated_link
 from penchant.models.links import Link, Origin, Trait, check_link, link_from_dict, link_to_dict, spread
 from penchant.models.roles import Role, role_of
-from penchant.models.vocabulary import built_in_links
+from penchant.models.vocabulary import built_in_links, known_meanings
 from penchant.tools import Catalogue, Domain, Slot, Value
 
 if TYPE_CHECKING:
@@ -111,9 +111,13 @@ def build_graph(
     habits = (a for a in arguments if role_of(catalogue[a.slot.tool], a) is Role.PREFERENCE)
     chosen = {link.slot: link for link in built_in_links(catalogue, habits)}
     given = [*filter(None, map(annotated_link, arguments)), *links]
+    beneath = {(link.slot, link.trait.name): link for link in chosen.values()}
     for link in sorted(given, key=_priority):
+        edge = (link.slot, link.trait.name)
         try:
-            chosen[link.slot] = fit_to_schema(catalogue, link, chosen.get(link.slot))
+            chosen[link.slot] = fit_to_schema(catalogue, link, beneath.get(edge))
+            if link.weight:
+                beneath[edge] = chosen[link.slot]
         except InvalidInput:
             if link.origin is Origin.DECLARED:
                 raise
@@ -125,10 +129,11 @@ def fit_to_schema(catalogue: Catalogue, link: Link, beneath: Link | None = None)
     """``link`` in the schema's own spellings, or ``InvalidInput``.
 
     If it places no values, it takes them from the link ``beneath`` it to the same trait; failing that,
-    numbers and flags rise with a scale.
+    numbers and flags rise with a scale, and the vocabulary's common values have their usual meanings.
     """
     check_link(link)
-    domain = catalogue.argument(link.slot).domain
+    argument = catalogue.argument(link.slot)
+    domain = argument.domain
     if not link.weight:
         return link
     if domain.type == "opaque":
@@ -136,13 +141,16 @@ def fit_to_schema(catalogue: Catalogue, link: Link, beneath: Link | None = None)
     scores, meanings = _respell(link, link.scores, domain), _respell(link, link.meanings, domain)
     if beneath and not (link.scores or link.meanings) and _same(beneath.trait, link.trait):
         scores, meanings = dict(beneath.scores), dict(beneath.meanings)
+    elif link.trait.kind == "value" and not link.meanings:
+        meanings = known_meanings(link.trait.name, catalogue[link.slot.tool], argument) or {}
     if link.trait.kind == "scale" and not (scores or link.scores):
         places = {v: float(v) if isinstance(v, bool) else domain.position(v) for v in domain.values or ()}
         scores = spread({value: place for value, place in places.items() if place is not None})
     if link.trait.kind == "scale" and not any(scores.values()):
         trait = link.trait
         raise InvalidInput(
-            f"Cannot link {link.slot} to {trait.name}: give the order of its values, {trait.low} to {trait.high}."
+            f"Cannot link {link.slot} to {trait.name}: "
+            f"give the order of its values, from {trait.low} to {trait.high}."
         )
     if link.meanings and not meanings:
         raise InvalidInput(f"{link.slot} has none of the values {brief(list(link.meanings))}.")

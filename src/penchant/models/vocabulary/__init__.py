@@ -3,16 +3,22 @@
 from collections.abc import Iterable
 
 from penchant.models.links import Link, Trait
-from penchant.models.vocabulary.common import common_link, common_values, twin_links
+from penchant.models.vocabulary.common import common_link, common_values, meanings_as, twin_links
 from penchant.models.vocabulary.reading import Reading
 from penchant.models.vocabulary.scales import scale_link, scales
-from penchant.tools import Argument, Catalogue
+from penchant.tools import Argument, Catalogue, Tool, Value
 
 
 def known_traits() -> dict[str, Trait]:
     """The vocabulary's traits, by name."""
     traits = [*(scale.trait for scale in scales()), *(common.trait for common in common_values())]
     return {trait.name: trait for trait in traits}
+
+
+def known_meanings(trait: str, tool: Tool, argument: Argument) -> dict[Value, Value] | None:
+    """What an argument's values mean as the common value ``trait``, or ``None`` if they cannot be it."""
+    common = next((common for common in common_values() if common.trait.name == trait), None)
+    return None if common is None else meanings_as(common, Reading(tool, argument))
 
 
 def built_in_links(catalogue: Catalogue, preferences: Iterable[Argument]) -> list[Link]:

@@ -73,6 +73,13 @@ def common_link(reading: Reading) -> Link | None:
     return None
 
 
+def meanings_as(common: Common, reading: Reading) -> dict[Value, Value] | None:
+    """The meanings for an argument that somebody else has said to hold ``common``, whatever its name."""
+    if common.table.get("count") and not reading.switch:
+        return _counts(common, reading)
+    return _meanings(common, reading, named=True)
+
+
 def _meanings(common: Common, reading: Reading, named: bool) -> dict[Value, Value] | None:
     """What the argument's values mean, or ``None`` if they are not of this kind after all."""
     domain, options = reading.argument.domain, reading.options

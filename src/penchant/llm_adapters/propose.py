@@ -1,0 +1,122 @@
+"""Asking a language model which traits a tool's arguments lean on."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from penchant.llm_adapters.protocol import LLM, Schema
+from penchant.llm_adapters.structured import parse_json, prompt, validated
+from penchant.tools import Argument, Tool, Value
+
+MAX_BATCH = 12  # Arguments in one request.
+MAX_VALUES = 30  # Values shown for one argument.
+OPEN_VALUES = 5  # Values that the model may name for an argument that lists none.
+MAX_DESCRIPTION = 400
+
+_INSTRUCTIONS = """\
+You link the arguments of a tool to traits of its user, so that what the user chose in other tools \
+predicts their choice here. Most arguments have no trait: leave an argument out unless you are sure.
+For a scale, list the argument's values in the order given below. For a common value, list none.
+Scales:
+{scales}
+Common values: {common}"""
+
+_EXAMPLES = (
+    (
+        {
+            "tool": "hire_punt",
+            "description": "Hire a boat on the river.",
+            "arguments": [
+                {"name": "boat", "values": ["crewed", "self_hire", "champagne"]},
+                {"name": "cushions", "values": ["red", "blue"]},
+                {"name": "aboard", "description": "How many are coming.", "type": "integer"},
+            ],
+        },
+        {
+            "edges": [
+                {"argument": "boat", "trait": "thrift", "values": ["self_hire", "crewed", "champagne"]},
+                {"argument": "aboard", "trait": "party_size", "values": []},
+            ]
+        },
+    ),
+    (
+        {"tool": "file_bug", "description": "", "arguments": [{"name": "impact", "values": ["low", "high"]}]},
+        {"edges": []},
+    ),
+)
+
+
+class Proposal(NamedTuple):
+    """An argument's trait. On a scale, ``order`` runs from the high end to the low end."""
+
+    argument: Argument
+    trait: str
+    order: tuple[Value, ...]
+
+
+def propose(
+    llm: LLM,
+    tool: Tool,
+    arguments: Sequence[Argument],
+    scales: Mapping[str, tuple[str, str]],
+    common: Sequence[str],
+) -> list[Proposal]:
+    """What the model proposes for ``arguments``. ``scales`` gives each scale's high end and low end.
+
+    A proposal that names an argument, a trait or a value that does not exist is dropped. A reply that
+    is no list of proposals is an ``LLMError``.
+    """
+    listed = "\n".join(f"- {name}: from {high} to {low}" for name, (high, low) in scales.items())
+    instructions = _INSTRUCTIONS.format(scales=listed, common=", ".join(common))
+    proposals: dict[str, Proposal] = {}
+    for start in range(0, len(arguments), MAX_BATCH):
+        batch = {argument.path: argument for argument in arguments[start : start + MAX_BATCH]}
+        data = {
+            "tool": tool.name,
+            "description": tool.description[:MAX_DESCRIPTION],
+            "arguments": [_shown(argument) for argument in batch.values()],
+        }
+        # The model is held to the real names where a provider can do that. Where it cannot, one invented
+        # name should not cost the other proposals, so the reply is checked for its shape alone.
+        reply = llm.ask(prompt(instructions, data, _EXAMPLES), schema=_schema(batch, [*scales, *common]))
+        for edge in validated(parse_json(reply.text), _SHAPE)["edges"]:
+            argument, trait = batch.get(edge["argument"]), edge["trait"]
+            if argument is None or (trait not in scales and trait not in common):
+                continue
+            order = [argument.domain.canonical(value) for value in edge.get("values") or ()]
+            known = tuple(value for value in order if value is not None)
+            if trait not in scales:
+                proposals.setdefault(argument.path, Proposal(argument, trait, ()))
+            elif 2 <= len(set(known)) == len(order):
+                proposals.setdefault(argument.path, Proposal(argument, trait, known))
+    return list(proposals.values())
+
+
+def _shown(argument: Argument) -> dict[str, Any]:
+    shown: dict[str, Any] = {"name": argument.path}
+    if argument.description:
+        shown["description"] = argument.description[:MAX_DESCRIPTION]
+    if argument.domain.values is None:
+        return shown | {"type": argument.domain.type}
+    return shown | {"values": [str(value) for value in argument.domain.values[:MAX_VALUES]]}
+
+
+def _object(**properties: Schema) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def _schema(batch: Mapping[str, Argument], traits: Sequence[str]) -> Schema:
+    longest = max(
+        min(len(argument.domain.values or range(OPEN_VALUES)), MAX_VALUES) for argument in batch.values()
+    )
+    closed = {"additionalProperties": False}
+    edge = _object(
+        argument={"type": "string", "enum": list(batch)},
+        trait={"type": "string", "enum": list(traits)},
+        values={"type": "array", "items": {"type": "string"}, "maxItems": longest},
+    )
+    return _object(edges={"type": "array", "items": edge | closed, "maxItems": len(batch)}) | closed
+
+
+_EDGE = _object(argument={"type": "string"}, trait={"type": ["string", "null"]})
+_EDGE["properties"]["values"] = {"type": ["array", "null"]}
+_SHAPE = _object(edges={"type": "array", "items": _EDGE})
