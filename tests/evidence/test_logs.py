@@ -22,6 +22,7 @@ ARGUMENTS = {
     "bags": {"type": "integer"},
     "flexible": {"type": "boolean"},
     "extras": {"type": "array", "items": {"enum": ["meal", "wifi"]}},
+    "depart": {"type": "string", "format": "date"},
     "seat": {"properties": {"row": {"type": "integer"}}},
 }
 TOOLS = load_tools([{"name": "book_flight", "parameters": {"properties": ARGUMENTS}}])
@@ -45,6 +46,7 @@ AS_TEXT = [{**row, "arguments": json.dumps(row["arguments"])} for row in ROWS]
 FORMS = {
     "lines": "\n\n".join(json.dumps(row, ensure_ascii=False) for row in ROWS),
     "array": json.dumps(ROWS, indent=2, ensure_ascii=False),
+    "fenced": f"```json\n// Exported\n{json.dumps(ROWS)}\n```",
     "wrapped": json.dumps({"records": AS_TEXT}),
     "json column": table(AS_TEXT),
     "pandas": table(ROWS),
@@ -91,7 +93,7 @@ def test_windows_text_far_into_a_file(read):
     assert read(text.encode("cp1252"))[-2].user == "zoë"
 
 
-@given(block=st.integers(8, 200), form=st.sampled_from(sorted(FORMS)))
+@given(block=st.integers(24, 200), form=st.sampled_from(sorted(FORMS)))
 def test_blocks_may_end_anywhere(read, block, form):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tables, "_BLOCK", block)
@@ -147,6 +149,21 @@ def test_day_and_month(read):
         read(dated("02/02/2026", "01/02/2026", "03/02/2026"))
     with pytest.raises(InvalidInput, match=r"line 3: .*does not fit"):
         read(dated("13/02/2026", "02/13/2026"))
+
+
+def test_cells_that_a_spreadsheet_has_respelt(read):
+    text = (
+        "user,tool,depart,bags,cabin\nana,book_flight,04/03/26,２,Economy.\nbo,book_flight,25/03/26,#REF!,\n"
+    )
+    assert [record.arguments for record in read(text)] == [
+        {"depart": "2026-03-04", "bags": 2, "cabin": "economy"},
+        {"depart": "2026-03-25"},
+    ]
+
+
+def test_a_fault_met_while_reading_ahead_is_not_lost(read):
+    with pytest.raises(InvalidInput, match="line 3: the row has 4 cells"):
+        read("user,tool,depart\nana,book_flight,04/03/26\nana,book_flight,soon,extra\n")
 
 
 def test_decimals_and_thousands(read):

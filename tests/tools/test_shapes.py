@@ -173,6 +173,12 @@ def test_files_as_people_save_them(tmp_path, text, encoding, pack):
     assert load_tools(tmp_path / "tools")["book"].schema == SCHEMA
 
 
+def test_json_with_comments_in_a_fence(tmp_path):
+    text = '```json\n// Tools\n[{"name": "a", /* why */ "description": "See http://x,]",},]\n```\n'
+    (tmp_path / "tools.json").write_text(text)
+    assert load_tools(tmp_path / "tools.json")["a"].description == "See http://x,]"
+
+
 def test_yaml_means_what_it_says(tmp_path):
     (tmp_path / "tools.yaml").write_text(
         """

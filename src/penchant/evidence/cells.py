@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,8 @@ from penchant.errors import InvalidInput, brief
 from penchant.evidence.validate import MAX_SIZE
 from penchant.tools import Domain
 
-_MISSING = {"null", "none", "n/a", "na", "#n/a", "\\n", "-"}
+_VOID = {"NULL", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"}  # Even in free text.
+_MISSING = {"none", "n/a", "na", "-", *map(str.casefold, _VOID)}
 _CURRENCY = re.compile(r"[$€£¥₹]|\b(?:USD|EUR|GBP|CHF)\b|[\s'’]")
 _DECIMAL_POINT = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}(,\d\d\d?)*,\d{3})?(\.\d+)?(?<=\d)([eE][+-]?\d{1,3})?")
 _DECIMAL_COMMA = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][+-]?\d{1,3})?")
@@ -82,7 +84,7 @@ def _guess(text: str) -> Any:
 
 def _scalar(text: str, domain: Domain, decimal_comma: Callable[[str], bool]) -> Any:
     if domain.type == "string" and domain.values is None:
-        return None if text in ("NULL", "\\N", "#N/A") else text
+        return None if text in _VOID else text
     value: Any = text
     if domain.type == "boolean":
         value = _TRUTH.get(text.casefold(), text)
@@ -105,12 +107,12 @@ def _number(text: str, whole: bool, decimal_comma: Callable[[str], bool]) -> Any
         number = comma if decimal_comma(text) else point
     if number is None:
         return text
-    return int(number) if whole and number % 1 == 0 else number
+    return int(number) if number % 1 == 0 and abs(number) < 2**53 else number
 
 
 def _readings(text: str) -> tuple[float | None, float | None]:
     """The number with a decimal point, and with a decimal comma, where each reading is possible."""
-    bare = _CURRENCY.sub("", text[:100]).replace("−", "-")
+    bare = _CURRENCY.sub("", unicodedata.normalize("NFKC", text[:100])).replace("−", "-")
     point = bare.replace(",", "") if _DECIMAL_POINT.fullmatch(bare) else None
     comma = bare.replace(".", "").replace(",", ".") if _DECIMAL_COMMA.fullmatch(bare) else None
     return _parse(point), _parse(comma)

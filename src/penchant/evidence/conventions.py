@@ -20,16 +20,23 @@ class Conventions:
         self._commas: dict[str, bool | None] = {}
         self._rows: Iterator[tuple[int, Any]] = iter(())
         self._ahead: deque[tuple[int, Any]] = deque()
+        self._fault: InvalidInput | None = None
+        self._undecided: set[str] = set()
 
     def watch(self, rows: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
         self._rows = rows
         while row := (self._ahead.popleft() if self._ahead else next(rows, None)):
             yield row
+        if self._fault:
+            raise self._fault
 
     def day_first(self, column: str, text: str) -> bool:
         shown = shows_day_first(text)
         if self._day_first is None:
-            self._day_first = self._search(column, shows_day_first) if shown is None else shown
+            self._day_first = shown
+        if self._day_first is None and column not in self._undecided:
+            self._undecided.add(column)
+            self._day_first = self._search(column, shows_day_first)
         if self._day_first is None:
             raise InvalidInput(
                 f"the date {brief(text)} is ambiguous: day and month could be either way round, and no other "
@@ -63,6 +70,9 @@ class Conventions:
         return None
 
     def _read_ahead(self) -> Iterator[tuple[int, Any]]:
-        while len(self._ahead) < LOOKAHEAD and (row := next(self._rows, None)):
-            self._ahead.append(row)
-            yield row
+        try:
+            while len(self._ahead) < LOOKAHEAD and (row := next(self._rows, None)):
+                self._ahead.append(row)
+                yield row
+        except InvalidInput as fault:
+            self._fault = fault  # It belongs to a later row, and must not be taken for this one's.

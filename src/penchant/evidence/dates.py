@@ -1,6 +1,7 @@
 """Times as logs spell them. A time without a zone is taken as UTC."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from numbers import Real
@@ -31,7 +32,7 @@ def parse_time(value: object, day_first: Callable[[str], bool]) -> datetime:
             return _from_number(str(value))
         if not isinstance(value, str):
             return moment(value)
-        if _NUMBER.fullmatch(text := value.strip()):
+        if _NUMBER.fullmatch(text := unicodedata.normalize("NFKC", value).strip()):
             return _from_number(text)
         if len(text) < 100:
             return moment(_from_text(text, day_first))

@@ -80,7 +80,5 @@ def _record(row: object, line: int, reader: RowReader) -> Record:
         if not isinstance(row, Mapping):
             raise InvalidInput(f"a record must be an object with user, tool and arguments, not {brief(row)}.")
         return checked_record(row) if is_exported(row) and not isinstance(row, Cells) else reader.call(row)
-    except BadRow:
-        raise
     except InvalidInput as error:
         raise BadRow(str(error), line) from None

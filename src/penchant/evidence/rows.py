@@ -1,7 +1,8 @@
 """One row of a log as a ``Call``."""
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, datetime, time, timedelta
 from functools import lru_cache, partial
 from typing import Any
 
@@ -111,6 +112,12 @@ class RowReader:
             return row[column]
         if domain and domain.type in ("integer", "number") and not domain.many:
             self._conventions.note_number(column, row[column])
+        if domain and domain.format == "date" and not domain.many and not cells.is_missing(row[column]):
+            # A spreadsheet respells every date in a file, not only those that say when a call was made.
+            with suppress(InvalidInput):
+                day = parse_time(row[column], partial(self._conventions.day_first, column))
+                if day.time() == time():
+                    return day.date().isoformat()
         decimal_comma = partial(self._conventions.decimal_comma, column, separator=row.separator)
         return cells.typed(row[column], domain, decimal_comma)
 

@@ -16,8 +16,9 @@ MAX_COLUMNS = 5000
 MAX_PREAMBLE = 50  # Lines above a table's header.
 
 _BLOCK = 2**18
+_REMARK = ("#", "//", "```")  # A comment or a Markdown fence, to the end of its line.
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
-_JSON = re.compile(r"[\s\ufeff]*(\{|\[\s*[^\sA-Za-z]|\[?\s*$)")
+_JSON = re.compile(r"(?:[\s\ufeff]+|(?:#|//|```).*\n)*+(\{|\[\s*[^\sA-Za-z]|\[?\s*$)")
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -53,6 +54,9 @@ class _Json:
 
     def rows(self) -> Iterator[tuple[int, Any]]:
         while mark := self.peek():
+            if mark in "#/`" and self.text.startswith(_REMARK, self.position):
+                self.skip_line()
+                continue
             if mark != "[":
                 yield self.line, self.value()
                 continue
@@ -99,6 +103,15 @@ class _Json:
                 self.move(end)
                 return value
 
+    def skip_line(self) -> None:
+        while (end := self.text.find("\n", self.position)) < 0:
+            if len(self.text) - self.position > MAX_ROW:
+                raise _too_long(self.line)
+            if not self.fill():
+                end = len(self.text)
+                break
+        self.move(end)
+
     def move(self, position: int) -> None:
         self.line += self.text.count("\n", self.position, position)
         self.position = position
@@ -129,7 +142,7 @@ def _csv_rows(lines: Iterator[str], check: Callable[[Sequence[str]], None]) -> I
     try:
         for row in reader:
             line, end = end + 1, above + reader.line_num
-            if not any(cells := [cell.strip() for cell in row]) or cells == header:
+            if not any(cells := [cell.strip() for cell in row]) or cells in (header, ["```"]):
                 if end - filled > MAX_GAP:
                     raise BadRow(f"there are more blank rows than the limit of {MAX_GAP:,}.", line)
                 continue

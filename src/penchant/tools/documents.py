@@ -11,6 +11,9 @@ from penchant.tools.text import open_text
 MAX_FILE = 20_000_000  # Characters, after decompression.
 
 _SPACE = re.compile(r"[\s\ufeff]*")
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
+# Comments and trailing commas, as editors' settings files have them. Strings match so as to be kept.
+_LAX = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)|,(?=\s*[]}])""")
 
 
 def read_documents(path: str | os.PathLike[str]) -> list[Any]:
@@ -39,9 +42,10 @@ def _parse(text: str, name: str) -> list[Any]:
     try:
         return _json_values(text)
     except json.JSONDecodeError:
-        # YAML would accept much broken JSON, and read it as something else.
-        if text.lstrip().startswith(("[", "{")) and not name.endswith((".yaml", ".yml")):
-            raise
+        text = _FENCE.sub("", text)
+    # YAML would accept much broken JSON, and read it as something else.
+    if text.lstrip().startswith(("[", "{", "//", "/*")) and not name.endswith((".yaml", ".yml")):
+        return _json_values(_LAX.sub(lambda match: match[1] or re.sub(".", " ", match[0]), text))
     from penchant.tools.yaml_documents import yaml_values
 
     return yaml_values(text)

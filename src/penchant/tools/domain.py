@@ -59,7 +59,9 @@ class Domain:
                 return value
             if self.type == "boolean":
                 value = _TRUTH.get(str(value).strip().casefold(), value)
-            return self._spellings.get(fold(value))
+            return self._spellings.get(
+                spelling := fold(value), self._spellings.get(spelling.removesuffix("."))
+            )
         if not self.typed and not isinstance(value, str):
             return value if isinstance(value, bool) else as_number(value)
         if self.type == "string":
@@ -109,7 +111,7 @@ def fold(value: Value) -> str:
     padded = isinstance(value, str) and len(value) > 1 and value[0] == "0" and value[1].isdigit()
     if not padded and (number := as_number(value)) is not None:
         return str(int(number)) if number == int(number) else repr(number)
-    return " ".join(unicodedata.normalize("NFC", str(value)).casefold().replace("_", " ").split())
+    return " ".join(unicodedata.normalize("NFKC", str(value)).casefold().replace("_", " ").split())
 
 
 def _hours(text: str) -> float | None:

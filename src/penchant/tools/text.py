@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,7 @@ from typing import Any, TextIO
 from penchant.errors import InvalidInput, brief
 
 _SAMPLE = 2**18
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x19]")
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -67,7 +69,7 @@ def _encoding(sample: bytes, name: str) -> str:
             return "utf-16-le"
         case (True, False, True, False):
             return "utf-16-be"
-    if b"\0" in sample[:4000]:
+    if len(_CONTROL.findall(sample[:4000])) > len(sample[:4000]) / 20:
         raise InvalidInput(f"{name} is not a text file.")
     text = sample.decode("utf-8", "replace")
     broken = text[:-1].count("\ufffd") - sample.count("\ufffd".encode())
