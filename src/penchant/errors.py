@@ -1,6 +1,8 @@
 """The errors that Penchant raises."""
 
 from collections.abc import Iterable, Sequence
+from importlib import import_module
+from typing import Any
 
 
 class PenchantError(Exception):
@@ -46,3 +48,11 @@ def unknown(what: str, name: object, known: Iterable[object]) -> InvalidInput:
     else:
         hint = ""
     return InvalidInput(f"Unknown {what} {brief(name)}.{hint}")
+
+
+def optional(module: str, extra: str) -> Any:
+    """Import a module that an extra provides, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise PenchantError(f"This needs {module}: pip install 'penchant[{extra}]'") from error

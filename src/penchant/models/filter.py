@@ -2,11 +2,14 @@
 
 Between change points a user's choices follow a Pólya urn. With counts ``n`` in the current run,
 
-    p(x | n, style, level) = (n[x] + α[style] · base[level, x]) / (Σ n + α[style])
+    p(x) = (1 - ρ) · (n[x] + α · b[x]) / (Σ n + α)  +  ρ · recent[x]
 
-and before each choice the run ends with probability ``hazard``, which empties the urn. The filter
-carries the posterior over where the current run began, for every style of user and level of trait, so
-the caller can weigh those by what the user's other slots say.
+where α is how little the user cares for habit, ρ pulls toward their last few choices, and ``b`` is the
+base that their trait level sets, leaning a little toward whatever they have ever chosen. Before each
+choice the run ends with probability ``hazard``, which empties the urn.
+
+The filter carries the posterior over where the current run began, for every style of user and level
+of trait, so that the caller can weigh those by what the user's other slots say.
 
 Shapes: R run lengths, S styles, Z trait levels, K values. Run ``r`` holds the last ``r + 1``
 observations, except the last, which stands for all longer runs by their expected counts. The filter is
@@ -20,39 +23,55 @@ import numpy as np
 Array = Any  # A NumPy or a JAX array.
 
 RUNS = 8
+RECENCY = 0.5  # What a choice counts for in ``recent``, beside the one after it.
+FAMILIARITY = 3.0  # After this many choices the repertoire has half of its full say in the base.
 _TINY = 1e-30
 
 
-class Runs(NamedTuple):
-    """The filter's state."""
-
+class State(NamedTuple):
     weights: Array  # [R, S, Z]  p(run | style, level, history)
     counts: Array  # [R, S, K]
+    repertoire: Array  # [K]  every choice so far; it outlasts change points
+    recent: Array  # [K]
 
 
 class Urn(NamedTuple):
-    """The model at the moment of one choice."""
+    """The model's parameters at the moment of one choice."""
 
-    base: Array  # [Z, K]  what an empty urn predicts
-    concentration: Array  # [S]  α: how many observations the base is worth
+    base: Array  # [Z, K]
+    concentration: Array  # [S]  α
     hazard: Array  # [S, Z] or [S, 1]
+    pull: Array  # [S]  ρ
+    memory: Array  # The repertoire's full say in the base.
 
 
 class Draw(NamedTuple):
     """One piece of evidence: a draw that fell in ``chosen``, given that it fell in ``allowed``."""
 
     chosen: Array  # [K]  indicator
-    allowed: Array  # [K]  indicator
+    allowed: Array  # [K]  indicator, or None if every value was
     added: Array  # [K]  what it puts in the urn
-    kept: Array = 1.0  # [K]  the share of each count that it leaves there
+    familiar: Array  # [K]  what it adds to the repertoire; on a scale, the neighbours too
+    kept: Array = 1.0  # [K]  the share of each count that it leaves in place
     trust: Array = 1.0  # The chance that it is real rather than noise.
 
 
-def init(styles: int, levels: int, values: int, runs: int = RUNS) -> Runs:
+class Mixture(NamedTuple):
+    """The belief just before a choice: one Dirichlet for each run that may be current, the new one first."""
+
+    weights: Array  # [R + 1, S, Z]
+    counts: Array  # [R + 1, S, K]
+    size: Array  # [R + 1, S]  Σ n + α
+    base: Array  # [Z, K]
+    pull: Array  # [S]
+    recent: Array  # [K]
+
+
+def init(styles: int, levels: int, values: int, runs: int = RUNS) -> State:
     """No evidence. The first run is the longest there can be, so it takes the last place."""
     weights = np.zeros((runs, styles, levels))
     weights[-1] = 1.0
-    return Runs(weights, np.zeros((runs, styles, values)))
+    return State(weights, np.zeros((runs, styles, values)), np.zeros(values), np.zeros(values))
 
 
 def hazard(per_choice: Array, per_day: Array, days: Array, xp: Any = np) -> Array:
@@ -60,34 +79,52 @@ def hazard(per_choice: Array, per_day: Array, days: Array, xp: Any = np) -> Arra
     return 1 - (1 - per_choice) * xp.exp(-per_day * days)
 
 
-def predict(runs: Runs, urn: Urn) -> Array:
-    """p(next choice | style, level), as [S, Z, K]."""
-    per_count = runs.weights / (runs.counts.sum(-1) + urn.concentration)[..., None]
-    from_counts = per_count.transpose(1, 2, 0) @ runs.counts.transpose(1, 0, 2)
-    from_base = per_count.sum(0) * urn.concentration[:, None]
-    stay = 1 - urn.hazard
-    return stay[..., None] * from_counts + (stay * from_base + urn.hazard)[..., None] * urn.base
+def mixture(state: State, urn: Urn, xp: Any = np) -> Mixture:
+    """Let a change point happen or not."""
+    survivors = (1 - urn.hazard) * state.weights
+    weights = xp.concatenate([(urn.hazard * xp.ones_like(survivors[0]))[None], survivors])
+    counts = xp.concatenate([xp.zeros_like(state.counts[:1]), state.counts])
+    known, lately = state.repertoire.sum(), state.recent.sum()
+    say = urn.memory / (known + FAMILIARITY)
+    base = (1 - say * known) * urn.base + say * state.repertoire
+    size = counts.sum(-1) + urn.concentration
+    return Mixture(weights, counts, size, base, urn.pull * (lately > 0), state.recent / (lately + _TINY))
 
 
-def update(runs: Runs, urn: Urn, draw: Draw, xp: Any = np) -> tuple[Runs, Array]:
+def predict(state: State, urn: Urn) -> Array:
+    """p(next choice | style, level, history), as [S, Z, K]."""
+    mix = mixture(state, urn)
+    per_count = mix.weights / mix.size[..., None]
+    from_counts = per_count.transpose(1, 2, 0) @ mix.counts.transpose(1, 0, 2)
+    from_base = (per_count.sum(0) * urn.concentration[:, None])[..., None] * mix.base
+    pull = mix.pull[:, None, None]
+    return (1 - pull) * (from_counts + from_base) + pull * mix.recent
+
+
+def update(state: State, urn: Urn, draw: Draw, xp: Any = np) -> tuple[State, Array]:
     """The state after a draw, and p(draw | style, level, history) as [S, Z]."""
-    counts = xp.concatenate([xp.zeros_like(runs.counts[:1]), runs.counts])  # A new run comes first.
-    prior = xp.concatenate(
-        [(urn.hazard * xp.ones_like(runs.weights[0]))[None], (1 - urn.hazard) * runs.weights]
-    )
+    mix = mixture(state, urn, xp)
+    per_count = ((1 - mix.pull) / mix.size)[..., None]
 
-    def mass(among: Array) -> Array:
-        return (counts * among).sum(-1)[..., None] + urn.concentration[:, None] * (urn.base * among).sum(-1)
+    def chance(among: Array) -> Array:
+        from_base = urn.concentration[:, None] * (mix.base * among).sum(-1)
+        from_recent = mix.pull[:, None] * (mix.recent * among).sum()
+        return ((mix.counts * among).sum(-1)[..., None] + from_base) * per_count + from_recent
 
-    noise = draw.chosen.sum() / draw.allowed.sum()
-    joint = prior * (draw.trust * mass(draw.chosen) / mass(draw.allowed) + (1 - draw.trust) * noise)
+    likelihood = chance(draw.chosen)
+    if draw.allowed is not None:
+        likelihood = likelihood / chance(draw.allowed)
+    noise = draw.chosen.sum() / (draw.chosen.size if draw.allowed is None else draw.allowed.sum())
+    joint = mix.weights * (draw.trust * likelihood + (1 - draw.trust) * noise)
     evidence = joint.sum(0)
-    return _bounded(joint / evidence, counts * draw.kept + draw.added, xp), evidence
+    weights, counts = _merge_longest(joint / evidence, mix.counts * draw.kept + draw.added, xp)
+    repertoire = state.repertoire * draw.kept + draw.familiar
+    return State(weights, counts, repertoire, state.recent * draw.kept * RECENCY + draw.added), evidence
 
 
-def _bounded(weights: Array, counts: Array, xp: Any) -> Runs:
-    """Merge the two longest runs, matching their expected counts."""
+def _merge_longest(weights: Array, counts: Array, xp: Any) -> tuple[Array, Array]:
+    """Keep the number of runs bounded: the two longest become one with their expected counts."""
     longest = weights[-2] + weights[-1]
-    shorter = (weights[-2].sum(-1) / (longest.sum(-1) + _TINY))[:, None]
-    merged = shorter * counts[-2] + (1 - shorter) * counts[-1]
-    return Runs(xp.concatenate([weights[:-2], longest[None]]), xp.concatenate([counts[:-2], merged[None]]))
+    share = (weights[-2].sum(-1) / (longest.sum(-1) + _TINY))[:, None]
+    merged = share * counts[-2] + (1 - share) * counts[-1]
+    return xp.concatenate([weights[:-2], longest[None]]), xp.concatenate([counts[:-2], merged[None]])

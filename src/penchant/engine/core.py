@@ -1,0 +1,223 @@
+"""What an engine is made of, and how it reads and writes the log. ``Engine`` adds the verbs."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Any, Self
+
+from penchant.constraints import Checker
+from penchant.engine import rules, states
+from penchant.engine.belief import Belief
+from penchant.engine.decide import decide
+from penchant.engine.decision import Decision, Request
+from penchant.engine.draft import Situation
+from penchant.engine.edges import as_links
+from penchant.engine.histories import Histories
+from penchant.engine.history import History
+from penchant.engine.outcomes import ANSWER
+from penchant.engine.policy import Policy
+from penchant.errors import InvalidInput, StoreError, brief
+from penchant.evidence import Record, Rule, Status, digest, validate
+from penchant.llm_adapters import LLM, open_llm
+from penchant.models.graph import build_graph
+from penchant.models.observations import context_of
+from penchant.models.posterior import posterior
+from penchant.models.prior import Prior
+from penchant.models.roles import Role, annotation, role_of, undecided
+from penchant.models.user import Model
+from penchant.stores import open_store
+from penchant.tools import Argument, Slot, Tool, load_tools
+
+MAX_MEMO = 64  # Sets of beliefs that are remembered per user until their next record.
+_TICK = timedelta(microseconds=1)
+
+
+class Core:
+    def __init__(
+        self,
+        tools: Any,
+        *,
+        store: Any = None,
+        llm: str | LLM | None = None,
+        prior: Prior | str | os.PathLike[str] | None = None,
+        policy: Policy | None = None,
+        edges: Any = (),
+        transfer: bool = True,
+    ) -> None:
+        self.tools = load_tools(tools)
+        self.llm = open_llm(llm)
+        self.prior = Prior.load(prior) if isinstance(prior, str | os.PathLike) else prior or Prior()
+        self.policy = policy or Policy()
+        for value, kind in ((self.prior, Prior), (self.policy, Policy)):
+            if not isinstance(value, kind):
+                raise InvalidInput(f"{kind.__name__.lower()} must be a {kind.__name__}, not {brief(value)}.")
+        self.policy.check_patterns(self.tools)
+        links = [*self.prior.links, *as_links(self.tools, edges)]
+        self._graph = build_graph(self.tools, links=links, transfer=transfer)
+        self._model = Model(self.tools, self._graph, self.prior, self._is_preference)
+        self._checker = Checker()
+        self._preferences: dict[Slot, bool] = {}
+        self._blank: dict[Slot, Belief] = {}
+        self._clock, self._latest = threading.Lock(), datetime.min.replace(tzinfo=UTC)
+        self._store, self._closed = open_store(store), False
+        self._borrowed = self._store is store
+        self._histories = Histories(self._store, self._model)
+
+    @cached_property
+    def graph(self) -> Any:
+        """The preference graph as a ``networkx.DiGraph``. Changing it does not change the engine."""
+        return self._graph.to_networkx()
+
+    def close(self) -> None:
+        """Release the store. An engine is also a context manager that does this."""
+        if not self._closed:
+            self._closed = True
+            self._histories.close()
+            if not self._borrowed:
+                self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Engine({len(self.tools)} tools, {len(self._graph.traits)} traits)"
+
+    def _now(self) -> datetime:
+        """Never the same twice, so that undated calls keep their order."""
+        with self._clock:
+            self._latest = max(datetime.now(UTC), self._latest + _TICK)
+            return self._latest
+
+    def _when(self, at: object) -> datetime:
+        return self._now() if at is None else validate.moment(at)
+
+    def _is_preference(self, slot: Slot) -> bool:
+        """The policy decides, or else the schema, refined by whether users were seen to repeat values."""
+        if (known := self._preferences.get(slot)) is None:
+            known, argument = self.policy.treats_as_preference(slot), self.tools.argument(slot)
+            if known is None:
+                tool, fitted = self.tools[slot.tool], self.prior.slots.get(slot)
+                habitual = None if fitted is None or annotation(argument) else fitted.habitual
+                by_schema = role_of(tool, argument) is Role.PREFERENCE
+                known = habitual is not False if by_schema else bool(habitual and undecided(tool, argument))
+            self._preferences[slot] = known
+        return known
+
+    def _version(self) -> Hashable | None:
+        self._check_open()
+        return self._store.version()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise StoreError("This engine is closed.")
+
+    def _append(self, records: Sequence[Record]) -> int:
+        self._check_open()
+        added = self._store.append(records) if records else 0
+        if added:
+            self._histories.wrote(Counter(record.user for record in records if record.user is not None))
+        return added
+
+    def _history(self, user: str | None) -> History:
+        return self._histories.get(user, self._version())
+
+    def _rules(self, user: str | None, version: Hashable | None = None) -> list[Rule]:
+        """The accepted rules for everybody and for the user."""
+        version = self._version() if version is None else version
+        owners = (None,) if user is None else (None, user)
+        held = (rule for owner in owners for rule in self._histories.get(owner, version).rules)
+        return [rule for rule in held if rule.status is Status.ACCEPTED]
+
+    def _binding(self, user: str | None, tool: str, version: Hashable | None = None) -> tuple[Rule, ...]:
+        held = self._rules(user, version)
+        return rules.binding(self.tools, self._graph, held, tool, self._now()) if held else ()
+
+    def _beliefs(
+        self,
+        user: str,
+        known: History,
+        arguments: Sequence[Argument],
+        at: datetime,
+        context: Mapping[str, Any],
+    ) -> dict[str, Belief]:
+        """Beliefs by path. They are worked out once per state of the log, day and context."""
+        state, day, keys = self._histories.state(user, known, at), at.toordinal(), context_of(context)
+        cached, memo = known.memo.get((day, keys), (None, {}))
+        if cached is not state:
+            if len(known.memo) > MAX_MEMO:
+                known.memo.clear()
+            known.memo[day, keys] = state, (memo := {})
+        for argument in arguments:
+            if (slot := argument.slot) not in memo:
+                link = known.model.graph.link(slot)
+                blank = slot not in state.slots and (link is None or link.trait.name not in state.traits)
+                if blank and known.model is self._model:
+                    memo[slot] = self._blank.get(slot) or self._blank_belief(argument)
+                else:
+                    memo[slot] = states.belief_of(
+                        argument, posterior(known.model, state, slot, day, keys), self.policy
+                    )
+        return {argument.path: memo[argument.slot] for argument in arguments}
+
+    def _blank_belief(self, argument: Argument) -> Belief:
+        reading = posterior(self._model, self._model.start, argument.slot, 0)
+        return self._blank.setdefault(argument.slot, states.belief_of(argument, reading, self.policy))
+
+    def _decide(
+        self,
+        user: str,
+        tool: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        suggested: Mapping[str, Any] | None = None,
+        filled: Mapping[str, Any] | None = None,
+        session: str | None = None,
+        at: datetime | str | None = None,
+        context: Mapping[str, Any] | None = None,
+    ) -> Decision:
+        """``decide``, with values that an LLM has ``filled``."""
+        found = self.tools.tool(tool)
+        request = Request(
+            validate.name(user, "user"),
+            found.name,
+            found.flatten(validate.mapping(arguments, "arguments")),
+            found.flatten(validate.mapping(suggested, "suggested")),
+            found.flatten(validate.mapping(filled, "filled")),
+            None if session is None else validate.name(session, "session"),
+            None if at is None else validate.moment(at),
+            validate.mapping(context, "context"),
+        )
+        return self._settle(request)
+
+    def _settle(self, request: Request) -> Decision:
+        tool, version = self.tools.tool(request.tool), self._version()
+        known = self._histories.get(request.user, version)
+        if request.session is not None:
+            request = self._with_answers(request, tool, known)
+        beliefs = self._beliefs(
+            request.user, known, list(tool.arguments.values()), request.at or self._now(), request.context
+        )
+        binding = self._binding(request.user, tool.name, version)
+        situation = Situation(tool, binding, beliefs, self.policy, self._checker, self._is_preference)
+        # The same request against the same log is the same decision, however often a hook fires.
+        return decide(situation, request, digest(vars(request), known.cursor, [rule.id for rule in binding]))
+
+    def _with_answers(self, request: Request, tool: Tool, known: History) -> Request:
+        """A preference that was answered earlier in the session is not asked about again."""
+        answers = {
+            seen.slot.argument: list(seen.value) if isinstance(seen.value, tuple) else seen.value
+            for seen in known.tail
+            if seen.session == request.session
+            and seen.id.startswith(ANSWER)
+            and seen.slot.tool == tool.name
+            and seen.slot.argument not in (*request.given, *request.skipped)
+            and self._is_preference(seen.slot)
+        }
+        return replace(request, given={**request.given, **answers}, answered=(*request.answered, *answers))

@@ -1,0 +1,187 @@
+"""From a request to a decision: fill what can be filled, then ask the one question most worth asking."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from penchant.constraints import Violation
+from penchant.engine import phrasing, states
+from penchant.engine.belief import State
+from penchant.engine.decision import Basis, Decision, Question, Request
+from penchant.engine.draft import Draft, Situation
+from penchant.engine.states import Strategy
+from penchant.evidence.results import FrozenDict
+from penchant.models.observations import read
+
+MAX_LISTED = 8  # An open question names the allowed values only if there are this few.
+
+
+def decide(situation: Situation, request: Request, id: str) -> Decision:
+    draft, guesses = Draft(situation, request), {}
+    if violations := tuple(draft.room.violations):
+        question = _about_clash(situation, draft, violations)
+    else:
+        draft.fill()
+        question = _most_valuable_question(draft)
+        guesses = _guesses(draft)
+        if question is None:  # Nothing is ready until the whole call has passed.
+            violations = tuple(
+                situation.checker.violations(draft.tool, draft.rules, draft.whole(), request.context)
+            )
+    habits = [path for path, basis in draft.sources.items() if basis is Basis.PREFERENCE]
+    revised = {
+        path: draft.beliefs[path].former for path in habits if draft.beliefs[path].state is State.REVISED
+    }
+    overruled = {} if violations else _overruled(draft)
+    acknowledgements = (
+        phrasing.acknowledgement(path, former, draft.values[path], draft.policy.language)
+        for path, former in revised.items()
+    )
+    return Decision(
+        id=id,
+        arguments=FrozenDict(draft.whole()),
+        best_guess=FrozenDict(draft.whole(guesses)),
+        ready=question is None and not violations,
+        strategy=_overall(question, bool(violations), bool(revised)),
+        question=question,
+        violations=violations,
+        sources=FrozenDict(draft.sources),
+        overruled=FrozenDict(overruled),
+        allowed=FrozenDict(draft.allowed),
+        beliefs=FrozenDict(draft.beliefs),
+        prompt=_directive(draft, question, violations, revised, overruled),
+        acknowledgement=" ".join(acknowledgements),
+        _request=request,
+    )
+
+
+def _overall(question: Question | None, blocked: bool, revised: bool) -> Strategy:
+    if question is not None:
+        return question.strategy
+    if blocked:
+        return Strategy.ASK
+    return Strategy.UPDATE if revised else Strategy.ACT
+
+
+def _most_valuable_question(draft: Draft) -> Question | None:
+    """What the call cannot run without comes first; then what a wrong value would cost most."""
+    worth: dict[str, tuple[bool, float]] = {}
+    needed = [path for path in draft.room.needed if path not in draft.values]
+    for path in dict.fromkeys([*needed, *draft.open_preferences()]):
+        if path not in draft.tool.arguments:
+            worth[path] = True, 0.0
+            continue
+        belief, (wrong, asking) = draft.beliefs[path], draft.policy.costs(draft.tool.arguments[path].slot)
+        if path not in needed and not _worth_raising(draft, path, wrong > asking):
+            continue
+        known = draft.is_preference(path) and belief.best is not None
+        risk = 1 - belief.probabilities[belief.best] if known and belief.best is not None else 1.0
+        worth[path] = path in needed, wrong * risk - asking
+    return _question(draft, max(worth, key=worth.__getitem__)) if worth else None
+
+
+def _worth_raising(draft: Draft, path: str, matters: bool) -> bool:
+    """An optional argument is left out if nothing is known of it, or if asking costs more than erring."""
+    belief = draft.beliefs[path]
+    if not matters or path in draft.request.skipped:
+        return False
+    if path in draft.request.declined or path in draft.request.suggested:
+        return True
+    if belief.avoided and draft.tool.arguments[path].schema.get("default") in belief.avoided:
+        return True
+    if belief.state is State.REVISED:
+        return True
+    # Someone who names a new artist every time has no preference to ask about.
+    aimless = belief.unseen and states.strategy(belief, draft.policy)[0] is Strategy.ASK
+    return states.informed(belief, draft.policy) and not aimless
+
+
+def _question(draft: Draft, path: str, problem: str | None = None) -> Question:
+    strategy, options = Strategy.ASK, tuple[Any, ...]()
+    if draft.is_preference(path) and problem is None:
+        strategy, options = states.strategy(draft.beliefs[path], draft.policy)
+        options = tuple(list(option) if isinstance(option, tuple) else option for option in options)
+        options = tuple(option for option in options if draft.permits({path: option}))
+        strategy = Strategy.OFFER if options[1:] else Strategy.CONFIRM if options else Strategy.ASK
+    if strategy is Strategy.ASK and path in draft.tool.arguments:
+        refused = (*draft.beliefs[path].avoided, *draft.request.declined.get(path, ()))
+        closed = draft.allowed.get(path, draft.tool.arguments[path].domain.values or ())
+        options = tuple(value for value in closed if value not in refused) or tuple(closed)
+    listed = options if strategy is not Strategy.ASK or len(options) <= MAX_LISTED else ()
+    text = phrasing.question(strategy.value, path, listed, draft.policy.language, problem=problem)
+    return Question(path, strategy, options, text)
+
+
+def _about_clash(situation: Situation, draft: Draft, violations: tuple[Violation, ...]) -> Question | None:
+    """The user's own request breaks a rule. It is not rewritten: they are asked for another value."""
+    clashes = [(path, v) for v in violations for path in v.arguments if path in draft.values]
+    for path, violation in sorted(clashes, key=lambda clash: not draft.is_preference(clash[0])):
+        if path not in draft.tool.arguments:
+            continue
+        without = Draft(
+            situation, replace(draft.request, given={p: v for p, v in draft.values.items() if p != path})
+        )
+        if not without.room.violations:
+            without.narrow()
+            draft.allowed = without.allowed
+            return _question(without, path, violation.message)
+    if not clashes:
+        return None  # No answer would help, as when a rule needs a context that was not passed.
+    path, violation = clashes[0]
+    text = phrasing.question("ask", path, (), draft.policy.language, problem=violation.message)
+    return Question(path, Strategy.ASK, (), text)
+
+
+def _guesses(draft: Draft) -> dict[str, Any]:
+    guesses = {path: states.guess(draft.beliefs[path], draft.policy) for path in draft.open_preferences()}
+    return draft.jointly({path: value for path, value in guesses.items() if value is not None})
+
+
+def _overruled(draft: Draft) -> dict[str, Any]:
+    def stands(path: str, value: Any) -> bool:
+        if path not in draft.values or draft.values[path] == value:
+            return path in draft.values
+        domain = draft.tool.arguments[path].domain if path in draft.tool.arguments else None
+        return (
+            domain is not None
+            and (tidy := read(domain, value)) is not None
+            and tidy == read(domain, draft.values[path])
+        )
+
+    return {path: value for path, value in draft.request.suggested.items() if not stands(path, value)}
+
+
+def _directive(
+    draft: Draft,
+    question: Question | None,
+    violations: tuple[Violation, ...],
+    revised: Mapping[str, Any],
+    overruled: Mapping[str, Any],
+) -> str:
+    """The strategy as an order. An LLM that is only told the preference tends to act on it regardless."""
+    lines = [f"Do not call: {violation.message}" for violation in violations[:3]]
+    ours = (Basis.PREFERENCE, Basis.RULE)
+    if filled := [
+        f"{path}={_quoted(draft.values[path])}" for path, basis in draft.sources.items() if basis in ours
+    ]:
+        lines.append(f"Use {', '.join(filled)}.")
+    lines += [f"Say that {path} changed from {_quoted(former)}." for path, former in revised.items()]
+    lines += [f"Do not use {path}={_quoted(value)}." for path, value in overruled.items()]
+    if question is not None:
+        options = " or ".join(map(_quoted, question.options))
+        lines.append(
+            {
+                Strategy.CONFIRM: f"First confirm {question.argument}={options}.",
+                Strategy.OFFER: f"First offer {question.argument}: {options}.",
+            }.get(question.strategy, f"First ask for {question.argument}.")
+        )
+    return "\n".join(lines)
+
+
+def _quoted(value: Any) -> str:
+    """A user's text is quoted, so that it cannot read as part of the order."""
+    if isinstance(value, str) and re.fullmatch(r"[\w-]{1,40}", value):
+        return value
+    return json.dumps(value, ensure_ascii=False)

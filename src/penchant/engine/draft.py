@@ -1,0 +1,172 @@
+"""Filling a call: each source of values in its turn, as far as the rules allow."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from penchant.constraints import Checker, Room
+from penchant.engine import states
+from penchant.engine.belief import Belief
+from penchant.engine.decision import Basis, Request
+from penchant.engine.policy import Policy
+from penchant.evidence import Rule
+from penchant.models.observations import read
+from penchant.models.roles import Role, role_of
+from penchant.tools import Slot, Tool
+
+MAX_TESTED = 5  # Of an open domain's values, how many of the likeliest are tried against the rules.
+
+
+class Situation(NamedTuple):
+    """What is known when a request arrives."""
+
+    tool: Tool
+    rules: tuple[Rule, ...]
+    beliefs: Mapping[str, Belief]
+    policy: Policy
+    checker: Checker
+    is_preference: Callable[[Slot], bool]
+
+
+class Draft:
+    """A partial call that only ever grows in ways that leave it possible to complete."""
+
+    def __init__(self, situation: Situation, request: Request) -> None:
+        self.tool, self.rules, self._known, self.policy, self.checker, self._is_preference = situation
+        self.request = request
+        self.values: dict[str, Any] = dict(request.given)
+        self.sources = dict.fromkeys(self.values, Basis.USER)
+        self.beliefs = dict(self._known)
+        self.allowed: dict[str, tuple[Any, ...]] = {}
+        self._room: Room | None = None
+
+    def fill(self) -> None:
+        """The agent's account of the request comes before habits, and habits before guesses."""
+        suggested = self.request.suggested
+        self._adopt({p: v for p, v in suggested.items() if not self.is_preference(p)}, Basis.AGENT)
+        self._follow_habits()
+        self._adopt(suggested, Basis.AGENT)
+        self._obey()
+        self._adopt(self.request.filled, Basis.LLM)
+        self._obey()
+        self.narrow()
+
+    @property
+    def call(self) -> dict[str, Any]:
+        return self.tool.nest(self.values)
+
+    def whole(self, more: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """The call as it would run: what the schema requires but lets be empty is there too."""
+        values = {**self.values, **(more or {})}
+        return self.tool.nest(
+            {path: blank for path, blank in self.room.blanks.items() if path not in values} | values
+        )
+
+    @property
+    def room(self) -> Room:
+        if self._room is None:
+            self._room = self.checker.room(self.tool, self.rules, self.call, self.request.context)
+        return self._room
+
+    def is_preference(self, path: str) -> bool:
+        return path in self.tool.arguments and self._is_preference(self.tool.arguments[path].slot)
+
+    def open_preferences(self) -> list[str]:
+        return [path for path in self.tool.arguments if path not in self.values and self.is_preference(path)]
+
+    def permits(self, more: Mapping[str, Any]) -> bool:
+        call = self.tool.nest({**self.values, **more})
+        return self.checker.permits(self.tool, self.rules, call, self.request.context)
+
+    def jointly(self, wanted: Mapping[str, Any]) -> dict[str, Any]:
+        """All of ``wanted``, or else those of its values that are in the most probable allowed call."""
+        listed = {path: list(value) if isinstance(value, tuple) else value for path, value in wanted.items()}
+        if not listed or self.permits(listed):
+            return listed
+        candidates = {path: self._candidates(path, value) for path, value in wanted.items()}
+        joint = self.checker.most_probable(self.tool, self.rules, self.call, self.request.context, candidates)
+        return {path: listed[path] for path, value in joint.items() if value == wanted[path]}
+
+    def narrow(self) -> None:
+        """Renormalise the beliefs about open arguments over what the rules still allow."""
+        for path in self.tool.arguments.keys() - self.values.keys():
+            belief, allowed = self._known[path], self.room.allowed.get(path)
+            if allowed is not None:
+                self.allowed[path] = tuple(allowed)
+            elif self.tool.arguments[path].domain.values is None and self.is_preference(path):
+                allowed = self._tested(path, belief)
+            if declined := self.request.declined.get(path):
+                allowed = tuple(
+                    v for v in (belief.probabilities if allowed is None else allowed) if v not in declined
+                )
+            self.beliefs[path] = (
+                belief if allowed is None else states.restricted(belief, allowed, self.policy)
+            )
+
+    def _tested(self, path: str, belief: Belief) -> tuple[Any, ...]:
+        ranked = sorted(belief.probabilities, key=lambda value: -belief.probabilities[value])
+        fitting = (v for v in ranked[:MAX_TESTED] if self.permits({path: [v] if belief.many else v}))
+        return (*fitting, *ranked[MAX_TESTED:])
+
+    def _candidates(self, path: str, value: Any) -> Mapping[Any, float]:
+        belief = self.beliefs[path]
+        if belief.many:
+            return {value: min(belief.probabilities[element] for element in value)}
+        return {option: chance for option, chance in belief.probabilities.items() if chance}
+
+    def _follow_habits(self) -> None:
+        self.narrow()
+        firm = (path for path in self.open_preferences() if states.firm(self.beliefs[path], self.policy))
+        wanted = {path: states.strategy(self.beliefs[path], self.policy)[1][0] for path in firm}
+        self._set(self.jointly(wanted).items(), Basis.PREFERENCE)
+
+    def _adopt(self, guesses: Mapping[str, Any], basis: Basis) -> None:
+        """Keep each guess that neither a rule nor a stated dislike speaks against."""
+        fresh = {path: value for path, value in guesses.items() if path not in self.values}
+        fresh = {
+            path: kept for path, value in fresh.items() if (kept := self._unopposed(path, value)) is not None
+        }
+        if fresh and self.permits(fresh):
+            return self._set(fresh.items(), basis)
+        for path, value in fresh.items():
+            spellings = [value]
+            if (
+                path in self.tool.arguments
+                and (tidy := read(self.tool.arguments[path].domain, value)) is not None
+            ):
+                spellings.append(list(tidy) if isinstance(tidy, tuple) else tidy)
+            self._set(next(([(path, v)] for v in spellings if self.permits({path: v})), []), basis)
+        return None
+
+    def _unopposed(self, path: str, value: Any) -> Any:
+        if path not in self.tool.arguments or not (avoided := self._known[path].avoided):
+            return value
+        domain = self.tool.arguments[path].domain
+        disliked = set(map(domain.key, avoided))
+
+        def fine(element: Any) -> bool:
+            return (known := domain.canonical(element)) is None or domain.key(known) not in disliked
+
+        if isinstance(value, list):
+            return list(filter(fine, value)) or None
+        return value if fine(value) else None
+
+    def _obey(self) -> None:
+        while forced := [
+            (p, v) for p, v in self.room.forced.items() if p not in self.values and self._safe(p, v)
+        ]:
+            # Two limits may each be possible and yet not both, so they are checked together.
+            together = self.permits(dict(forced))
+            if not together and not self.permits(dict(forced[:1])):
+                return
+            self._set(forced if together else forced[:1], Basis.RULE)
+
+    def _safe(self, path: str, value: Any) -> bool:
+        """Not even a rule switches on a destructive flag unasked."""
+        argument = self.tool.arguments.get(path)
+        if argument is None or value is False or self.is_preference(path):
+            return True
+        return role_of(self.tool, argument) is not Role.DESTRUCTIVE
+
+    def _set(self, values: Iterable[tuple[str, Any]], basis: Basis) -> None:
+        for path, value in values:
+            self.values[path], self.sources[path], self._room = value, basis, None

@@ -1,0 +1,68 @@
+"""``penchant.fit``: a log in, a prior out."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from penchant.engine.edges import as_links
+from penchant.engine.history import timeline
+from penchant.errors import InvalidInput, brief, unknown
+from penchant.evidence import Record
+from penchant.models.graph import build_graph
+from penchant.models.observations import Observation
+from penchant.models.prior import Prior
+from penchant.tools import Catalogue, load_tools
+
+METHODS = ("svi", "nuts")
+
+
+def fit(
+    tools: Any,
+    log: Any,
+    *,
+    method: str = "svi",
+    steps: int = 400,
+    edges: Any = (),
+    transfer: bool = True,
+    seed: int = 0,
+    on_progress: Callable[[float], object] | None = None,
+) -> Prior:
+    """Learn a ``Prior`` from many users' calls. ``Prior.diagnostics`` says whether it converged.
+
+    Args:
+        log: A path or an iterable of records.
+        method: ``"svi"``, or ``"nuts"``, which starts from SVI's answer and suits small logs.
+        steps: Of SVI. NUTS runs two chains, each with half as many steps of warm-up and as many draws.
+        edges: As for ``Engine``. Declared edges keep their weights.
+        transfer: ``False`` fits every argument alone, for an engine with ``transfer=False``.
+        on_progress: Called with the share of the work that is done.
+    """
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    if not isinstance(steps, int) or steps < 10:
+        raise InvalidInput(f"steps must be a whole number of at least 10, not {brief(steps)}.")
+    catalogue = load_tools(tools)
+    graph = build_graph(catalogue, links=as_links(catalogue, edges), transfer=transfer)
+    histories = list(user_histories(catalogue, log))
+
+    from penchant.models.fitting import learn
+
+    progress = on_progress or (lambda done: None)
+    prior = learn(
+        graph, histories, method=method, steps=steps, transfer=transfer, seed=seed, progress=progress
+    )
+    if not prior.diagnostics["converged"]:
+        warnings.warn(f"The fit may not have converged; try more steps. {prior.diagnostics}", stacklevel=2)
+    return prior
+
+
+def user_histories(catalogue: Catalogue, log: Any) -> Iterator[list[Observation]]:
+    """Each user's observations in order, whatever the order of the log."""
+    from penchant.evidence.logs import read_log
+
+    by_user: dict[str, dict[str, Record]] = {}
+    for record in read_log(log, catalogue):
+        if record.user is not None:
+            by_user.setdefault(record.user, {}).setdefault(record.id, record)
+    for user in sorted(by_user):
+        yield timeline(catalogue, by_user.pop(user).values())

@@ -1,0 +1,138 @@
+"""What a user's reaction to a decision teaches: answers to its question, and the call that finally ran."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from penchant.engine.decision import Basis, Decision, Question, Request
+from penchant.engine.phrasing import polar
+from penchant.engine.states import Strategy
+from penchant.errors import InvalidInput, brief, unknown
+from penchant.evidence import Call, Source, digest
+from penchant.models.observations import read
+from penchant.tools import Argument, Tool
+from penchant.tools.domain import MAX_LABEL
+
+ANSWER = "answer-"  # Begins the id of each call that records an answer.
+
+
+def answered(tool: Tool, decision: Decision, value: Any, now: datetime) -> tuple[list[Call], Request]:
+    """The record of an answer, if it teaches anything, and the request to decide next."""
+    question, request = decision.question, decision._request
+    if question is None:
+        raise InvalidInput("This decision has no question to answer.")
+    path, argument = question.argument, tool.arguments.get(question.argument)
+    # The answer and the feedback that follows it share a session, so the slot counts once.
+    request = replace(request, session=request.session or decision.id)
+    if value is None:
+        given = {known: kept for known, kept in request.given.items() if known != path}
+        return [], replace(request, given=given, skipped=(*request.skipped, path))
+    agrees = _agreement(question, argument, value)
+    if agrees is False:
+        refused = question.options[0] if isinstance(question.options[0], list) else [question.options[0]]
+        return [], replace(
+            request, declined={**request.declined, path: [*request.declined.get(path, ()), *refused]}
+        )
+    value = question.options[0] if agrees else _fitting(argument, value)
+    confirming = question.strategy is Strategy.CONFIRM
+    among = question.options if question.strategy is Strategy.OFFER and value in question.options else None
+    among = among or decision.allowed.get(path)
+    call = Call(
+        id=ANSWER + digest(decision.id, value),
+        user=request.user,
+        at=request.at or now,
+        tool=tool.name,
+        arguments=tool.nest({path: value}),
+        session=request.session,
+        source=Source.ACCEPTED if confirming and value == question.options[0] else Source.USER,
+        context=request.context,
+        offered={path: question.options[0]} if confirming else {},
+        allowed={path: list(among)} if among else {},
+    )
+    return [call], replace(request, given={**request.given, path: value}, answered=(*request.answered, path))
+
+
+def _agreement(question: Question, argument: Argument | None, value: Any) -> bool | None:
+    """Yes or no to a confirmation, unless that is itself a value of the argument."""
+    if question.strategy is not Strategy.CONFIRM or argument is None:
+        return None
+    word = polar(value) if isinstance(value, str) else None
+    if argument.domain.type == "boolean":
+        return word
+    if isinstance(value, bool):
+        return value
+    return None if argument.domain.values and argument.domain.canonical(value) is not None else word
+
+
+def _fitting(argument: Argument | None, value: Any) -> Any:
+    """An answer in the schema's own spelling."""
+    if argument is None or (argument.domain.values is None and argument.domain.type in ("string", "opaque")):
+        return [value] if argument and argument.domain.many and not isinstance(value, list) else value
+    if not argument.domain.many:
+        return _canonical(argument, value)
+    return [_canonical(argument, element) for element in (value if isinstance(value, list) else [value])]
+
+
+def final_call(tool: Tool, decision: Decision, arguments: Mapping[str, Any], at: datetime) -> Call:
+    """The record of what ran, with the source of each value."""
+    request, final = decision._request, tool.flatten(arguments)
+    proposed = tool.flatten(decision.best_guess)
+    sources = {path: _source(tool, decision, path, value, proposed) for path, value in final.items()}
+    return Call(
+        id=f"feedback-{decision.id}",
+        user=request.user,
+        at=at,
+        tool=tool.name,
+        arguments=arguments,
+        session=request.session,
+        context=request.context,
+        sources={path: source for path, source in sources.items() if source is not Source.USER},
+        offered={
+            p: v for p, v in proposed.items() if p in final and decision.sources.get(p) is not Basis.USER
+        },
+        allowed={path: list(values) for path, values in decision.allowed.items() if path in final},
+    )
+
+
+def _source(tool: Tool, decision: Decision, path: str, value: Any, proposed: Mapping[str, Any]) -> Source:
+    def same(other: Any) -> bool:
+        if other == value or path not in tool.arguments:
+            return bool(other == value)
+        tidy = read(tool.arguments[path].domain, value)
+        return tidy is not None and tidy == read(tool.arguments[path].domain, other)
+
+    basis = decision.sources.get(path)
+    if path in proposed and same(proposed[path]):
+        if basis is Basis.USER:  # An answer was recorded when it was given.
+            return Source.AGENT if path in decision._request.answered else Source.USER
+        # A best guess that ran unchanged may never have been shown to the user.
+        return Source.ENGINE if basis in (Basis.PREFERENCE, None) else Source.AGENT
+    return Source.USER if basis in (Basis.USER, None) else Source.CORRECTED
+
+
+def stated_value(argument: Argument, value: Any) -> Any:
+    """A stated value in the schema's own spelling. Unlike history, a statement must fit today's schema."""
+    elements = value if argument.domain.many and isinstance(value, list) else [value]
+    if argument.domain.type == "opaque":
+        raise InvalidInput(
+            f"{argument.slot} holds objects, which cannot be a preference. Name one of its fields."
+        )
+    if not elements:
+        raise InvalidInput(f"A statement about {argument.slot} needs at least one value.")
+    tidy = [_canonical(argument, element) for element in elements]
+    return tidy if isinstance(value, list) else tidy[0]
+
+
+def _canonical(argument: Argument, value: Any) -> Any:
+    domain = argument.domain
+    if (tidy := domain.canonical(value)) is not None:
+        return tidy
+    if domain.values is not None:
+        raise unknown(f"value of {argument.slot}:", value, domain.values)
+    kind = (
+        f"label of at most {MAX_LABEL} characters"
+        if domain.type == "string"
+        else f"{domain.type} within its bounds"
+    )
+    raise InvalidInput(f"{argument.slot} needs one {kind}, not {brief(value)}.")

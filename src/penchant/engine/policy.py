@@ -1,0 +1,139 @@
+"""When a belief is good enough to act on, and what a mistake costs beside a question."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Self
+
+from penchant.engine.phrasing import LANGUAGES
+from penchant.errors import InvalidInput, brief, unknown
+from penchant.tools import Catalogue, Slot
+
+if TYPE_CHECKING:
+    from penchant.models.prior import Prior
+
+_RANGES = {
+    "wrong_cost": (1e-9, math.inf),
+    "question_cost": (0, math.inf),
+    "confidence": (0, 1),
+    "target_error": (0, 1),
+    "max_entropy": (0, math.inf),
+    "min_evidence": (0, math.inf),
+    "max_staleness": (0, 1),
+    "change_threshold": (0, 1),
+    "margin": (0, 1),
+    "max_options": (1, 100),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    """Thresholds and costs.
+
+    A pattern is ``"tool"`` or ``"tool.argument"``, with ``*`` as a wildcard. Where several match, the
+    most specific holds.
+    """
+
+    wrong_cost: float = 5.0
+    """What a wrong value costs. It is worth filling when ``wrong_cost · P(wrong) ≤ question_cost``."""
+    question_cost: float = 1.0
+    wrong_costs: Mapping[str, float] = field(default_factory=dict)
+    """By pattern. These and ``question_costs`` override ``confidence`` and ``target_error`` too."""
+    question_costs: Mapping[str, float] = field(default_factory=dict)
+    target_error: float | None = None
+    """The share of filled values that may be wrong. It holds for each value until ``calibrated``."""
+    confidence: float | None = None
+    """The probability at which a value is established, in place of the one that the costs give."""
+    max_entropy: float = 1.0
+    """In nats."""
+    min_evidence: float = 2.5
+    """The user's own evidence that a value needs, in choices: three of them, or one statement."""
+    max_staleness: float = 0.5
+    """A habit is confirmed first once time alone has this chance of having ended it."""
+    change_threshold: float = 0.5
+    margin: float = 0.1
+    """How far evidence must lift a value above the population prior to make it a best guess."""
+    max_options: int = 3
+    fill: Collection[str] = ()
+    """Patterns of arguments to treat as preferences, though they look like requests or are destructive."""
+    never_fill: Collection[str] = ()
+    language: str = "en"
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is not None or name not in ("confidence", "target_error"):
+                _check_range(name, value, low, high)
+        for name in ("wrong_cost", "question_cost"):
+            if not isinstance(costs := getattr(self, name + "s"), Mapping):
+                raise InvalidInput(f"Policy's {name}s must map patterns to costs, not be {brief(costs)}.")
+            for pattern, cost in costs.items():
+                _check_range(f"{name}s[{pattern!r}]", cost, *_RANGES[name])
+            object.__setattr__(self, name + "s", dict(costs))
+        for name in ("fill", "never_fill"):
+            patterns = getattr(self, name)
+            object.__setattr__(self, name, (patterns,) if isinstance(patterns, str) else tuple(patterns))
+        if self.language not in LANGUAGES:
+            raise unknown("language", self.language, LANGUAGES)
+
+    def costs(self, slot: Slot) -> tuple[float, float]:
+        """The cost of a wrong value for a slot, and of a question about it."""
+        wrong, question = _best_match(self.wrong_costs, slot), _best_match(self.question_costs, slot)
+        return (
+            self.wrong_cost if wrong is None else self.wrong_costs[wrong],
+            self.question_cost if question is None else self.question_costs[question],
+        )
+
+    def threshold(self, slot: Slot) -> float:
+        """The probability from which a value of this slot may be filled."""
+        if not (_best_match(self.wrong_costs, slot) or _best_match(self.question_costs, slot)):
+            if self.confidence is not None:
+                return self.confidence
+            if self.target_error is not None:
+                return 1 - self.target_error
+        wrong, question = self.costs(slot)
+        return max(1 - question / wrong, 0.0)
+
+    def treats_as_preference(self, slot: Slot) -> bool | None:
+        """What ``fill`` and ``never_fill`` say of a slot, if anything."""
+        match = _best_match([*self.never_fill, *self.fill], slot)
+        return None if match is None else match not in self.never_fill
+
+    def check_patterns(self, catalogue: Catalogue) -> None:
+        """Refuse a name that matches nothing: a misspelt one would silently protect nothing."""
+        for pattern in (*self.wrong_costs, *self.question_costs, *self.fill, *self.never_fill):
+            if not isinstance(pattern, str):
+                raise InvalidInput(f"A pattern in Policy must be 'tool.argument', not {brief(pattern)}.")
+            if "*" not in pattern and not any(_best_match([pattern], a.slot) for a in catalogue.arguments()):
+                names = [*catalogue, *(str(a.slot) for a in catalogue.arguments())]
+                raise unknown("tool or argument in Policy:", pattern, names)
+
+    def calibrated(self, tools: Any, log: Any, *, prior: "Prior | None" = None, level: float = 0.9) -> Self:
+        """This policy with the lowest ``confidence`` that keeps ``target_error``, with probability ``level``.
+
+        ``log`` holds the calls of users whom ``prior`` was not fitted on. Their errors are measured, so
+        they take the place of ``min_evidence`` and ``max_staleness`` as the safeguard.
+        """
+        from penchant.engine.risk import lowest_safe_threshold
+
+        if self.target_error is None:
+            raise InvalidInput("Only a Policy with a target_error can be calibrated.")
+        _check_range("level", level, 0.5, 0.999)
+        loose = replace(self, confidence=0.0, min_evidence=min(self.min_evidence, 0.5), max_staleness=1.0)
+        return replace(
+            loose, confidence=lowest_safe_threshold(tools, log, prior, loose, self.target_error, level)
+        )
+
+
+def _check_range(name: str, value: Any, low: float, high: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InvalidInput(f"Policy's {name} must be a number from {low:g} to {high:g}, not {brief(value)}.")
+
+
+def _best_match(patterns: Collection[str], slot: Slot) -> str | None:
+    if not patterns:
+        return None
+    matches = [p for p in patterns if fnmatchcase(str(slot), p) or fnmatchcase(slot.tool, p)]
+    return max(matches, key=lambda p: (not fnmatchcase(slot.tool, p), len(p.replace("*", ""))), default=None)

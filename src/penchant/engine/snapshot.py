@@ -1,0 +1,94 @@
+"""A history as bytes, so that a new process need not replay a long log.
+
+A snapshot is a disposable cache. It is saved under a key that covers this format, the model's code and
+its parameters, so any change to those makes it a miss. It holds data alone, never code: JSON, then
+the arrays' bytes, all under one checksum.
+"""
+
+import json
+import zlib
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from penchant import models
+from penchant.engine.history import History
+from penchant.evidence import Record, digest, from_dict, to_dict
+from penchant.models import filter, slots, track, traits
+from penchant.models.observations import Kind, Observation
+from penchant.models.user import Model, UserState
+from penchant.tools import Slot
+
+FORMAT = 1
+
+_TUPLES: dict[str, Any] = {
+    cls.__name__: cls
+    for cls in (
+        *(Slot, Observation, UserState, filter.State, track.Track, track.Revision),
+        *(slots.SlotState, slots.Rival, slots.Item, traits.TraitState, traits.Source),
+    )
+}
+
+
+def key(model: Model) -> str:
+    """What a snapshot's contents depend on, besides the log."""
+    domains = [(a.slot, repr(a.domain), model.is_preference(a.slot)) for a in model.catalogue.arguments()]
+    return digest(FORMAT, _code(), model.prior.to_dict(), repr(model.graph.links), domains)
+
+
+@cache
+def _code() -> list[int]:
+    return [zlib.crc32(path.read_bytes()) for path in sorted(Path(models.__file__).parent.glob("*.py"))]
+
+
+def dump(history: History) -> bytes:
+    blob = bytearray()
+
+    def encode(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            blob.extend(value.tobytes())
+            return {"array": [value.dtype.str, value.shape, len(blob) - value.nbytes]}
+        if isinstance(value, Kind | datetime):
+            return {"Kind" if isinstance(value, Kind) else "datetime": str(value)}
+        if isinstance(value, Record):
+            return {"record": json.dumps(to_dict(value))}
+        if isinstance(value, dict):
+            return {"dict": [[encode(name), encode(item)] for name, item in value.items()]}
+        if isinstance(value, tuple):
+            return {type(value).__name__: list(map(encode, value))}
+        return list(map(encode, value)) if isinstance(value, list) else value
+
+    parts = [
+        history.standing,
+        history.checkpoint,
+        history.horizon,
+        history.closed,
+        history.tail,
+        history.state,
+    ]
+    return zlib.compress(json.dumps(encode(parts)).encode() + b"\n" + blob, 1)
+
+
+def load(model: Model, cursor: int, data: bytes) -> History | None:
+    """The history, or ``None`` if the snapshot is damaged."""
+
+    def decode(tagged: dict[str, Any]) -> Any:
+        [(tag, value)] = tagged.items()
+        return _TUPLES[tag](*value) if tag in _TUPLES else readers[tag](value)
+
+    readers: dict[str, Any] = {
+        "array": lambda spec: np.ndarray(spec[1], spec[0], blob, spec[2]).copy(),
+        "Kind": Kind,
+        "datetime": datetime.fromisoformat,
+        "record": lambda text: from_dict(json.loads(text)),
+        "dict": dict,
+        "tuple": tuple,
+    }
+    try:
+        text, _, blob = zlib.decompress(data).partition(b"\n")
+        return History(model, cursor, *json.loads(text, object_hook=decode))
+    except (zlib.error, LookupError, TypeError, ValueError):
+        return None

@@ -1,0 +1,78 @@
+"""Evidence quality as a likelihood: each kind of observation as a draw for the filter."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from penchant.models.bases import Values
+from penchant.models.filter import Array, Draw
+from penchant.models.observations import Kind
+from penchant.tools import Domain
+
+
+class Quality(NamedTuple):
+    weight: float  # How many choices it is worth in the urn.
+    upheaval: float  # The least hazard when it contradicts the leading value: people speak up on a change.
+    support: int  # How far it goes toward settling a revision.
+
+
+QUALITY = {
+    Kind.UNREMARKED: Quality(0.8, 0.0, 1),  # Counted only once the user has shown that they were looking.
+    Kind.ACCEPTANCE: Quality(0.9, 0.0, 5),
+    Kind.CHOICE: Quality(1.0, 0.0, 1),
+    Kind.STATEMENT: Quality(25.0, 0.5, 4),
+    Kind.DISLIKE: Quality(25.0, 0.5, 4),
+    Kind.CORRECTION: Quality(35.0, 0.6, 4),
+}
+AVERSION = 0.005  # What a dislike leaves of a value's base probability.
+MAX_IMPUTED = 10.0
+
+
+def worth(kind: Kind, reliability: float) -> float:
+    """The weight of evidence that is real with probability ``reliability``.
+
+    It moves an empty urn of unit concentration as far as the mixture of "real" and "noise" does.
+    """
+    weight = QUALITY[kind].weight
+    return reliability * weight / (1 + (1 - reliability) * weight)
+
+
+def choice(k: int, weight: float, trust: float, neighbours: Array) -> Draw:
+    """Value ``k`` was chosen or stated, with every value on offer."""
+    chosen = np.zeros(len(neighbours))
+    chosen[k] = 1.0
+    return Draw(chosen, None, weight * chosen, min(weight, 1.0) * neighbours, 1.0, trust)
+
+
+def among(draw: Draw, allowed: Array, expected: Array) -> Draw:
+    """A choice among ``allowed`` alone, which must leave the other values' chances where they were.
+
+    As in EM for truncated data, the draws that would have fallen outside go in the urn too.
+    """
+    inside = expected @ allowed
+    imputed = min(1 / inside, MAX_IMPUTED) * (inside * draw.chosen + expected * (1 - allowed))
+    return draw._replace(allowed=allowed, added=draw.added.sum() * imputed, familiar=imputed / imputed.sum())
+
+
+def dislike(k: int, size: int, trust: float) -> Draw:
+    """The choice would be anything but value ``k``. What spoke for it leaves the urn; the rest stays."""
+    others, nothing = np.ones(size), np.zeros(size)
+    others[k] = 0.0
+    return Draw(others, None, nothing, nothing, 1 - trust * (1 - others), trust)
+
+
+def neighbours(domain: Domain, values: Values, k: int) -> Array:
+    """[K]: how one choice is shared out along a scale, by a kernel as wide as the usual step."""
+    near = np.zeros(len(values))
+    near[k] = 1.0
+    if not domain.ordered or domain.many:
+        return near
+    places = np.array([None if value is None else domain.position(value) for value in values], dtype=float)
+    line = np.unique(places[~np.isnan(places)])
+    if len(line) < 2 or np.isnan(places[k]):
+        return near
+    distance = np.abs(places - places[k])
+    if domain.format == "time":
+        distance = np.minimum(distance, 24 - distance)
+    kernel = np.nan_to_num(np.exp(-0.5 * np.minimum(distance / np.median(np.diff(line)), 30) ** 2))
+    return kernel / kernel.sum()

@@ -1,0 +1,5 @@
+"""Learning a prior from many users' logs. Importing this package loads JAX and NumPyro."""
+
+from penchant.models.fitting.learn import learn
+
+__all__ = ["learn"]

@@ -1,0 +1,141 @@
+"""The model of one user: a style, traits and slots, as an immutable state and a pure update."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from penchant.models import slots, traits
+from penchant.models.bases import Bases
+from penchant.models.filter import Array
+from penchant.models.graph import PreferenceGraph
+from penchant.models.observations import SAID, Kind, Observation
+from penchant.models.prior import Prior
+from penchant.models.slots import SlotState
+from penchant.models.track import Dynamics, Setting
+from penchant.models.traits import TraitState
+from penchant.tools import Catalogue, Slot
+
+ORDERED_MEMORY = 0.5  # On a scale, a user who strays mostly lands near their usual value.
+
+
+class UserState(NamedTuple):
+    style: Array  # [S]  p(style | history)
+    traits: Mapping[str, TraitState]
+    slots: Mapping[Slot, SlotState]
+
+
+class Model:
+    """A prior and a graph over a catalogue: everything that all users have in common."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        graph: PreferenceGraph,
+        prior: Prior,
+        is_preference: Callable[[Slot], bool],
+    ) -> None:
+        self.catalogue, self.graph, self.prior, self.is_preference = catalogue, graph, prior, is_preference
+        share, self._variety, *self._drift = np.array(prior.styles).T
+        self.start = UserState(share / share.sum(), {}, {})
+        self._no_trait = traits.init(None, len(share))
+        self._parts: dict[Slot, tuple[Bases, Dynamics, bool]] = {}
+
+    def replay(self, state: UserState, history: Iterable[Observation]) -> UserState:
+        return reduce(self.update, history, state)
+
+    def update(self, state: UserState, seen: Observation) -> UserState:
+        """The state after the next observation in time."""
+        if not seen.slot.tool:
+            return self._on_trait(state, seen)
+        slot = state.slots.get(seen.slot) or slots.init(self.setting(state, seen.slot, seen.day))
+        if seen.kind is Kind.UNREMARKED:
+            waiting = (*slot.unremarked, seen)[-slots.MAX_UNREMARKED :]
+            return _with(state, seen.slot, slot._replace(unremarked=waiting, tolerated=seen.value))
+        if seen.kind is Kind.CORRECTION and _one_off(slot, seen):
+            seen = seen._replace(kind=Kind.CHOICE, overrode=True)
+        # Silence teaches nothing, for the user may not be looking. Someone who overrides a fill was
+        # looking, and to count that alone would be to see only the exceptions. So the fills that they
+        # let pass are counted then.
+        passed = slot.unremarked if seen.overrode else ()
+        if seen.overrode or seen.kind in SAID or seen.kind is Kind.CORRECTION:
+            slot = slot._replace(unremarked=(), tolerated=slot.tolerated if passed else None)
+        state = _with(state, seen.slot, slot)
+        since = slot.evidence[-1].seen.at if slot.evidence else None
+        for fill in passed:
+            state = self._learn(state, fill._replace(at=max(fill.at, since or fill.at)))
+        return self._learn(state, seen)
+
+    def setting(self, state: UserState, slot: Slot, day: int) -> Setting:
+        """The slot's surroundings just before its next choice."""
+        bases, dynamics, shared = self._parts.get(slot) or self._compile(slot)
+        trait = self._no_trait
+        if bases.link is not None:
+            trait = traits.drift(self.trait(state, bases.link.trait.name), self.prior.trait_hazard)
+        return Setting(bases, dynamics, state.style, trait, day, shared)
+
+    def trait(self, state: UserState, name: str) -> TraitState:
+        return state.traits.get(name) or traits.init(self.graph.traits[name], len(state.style))
+
+    def _learn(self, state: UserState, seen: Observation) -> UserState:
+        setting = self.setting(state, seen.slot, seen.day)
+        bases, trait = setting.bases, setting.trait
+        for value in seen.value if isinstance(seen.value, tuple) else [seen.value]:
+            if bases.shares(value) and traits.level_of(trait, bases.meaning(value)) is None:
+                trait = traits.split(trait, bases.meaning(value), bases.share_of(value, trait.levels))
+        slot, likelihood = slots.update(state.slots[seen.slot], setting._replace(trait=trait), seen)
+        trait, by_style = traits.condition(trait, likelihood)
+        state = _with(state, seen.slot, slot)
+        if setting.shared:
+            style = state.style * by_style + 1e-12 * by_style.max()  # No style is ruled out for good.
+            state = state._replace(style=style / style.sum())
+        if bases.link is None:
+            return state
+        leader = seen.value if bases.domain.many else slot.general[None].revision.leader
+        if leader is not None and seen.kind is not Kind.DISLIKE:
+            trait = traits.credit(trait, traits.Source(seen.slot, leader, slot.times))
+        return state._replace(traits={**state.traits, bases.link.trait.name: trait})
+
+    def _on_trait(self, state: UserState, seen: Observation) -> UserState:
+        name = seen.slot.argument
+        if name not in self.graph.traits or seen.context:
+            return state
+        affirmed = seen.kind is Kind.STATEMENT
+        trait = traits.stated(
+            self.trait(state, name), self.graph.traits[name], seen.value, affirmed, seen.reliability
+        )
+        if affirmed:
+            trait = traits.credit(trait, traits.Source(seen.slot, seen.value, 1))
+        return state._replace(traits={**state.traits, name: trait})
+
+    def _compile(self, slot: Slot) -> tuple[Bases, Dynamics, bool]:
+        domain, fitted = self.catalogue.argument(slot).domain, self.prior.slots.get(slot)
+        concentration = self._variety * (fitted.concentration if fitted else 1.0)
+        memory = memory_of(self.prior.memory, domain.ordered and not domain.many)
+        hazard, hazard_per_day, pull = self._drift
+        # Ids are never repeated and most elements are always left out: neither tells of loyalty.
+        shared = self.is_preference(slot) and not domain.many
+        bases = Bases(domain, fitted, self.graph.link(slot))
+        self._parts[slot] = parts = (
+            bases,
+            Dynamics(concentration, hazard, hazard_per_day, pull, memory),
+            shared,
+        )
+        return parts
+
+
+def memory_of(memory: Array, ordered: Array) -> Array:
+    """The repertoire's say in a slot's base."""
+    return memory + ordered * (1 - memory) * ORDERED_MEMORY
+
+
+def _with(state: UserState, slot: Slot, now: SlotState) -> UserState:
+    return UserState(state.style, state.traits, {**state.slots, slot: now})
+
+
+def _one_off(slot: SlotState, correction: Observation) -> bool:
+    """Is this an exception to a value that the user has been content with, rather than a repeat?"""
+    if slot.tolerated is None or slot.tolerated == correction.value:
+        return False
+    return bool(slot.unremarked) or not slot.evidence or slot.evidence[-1].seen.value != correction.value
