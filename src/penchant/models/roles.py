@@ -12,7 +12,8 @@ from functools import cache
 from typing import Any
 
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.models.vocabulary.reading import MAX_READ
+from penchant.models.vocabulary.reading import MAX_READ, Reading
+from penchant.models.vocabulary.scales import scale_link
 from penchant.models.vocabulary.text import Entry, Phrases, Words, grams, read, words
 from penchant.tools import Argument, Tool
 
@@ -43,7 +44,7 @@ def role_of(tool: Tool, argument: Argument) -> Role:
     if domain.type == "boolean":
         habit = not _ends_with(_subject(argument), "states")
     elif domain.values is not None:
-        habit = _closed_habit(argument)
+        habit = _closed_habit(tool, argument)
     else:
         habit = _open_habit(tool, argument)
     return Role.PREFERENCE if habit else Role.REQUEST
@@ -143,7 +144,7 @@ def _opinion(tool: Tool, argument: Argument) -> bool:
     return _has(name, "reviews") and not _has(name, "readers") and _has(grams(argument.path), "marks")
 
 
-def _closed_habit(argument: Argument) -> bool:
+def _closed_habit(tool: Tool, argument: Argument) -> bool:
     subject, values = _subject(argument), (argument.domain.values or ())[:MAX_READ]
     texts = [value for value in values if isinstance(value, str)]
     spelt = [words(text) or ("",) for text in texts]
@@ -163,11 +164,13 @@ def _closed_habit(argument: Argument) -> bool:
     if "enum" not in argument.schema and not argument.domain.many:
         against = max(against, _ends_with(subject, "measures"))
     known = _known(subject, argument)
-    if against > known:
-        return _has(words(argument.keys[-1]), "tastes") or (
-            len(subject) > against and subject[-1] == "method"
-        )
-    return bool(known) or not _has(_opening(argument), "particular_openings")
+    if against <= known and (known or not _has(_opening(argument), "particular_openings")):
+        return True
+    if _has(words(argument.keys[-1]), "tastes") or (len(subject) > against and subject[-1] == "method"):
+        return True
+    # A "product" or a "sku" that comes in tiers is a matter of taste. Sums of money never are.
+    tiered = any(not text.lstrip("$€£ ")[:1].isdigit() for text in texts)
+    return tiered and scale_link(Reading(tool, argument)) is not None
 
 
 def _open_habit(tool: Tool, argument: Argument) -> bool:
@@ -215,3 +218,14 @@ def _directed(subject: Words) -> bool:
 
 def _opening(argument: Argument) -> Phrases:
     return grams(" ".join(argument.description[:120].split()[:6]))
+
+
+def undecided(tool: Tool, argument: Argument) -> bool:
+    """Is it an open value that the word lists say nothing about, so that data may decide?"""
+    subject, kinds = _subject(argument), ("particulars", "operations", "contents", "measures")
+    if argument.domain.values is not None or argument.domain.type == "opaque" or annotation(argument):
+        return False
+    if role_of(tool, argument) is not Role.REQUEST or _particular(argument) or _directed(subject):
+        return False
+    named = _has(grams(argument.keys[-1]), "secrets") or _has(_opening(argument), "particular_openings")
+    return not named and not any(_ends_with(subject, kind) for kind in kinds)
