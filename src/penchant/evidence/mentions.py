@@ -12,7 +12,7 @@ from penchant.evidence.words import FILLERS, Word, fold, keywords, stem, stems, 
 from penchant.tools import Argument, Domain, Value
 from penchant.tools.domain import as_number
 
-_MONTHS = (
+MONTHS = (
     "january",
     "february",
     "march",
@@ -42,7 +42,7 @@ _IDIOMS = re.compile(
 UNITS: dict[str, frozenset[str]] = {
     unit: frozenset(map(stem, names.split()))
     for unit, names in {
-        "people": "people person passenger guest adult traveler traveller party diner seat ticket us pax personas",
+        "people": "people person passenger guest adult traveler traveller party diner seat ticket us pax",
         "children": "child children kid infant",
         "nights": "night day week duration stay length noches",
         "rooms": "room bedroom bed",
@@ -53,7 +53,7 @@ UNITS: dict[str, frozenset[str]] = {
         "clock": "am pm o'clock time hour",
         "distance": "km kilometer kilometre mile meter metre distance radius",
         "heat": "degree celsius fahrenheit temperature temp",
-        "money": "euro dollar pound buck usd eur gbp price cost budget amount fare fee spend pay rate total rent",
+        "money": "euro dollar pound buck usd eur gbp price cost budget amount fare fee spend rate rent",
     }.items()
 }
 
@@ -81,7 +81,7 @@ def stance(argument: Argument, value: Value, text: str) -> bool | None:
     """Is the last mention of ``value`` for it or against it? ``None`` if there is none."""
     canonical = argument.domain.canonical(value)
     value = value if canonical is None else canonical
-    said = _said(text)
+    said = spoken(text)
     if (truth := flag(argument.domain, value)) is not None:
         wanted = _switch(argument, said)
         return None if wanted is None else wanted == truth
@@ -95,7 +95,7 @@ def stance(argument: Argument, value: Value, text: str) -> bool | None:
 
 def stated(argument: Argument, text: str) -> dict[Value, bool]:
     """Every value of a closed domain, or every number, that the text is for or against."""
-    domain, said = argument.domain, _said(text)
+    domain, said = argument.domain, spoken(text)
     values: Sequence[Value | None] = domain.values or ()
     if domain.values is None and domain.type in ("integer", "number"):
         values = [domain.canonical(word.number) for word in said if word.number is not None]
@@ -109,7 +109,13 @@ def flag(domain: Domain, value: Value) -> bool | None:
         return value
     meanings = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
     if domain.values and len(domain.values) <= 3:
-        return meanings.get(_bare(str(value)).lower())
+        found = [meanings.get(bare(str(label)).lower()) for label in (value, *domain.values)]
+        # Beside a lone "yes", the other value is the "no", whatever it is called.
+        return (
+            False
+            if found[0] is None and len(found) == 3 and True in found and value in domain.values
+            else found[0]
+        )
     return None
 
 
@@ -122,14 +128,14 @@ def units(argument: Argument) -> set[str]:
     """What a numeric argument counts, by its name. ``price_per_night`` counts money."""
     name = set(stems(argument.path))
     found = {unit for unit, names in UNITS.items() if name & names}
-    return {"money"} if "money" in found and not name & {"total", "rat"} else found
+    return {"money"} if "money" in found and "rating" not in argument.path else found
 
 
 def counted(said: Sequence[Word], at: int) -> set[str]:
     """What the number at this place counts, by the words beside it. Empty if they do not say."""
     before = said[at - 1].text if at else ""
     after = [word for word in said[at + 1 : at + 3] if word.clause == said[at].clause]
-    if before in _MONTHS or (after and after[0].text in (*_MONTHS, "st", "nd", "rd", "th")):
+    if before in MONTHS or (after and after[0].text in (*MONTHS, "st", "nd", "rd", "th")):
         return {"date"}
     if len(after) == 2 and after[0].text in ("a", "per", "each"):
         return {"money"}
@@ -138,16 +144,19 @@ def counted(said: Sequence[Word], at: int) -> set[str]:
             return found
         if word.number is not None or (word.text in FILLERS and word.text != "of"):
             break
-    return set()
+    alone = not after or after[0].text in FILLERS | {"tonight", "tomorrow"}
+    return {"people"} if before in ("for", "para") and alone and (said[at].number or 0) <= 20 else set()
 
 
 @lru_cache(maxsize=256)
-def _said(text: str) -> tuple[Word, ...]:
+def spoken(text: str) -> tuple[Word, ...]:
+    """The words of an utterance, with currency signs spelled out and misleading idioms blanked."""
     text = re.sub(r"[$€£]\s?(\d[\d,.]*\d|\d)|(\d)\s?[$€£]", r"\1\2 usd ", fold(text))
     return tuple(words(_IDIOMS.sub("thing", text)))
 
 
-def _bare(label: str) -> str:
+def bare(label: str) -> str:
+    """A label without the remark in brackets at its end."""
     return re.sub(r"\s*\(.*\)\s*$", "", label) or label
 
 
@@ -184,15 +193,20 @@ def _spans(argument: Argument, value: Value, said: Sequence[Word]) -> list[tuple
             if head + word.stem in spellings or head + word.text in spellings:
                 found.append((start, end + 1))
             head += word.text if word.number is None else word.stem
+    if isinstance(value, str) and value.isupper() and len(value) > 2 and argument.domain.values:
+        initials = "".join(word.text[0] for word in said)
+        spelled_out = (match.span() for match in re.finditer(re.escape(value.lower()), initials))
+        about = set(keywords(f"{argument.path} {argument.description}"))
+        found += [(start, end) for start, end in spelled_out if said[end - 1].stem in about]
     return found
 
 
 @lru_cache(maxsize=16384)
 def _spellings(argument: Argument, value: Value) -> frozenset[str]:
     """A label in full, and without the words that the argument's name or its other values supply."""
-    labels = {str(value), _bare(str(value))}
+    labels = {str(value), bare(str(value))}
     if argument.domain.values:
-        labels |= {*_bare(str(value)).split("/"), re.split(" by ", str(value))[0]}
+        labels |= {*bare(str(value)).split("/"), re.split(" by ", str(value))[0]}
     spellings = set()
     for label in labels:
         whole = words(label)
@@ -231,7 +245,7 @@ def _in_other_words(value: str, text: str, said: Sequence[Word]) -> bool:
             day = date.fromisoformat(value[:10])
         except ValueError:
             return False
-        month = (_MONTHS[day.month - 1], _MONTHS[day.month - 1][:3])
+        month = (MONTHS[day.month - 1], MONTHS[day.month - 1][:3])
         return any(
             word.text in month
             and not word.negated
@@ -241,5 +255,12 @@ def _in_other_words(value: str, text: str, said: Sequence[Word]) -> bool:
     clock = Domain("string", format="time")
     if not (key := clock.key(value)).endswith("h") or not key[0].isdigit():
         return False
-    times = (time.replace("noon", "12:00").replace("midnight", "0:00") for time in _CLOCK.findall(fold(text)))
-    return key in map(clock.key, times)
+    return key in map(clock.key, times(text))
+
+
+def times(text: str) -> list[str]:
+    """The times of day in a text, as HH:MM."""
+    clock = Domain("string", format="time")
+    found = (time.replace("noon", "12:00").replace("midnight", "0:00") for time in _CLOCK.findall(fold(text)))
+    minutes = (round(60 * float(key[:-1])) for key in map(clock.key, found) if key.endswith("h"))
+    return [f"{minute // 60:02}:{minute % 60:02}" for minute in minutes]

@@ -46,7 +46,7 @@ _INQUIRY = re.compile(
     r"|(?:es|son|que tal|cual|como|cuanto|qual|quanto|apakah|bagaimana|berapa)\b)"
 )
 _REQUEST = re.compile(
-    r"\b(?:(?:how|what) about|is it possible|is there (?:a|any) way|why don't|why not"
+    r"\b(?:(?:how|what) about|nearest|closest|nearby|is it possible|is there (?:a|any) way|why don't|why not"
     r"|(?:can|could|would|will) (?:you|we) (?!tell|explain|compare)|i(?:'d| would)? (?:\w+ )?"
     r"(?:prefer|like|love|want|need|hate|always|never|usually|can't stand))"
 )
@@ -128,15 +128,15 @@ def is_standing(text: str) -> bool:
     return bool(_STANDING.search(fold(text)))
 
 
-def passages(sentence: str) -> list[str]:
+def parts(sentence: str) -> list[str]:
     """A sentence cut where its subject or its scope may change, so that each part has one of each."""
-    parts = re.split(
+    pieces = re.split(
         r"(?i)[,;]?\s+(?<!thing )(?:but|whereas|though|pero|tapi)\s+|;\s*|,?\s+and\s+(?=I\b|my\b)", sentence
     )
-    if len(parts) == 1 and about_others(sentence):
-        parts = re.split(r",\s+(?=I\b)", sentence)
-    parts = [part.strip() for part in parts if part.strip()]
-    return parts if any(about_others(part) or is_one_off(part) for part in parts) else [sentence]
+    if len(pieces) == 1 and about_others(sentence):
+        pieces = re.split(r",\s+(?=I\b)", sentence)
+    pieces = [part.strip() for part in pieces if part.strip()]
+    return pieces if any(about_others(part) or is_one_off(part) for part in pieces) else [sentence]
 
 
 def assertions(text: str) -> list[str]:

@@ -28,8 +28,9 @@ GENERIC = FILLERS | vocabulary(
 _NEGATORS = vocabulary(
     "no not never none neither nor without except cannot dont cant wont doesnt hate dislike detest loathe "
     "despise avoid avoiding exclude excluding skip skipping stop remove ditch drop disable refuse allergic "
-    "omit ban nunca jamas ni sin odio detesto evita evitar evito nao sem nem odeio evite "
-    "tidak bukan jangan tanpa benci nggak hindari pas jamais sans nicht kein keine nie ohne 不 别 没 讨"
+    "hardly rarely seldom ignore regardless indifferent omit ban nunca jamas ni sin odio detesto evita "
+    "evitar evito nao sem nem odeio evite tidak bukan jangan tanpa benci nggak hindari pas jamais sans nicht "
+    "kein keine nie ohne 不 别 没 讨"
 )
 _NEGATING_PHRASES = re.compile(
     r"\b(?:(?:instead|tired|sick|enough|clear|rid|out love) of|(?:rather|other) than|(?:any|every)(?:thing"
@@ -40,7 +41,7 @@ _NOT_NEGATING = re.compile(
     r"\b(?:(?:no|not|never|\w+n't) (?:more than|less than|later than|earlier than|only|just|mind|forget"
     r"|problem|get enough|go wrong|wait|beat|resist|live without|do without|matter|fail|miss|know|wonder)"
     r"|why not|why don't|nothing (?:but|beats)|non stop|(?:a|one|quick|usual|to) stop|stop (?:at|by|for)"
-    r"|drop (?:me|off))\b"
+    r"|drop (?:me|off)|skip to)\b"
 )
 # These condemn what came before them in the clause.
 _VERDICTS = re.compile(
@@ -177,17 +178,20 @@ def _negations(clause: list[str]) -> list[bool]:
     masked = _NEGATING_PHRASES.sub(lambda match: re.sub(r"\S+", "_", match[0])[:-1] + "not", masked).split()
     verdict = _VERDICTS.search(text)
     condemned = text.count(" ", 0, verdict.start()) if verdict else 0
-    flags, negated, comparing = [], False, False
+    flags, negated, comparing, last = [], False, False, 0
     for at, token in enumerate(masked):
         flags.append(negated or at < condemned)
         if token in _NEGATORS or token.endswith("n't"):
+            last = at
             chained = token in ("nor", "ni", "nem", "no") or masked[at - 1] in ("and", "or")
             negated = True if chained else not negated
         elif token in ("prefer", "choose", "pick", "take", "taking"):
             comparing = True
         elif (token == "over" and comparing) or (token == "to" and "from" in clause[:at]):
             negated = token == "over"  # "Aisle over window"; "switch from aisle to window".
-        elif token in ("unless", "except", "if", "when", "even", "instead"):
+        elif (token in ("unless", "when", "even", "instead", "only", "just") and at > last + 1) or (
+            token == "than" and masked[at - 1] in ("more", "less", "later", "earlier")
+        ):
             negated = False
     return flags
 

@@ -194,9 +194,7 @@ def open_llm(llm: LLM | str | None = None) -> LLM | None:
             raise InvalidInput(f"PENCHANT_LLM_TIMEOUT must be a number of seconds, not {brief(timeout)}.")
         return LiteLLM(llm, api_base=base, api_key=key, cache=cache, timeout=float(timeout or 180))
     if not isinstance(llm, LLM):
-        raise InvalidInput(
-            f"llm must be a litellm model name or an LLM adapter, not a {type(llm).__name__}."
-        )
+        raise InvalidInput(f"llm must be a litellm model name or an LLM adapter, not a {type(llm).__name__}.")
     return llm
 
 

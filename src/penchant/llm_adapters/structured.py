@@ -8,6 +8,7 @@ from typing import Any
 
 from penchant.errors import LLMError, brief
 from penchant.llm_adapters.protocol import LLM, Message, Schema
+from penchant.tools import Argument
 
 MAX_REPLY = 1_000_000
 _DATA_IS_DATA = (
@@ -81,3 +82,24 @@ def validated(value: Any, schema: Schema) -> Any:
     if error := best_match(Draft202012Validator(schema, registry=Registry()).iter_errors(value)):
         raise LLMError(f"The model's reply breaks its schema at {error.json_path}: {error.message[:200]}")
     return value
+
+
+def record(**properties: Any) -> dict[str, Any]:
+    """The schema of an object with exactly these properties, which every provider's strict mode accepts."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def describe(argument: Argument) -> dict[str, Any]:
+    """What a model needs to know of an argument."""
+    domain = argument.domain
+    listed = domain.values is not None and len(domain.values) <= 100
+    about = {"description": argument.description[:200], "format": domain.format}
+    return {
+        **{key: text for key, text in about.items() if text},
+        **({"values": domain.values} if listed else {"type": argument.schema.get("type", "string")}),
+    }

@@ -1,0 +1,198 @@
+"""``decide`` with a language model: read what the request states, then fill what is still open."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from penchant.engine.decision import Basis, Decision, Request
+from penchant.engine.ingest import NO_LLM
+from penchant.errors import LLMError
+from penchant.evidence.entities import candidates, cued
+from penchant.evidence.mentions import backed, flag, spoken, stated
+from penchant.evidence.transcripts import Role, Turn, read_turns
+from penchant.evidence.voice import assertions, own_words
+from penchant.evidence.words import fold, keywords, sentences, stems
+from penchant.llm_adapters import LLM
+from penchant.llm_adapters.calibration import calibration_for
+from penchant.llm_adapters.embeddings import embedder
+from penchant.llm_adapters.fill import Filling, Form, fill
+from penchant.llm_adapters.shortlist import Shortlist, Topic, chances
+from penchant.llm_adapters.translation import in_english, is_foreign
+from penchant.models import roles
+from penchant.tools import Argument, Tool
+
+if TYPE_CHECKING:
+    from penchant.engine.core import Core
+
+MAX_REQUEST = 8000  # Of a longer conversation, only this many of the last characters are read.
+HINT = 0.15  # The shortlist's chance above which words may be a paraphrase of a value.
+
+
+def complete(
+    engine: "Core",
+    user: str,
+    tool: str,
+    arguments: Mapping[str, Any] | None = None,
+    *,
+    messages: Any,
+    suggested: Mapping[str, Any] | None = None,
+    session: str | None = None,
+    at: datetime | str | None = None,
+    context: Mapping[str, Any] | None = None,
+    examples: Sequence[str] = (),
+) -> Decision:
+    """``examples`` are accounts of this user's past choices, from which the model may guess a preference."""
+    decision = engine._decide(
+        user, tool, arguments, suggested=suggested, session=session, at=at, context=context
+    )
+    found, turns = engine.tools[decision.tool], _current(read_turns(messages), decision.tool)
+    if (llm := engine.llm) is None:
+        raise LLMError(f"complete {NO_LLM}")
+    if found.arguments.keys() <= decision._request.given.keys():
+        return decision
+    words = "\n".join(own_words(turn.text) for turn in turns if turn.role is Role.USER)[-MAX_REQUEST:]
+    small = calibration_for(llm).method == "closed"
+    if small:
+        words = "\n".join(in_english(llm, sentence) for sentence in sentences(words)[-12:])
+    decision = engine._settle(_with_stated(found, decision._request, words))
+    if decision.violations and decision.question is not None:
+        return decision  # What the user asked for breaks a rule, and nothing that is added can mend that.
+    form = replace(form_for(engine, decision, words), dialogue=_dialogue(turns), examples=tuple(examples))
+    return _filled(engine, llm, decision, form, small)
+
+
+def _current(turns: Sequence[Turn], tool: str) -> Sequence[Turn]:
+    """The turns since this tool was last called for an earlier request."""
+    spoke = max((place for place, turn in enumerate(turns) if turn.role is Role.USER), default=0)
+    called = (
+        place + 1 for place, turn in enumerate(turns[:spoke]) if any(c.name == tool for c in turn.calls)
+    )
+    return turns[max(called, default=0) :]
+
+
+def _dialogue(turns: Sequence[Turn]) -> list[dict[str, str]]:
+    kept, room = list[dict[str, str]](), MAX_REQUEST
+    for turn in reversed(turns):
+        if turn.role in (Role.USER, Role.ASSISTANT) and turn.text and room > 0:
+            text = (own_words(turn.text) if turn.role is Role.USER else turn.text)[-room:]
+            kept.append({turn.role.value: text})
+            room -= len(text)
+    return kept[::-1]
+
+
+def _with_stated(tool: Tool, request: Request, words: str) -> Request:
+    """The request with the values that its words plainly ask for, and without those that they reject."""
+    unset = {path: argument for path, argument in tool.arguments.items() if path not in request.given}
+    given = {
+        p: value for p, value in request.suggested.items() if p in unset and backed(unset[p], value, words)
+    }
+    wanted: dict[str, Any] = {}
+    declined: dict[str, list[Any]] = {}
+    for sentence in assertions(words):
+        readings = {path: _reading(tool, argument, sentence) for path, argument in unset.items()}
+        claimed = Counter(_key(tool.arguments[p], v) for p, reading in readings.items() for v in reading)
+        claimed.update(_key(tool.arguments[p], v) for p, v in request.given.items() if p in tool.arguments)
+        for path, reading in readings.items():
+            argument = unset[path]
+            own = {
+                v: liked
+                for v, liked in reading.items()
+                if claimed[_key(argument, v)] == 1 or _beside(argument, v, sentence)
+            }
+            liked = [value for value in own if own[value]]
+            refused = [value for value in own if not own[value]]
+            declined[path] = [value for value in (*declined.get(path, ()), *refused) if value not in liked]
+            if liked or wanted.get(path) in refused:
+                wanted[path] = liked if argument.domain.many else liked[0] if len(liked) == 1 else None
+    given = {path: value for path, value in wanted.items() if value is not None} | given
+    declined = {path: values for path, values in declined.items() if values and path not in given}
+    return replace(request, given={**request.given, **given}, declined={**request.declined, **declined})
+
+
+def _reading(tool: Tool, argument: Argument, sentence: str) -> dict[Any, bool]:
+    if argument.domain.type in ("integer", "number"):
+        return dict.fromkeys(cued(argument, sentence), True)
+    named = set(stems(tool.name))  # "Book a car" does not choose "car" among the tool's own options.
+    return {v: liked for v, liked in stated(argument, sentence).items() if not set(stems(str(v))) <= named}
+
+
+def _key(argument: Argument, value: Any) -> str:
+    """What two arguments share if the same word could be meant for either."""
+    switch = isinstance(value, str | bool) and flag(argument.domain, value) is not None
+    return f"{argument.path}={value}" if switch else fold(str(value))
+
+
+def _beside(argument: Argument, value: Any, sentence: str) -> bool:
+    """Does the argument's name stand right by the value, as in "fan on low"?"""
+    said, name = spoken(sentence), set(keywords(argument.keys[-1]))
+    places = [at for at, word in enumerate(said) if word.stem in stems(str(value))]
+    near = (word for at in places for word in said[max(0, at - 3) : at + 2] if word.clause == said[at].clause)
+    return any(word.stem in name for word in near)
+
+
+def form_for(engine: "Core", decision: Decision, words: str, paths: Sequence[str] | None = None) -> Form:
+    """What is open in a decision, with any habit that the words may overrule, under the narrowed schema."""
+    tool, request = engine.tools[decision.tool], decision._request
+    today = (request.at or engine._now()).date()
+    unset = [argument for path, argument in tool.arguments.items() if path not in request.given or paths]
+    hints = _hints(tool, unset, words)
+    spent = {fold(str(value)) for value in tool.flatten(decision.arguments).values()}
+
+    def is_open(argument: Argument) -> bool:
+        if (basis := decision.sources.get(argument.path)) is None:
+            return True
+        if basis is Basis.AGENT and not engine._is_preference(argument.slot):
+            return False
+        others = [*hints.get(argument.path, ())]
+        if argument.domain.values is None or argument.domain.type == "integer":
+            others += candidates(argument, words, today)
+        return is_foreign(words) or any(fold(str(value)) not in spent for value in others)
+
+    paths = paths or [argument.path for argument in unset if is_open(argument)]
+    given = {path: value for path, value in request.given.items() if path not in paths}
+    binding = engine._binding(request.user, tool.name)
+    schemas = engine._checker.narrowed(tool, binding, tool.nest(given), request.context, paths)["properties"]
+    return Form(tool, given, schemas if words.strip() else {}, words, today, [{"user": words}], hints)
+
+
+def _hints(tool: Tool, arguments: Sequence[Argument], words: str) -> dict[str, list[Any]]:
+    closed = [Topic(argument, tool) for argument in arguments if argument.domain.values]
+    shortlist, hints = Shortlist(closed, embedder() if closed else None), dict[str, list[Any]]()
+    for sentence in assertions(words)[-6:]:
+        options = shortlist.rank(sentence)
+        for option, chance in zip(options, chances(options), strict=True):
+            if option.liked and chance > HINT:
+                hints.setdefault(option.topic.argument.path, []).append(option.value)
+    return hints
+
+
+def _filled(engine: "Core", llm: LLM, decision: Decision, form: Form, small: bool) -> Decision:
+    tool, request = form.tool, decision._request
+    binding = engine._binding(request.user, tool.name)
+
+    def merged(filling: Filling) -> Request:
+        safe = {
+            path: value
+            for path, value in filling.implied.items()
+            if roles.role_of(tool, tool.arguments[path]) is not roles.Role.DESTRUCTIVE
+        }
+        # A paraphrase of a choice is still the user's request, and so it beats a habit.
+        meant = {
+            path: value for path, value in safe.items() if decision.sources.get(path) is Basis.PREFERENCE
+        }
+        guessed = {p: v for p, v in filling.guessed.items() if engine._is_preference(tool.arguments[p].slot)}
+        filled = {path: value for path, value in (guessed | safe).items() if path not in meant}
+        return replace(request, given={**request.given, **filling.stated, **meant}, filled=filled)
+
+    def broken(values: Mapping[str, Any]) -> str:
+        room = engine._checker.room(tool, binding, tool.nest(values), request.context)
+        return " ".join(violation.message for violation in room.violations)
+
+    def objection(filling: Filling) -> str | None:
+        proposed = merged(filling)
+        # A clash in the user's own words goes to the user. Only the model's own values are tried again.
+        return None if broken(proposed.given) else broken({**proposed.filled, **proposed.given}) or None
+
+    return engine._settle(merged(fill(llm, form, objection, small=small)))

@@ -1,0 +1,105 @@
+"""How far to believe an extractor: P(claim is right) = σ(bias + a·prior + b·witness)."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+from penchant.errors import InvalidInput, brief
+from penchant.llm_adapters.claims import Claim
+from penchant.llm_adapters.protocol import LLM
+
+FORMAT = 1
+Method = Literal["session", "closed"]
+
+_SIZE = re.compile(r"(?<![\dx.])(\d+(?:[._]\d+)?)([bm])(?![a-z])")
+_SMALL_BILLIONS = 4
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """An extractor's way of working and its measured reliability.
+
+    ``method`` is ``"session"`` (one call lists everything) or ``"closed"`` (one short question a sentence).
+    ``claims`` is the number that it was fitted on: 0 for an assumed default.
+    """
+
+    method: Method
+    bias: float
+    prior: float
+    witness: float
+    model: str = ""
+    claims: int = 0
+
+    def __post_init__(self) -> None:
+        if self.method not in ("session", "closed"):
+            raise InvalidInput(f'A calibration\'s method is "session" or "closed", not {brief(self.method)}.')
+        for weight in (self.bias, self.prior, self.witness):
+            if not isinstance(weight, int | float) or not math.isfinite(weight):
+                raise InvalidInput(f"A calibration's weights must be finite numbers, not {brief(weight)}.")
+
+    def reliability(self, claim: Claim) -> float:
+        score = self.bias + self.prior * claim.prior + self.witness * claim.witness
+        return (1 + math.tanh(score / 2)) / 2
+
+    def refit(self, claims: Sequence[Claim], right: Sequence[bool], model: str = "") -> Self:
+        """Logistic regression by Newton's method, under a unit normal prior about the present weights."""
+        if not claims or len(claims) != len(right):
+            raise InvalidInput("A calibration needs at least one claim, and one label for each.")
+        x = np.array([(1.0, claim.prior, claim.witness) for claim in claims])
+        weights = start = np.array([self.bias, self.prior, self.witness])
+        for _ in range(100):
+            p = (1 + np.tanh(x @ weights / 2)) / 2
+            gradient = x.T @ (np.array(right) - p) - (weights - start)
+            step = np.linalg.solve((x.T * p * (1 - p)) @ x + np.eye(3), gradient)
+            weights = weights + step / max(
+                1.0, 4 * float(np.abs(step).max())
+            )  # Damped: plain Newton overshoots.
+        bias, prior, witness = (round(float(weight), 3) for weight in weights)
+        return replace(
+            self, bias=bias, prior=prior, witness=witness, model=model or self.model, claims=len(claims)
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        try:
+            Path(path).write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n", "utf-8")
+        except OSError as error:
+            raise InvalidInput(f"Cannot write the calibration {path}: {error.strerror}.") from error
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        try:
+            data = dict(json.loads(Path(path).expanduser().read_bytes()))
+            if (version := data.pop("format", None)) != FORMAT:
+                raise ValueError(f"it has format {brief(version)}, but this release reads format {FORMAT}")
+            return cls(**data)
+        except (OSError, ValueError, TypeError) as error:
+            raise InvalidInput(f"Cannot read the calibration {path}: {error}") from error
+
+
+ASSUMED = Calibration("session", bias=1.8, prior=0.15, witness=0.3)
+
+
+def calibration_for(llm: LLM) -> Calibration:
+    """The adapter's own ``calibration``, or the file in ``PENCHANT_LLM_CALIBRATION``, or a default by size.
+
+    A model whose name shows at most 4 billion parameters gets that of the nearer SmolLM2.
+    """
+    chosen = getattr(llm, "calibration", None) or os.environ.get("PENCHANT_LLM_CALIBRATION", "").strip()
+    if chosen:
+        return chosen if isinstance(chosen, Calibration) else Calibration.load(chosen)
+    name = llm.name.lower()
+    if size := _SIZE.search(name):
+        billions = float(size[1].replace("_", ".")) / (1000 if size[2] == "m" else 1)
+    else:
+        billions = 1 if re.search("smol|tiny", name) else math.inf
+    if billions > _SMALL_BILLIONS or (size and size[0] in ("1m", "2m")):  # "1m" is a context length.
+        return ASSUMED
+    nearer = "smollm2-1.7b" if billions >= 1 else "smollm2-360m"
+    return Calibration.load(Path(__file__).with_name("calibrations") / f"{nearer}.json")
