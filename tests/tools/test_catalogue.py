@@ -59,6 +59,13 @@ def test_arguments_from_every_part_of_a_schema():
     }
 
 
+def test_one_branch_does_not_narrow_what_the_others_allow():
+    declared = record(n={"type": "integer", "minimum": 0, "maximum": 3})
+    branches = {"anyOf": [record(n={"multipleOf": 2}), {"required": ["m"]}]}
+    for schema in (declared | branches, {"allOf": [branches, declared]}):
+        assert tool_of(schema).arguments["n"].domain.values == (0, 1, 2, 3)
+
+
 def test_types_that_all_refer_to_each_other_are_read_less_deeply():
     links = {f"t{n}": {"$ref": f"#/$defs/t{n}"} for n in range(9)}
     tool = tool_of({"properties": links, "$defs": {name: {"properties": links} for name in links}})

@@ -3,11 +3,25 @@
 Users are independent given the prior and the rules for everybody, so any split by user gives one answer.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+from datetime import UTC, datetime
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from penchant.evidence import Record
+from penchant.engine.transfer import ImportReport, Tally
+from penchant.errors import InvalidInput
+from penchant.evidence import Record, validate
+from penchant.evidence.logs import Log, read_log
+from penchant.stores import open_store
+from penchant.stores.memory import MemoryStore
+from penchant.tools import load_tools
+
+if TYPE_CHECKING:
+    from penchant.engine.profile import Profile
+
+__all__ = ["bulk_import", "map_users", "replay"]
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,6 +41,78 @@ def map_users(
     shared = logs.pop(None, [])
     results = _map_shards(partial(_each_user, function, shared), list(logs.items()), client)
     return dict(pair for shard in results for pair in shard)
+
+
+def bulk_import(
+    tools: Any,
+    log: Log,
+    store: str | os.PathLike[str],
+    *,
+    client: Any = None,
+    columns: Mapping[str, str] | None = None,
+    day_first: bool | None = None,
+) -> ImportReport:
+    """``Engine.import_log``, with the writing shared among the workers, who must all reach ``store``.
+
+    The whole log is checked before anything is written. Each shard is then a transaction of its own, so
+    after a ``StoreError`` some users are in and some are not: import again to finish.
+    """
+    catalogue, target = load_tools(tools), _shared(store)
+    tally = Tally(catalogue)
+    logs = _by_user(tally.through(read_log(log, catalogue, columns=columns, day_first=day_first)))
+    # Rules for everybody go first, so that no user is ever there without them.
+    added = _write(target, [logs.pop(None, [])])
+    return tally.report(added + sum(_map_shards(partial(_write, target), list(logs.values()), client)))
+
+
+def replay(
+    tools: Any,
+    log: Log | None = None,
+    *,
+    store: str | os.PathLike[str] | None = None,
+    at: datetime | str | None = None,
+    client: Any = None,
+    **settings: Any,
+) -> "dict[str, Profile]":
+    """The profile of every user of a ``log``, or of a ``store`` that all workers reach, as of one moment.
+
+    ``settings`` are ``Engine``'s: ``prior``, ``policy``, ``edges`` and ``transfer``.
+    """
+    if (log is None) == (store is None):
+        raise InvalidInput("replay needs either a log or a store.")
+    catalogue, logs = load_tools(tools), {}
+    if log is not None:
+        target, logs = None, _by_user(read_log(log, catalogue))
+    else:
+        with closing(open_store(target := _shared(store))) as opened:
+            logs = {user: [] for user in opened.users()}
+    when = datetime.now(UTC) if at is None else validate.moment(at)
+    work = partial(_profiles, {"tools": catalogue, "store": target, **settings}, when, logs.pop(None, []))
+    return dict(pair for shard in _map_shards(work, sorted(logs.items()), client) for pair in shard)
+
+
+def _shared(store: object) -> str:
+    """A name for the store that means the same in every worker, whatever its working folder."""
+    if isinstance(store, str | os.PathLike):
+        with closing(open_store(store)) as opened:
+            if not isinstance(opened, MemoryStore):
+                return os.fspath(getattr(opened, "path", store))
+    raise InvalidInput("Workers can only share a store that is named by a path or a postgresql:// URL.")
+
+
+def _write(target: str, logs: Sequence[list[Record]]) -> int:
+    with closing(open_store(target)) as store:
+        return store.append(record for records in logs for record in records)
+
+
+def _profiles(
+    settings: dict[str, Any], at: datetime, shared: list[Record], logs: Sequence[tuple[str, list[Record]]]
+) -> "list[tuple[str, Profile]]":
+    from penchant.engine.engine import Engine
+
+    with Engine(**settings) as engine:
+        engine._append([*shared, *(record for _, records in logs for record in records)])
+        return [(user, engine.profile(user, at=at)) for user, _ in logs]
 
 
 def _by_user(records: Iterable[Record]) -> dict[Any, list[Record]]:

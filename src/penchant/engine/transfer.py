@@ -46,7 +46,7 @@ def import_log(
     """Store every record of a log or an export, or none of them. See ``read_log`` for the options."""
     tally = Tally(catalogue)
     records = read_log(log, catalogue, columns=columns, day_first=day_first, on_progress=on_progress)
-    return tally.report(added=store.append(tally.watch(records)))
+    return tally.report(added=store.append(tally.through(records)))
 
 
 class Tally:
@@ -58,7 +58,7 @@ class Tally:
         self._users: set[str | None] = set()
         self._tools, self._arguments, self._values = Counter[str](), Counter[str](), Counter[str]()
 
-    def watch(self, records: Iterable[Record]) -> Iterator[Record]:
+    def through(self, records: Iterable[Record]) -> Iterator[Record]:
         for record in records:
             self._read += 1
             self._users.add(record.user)

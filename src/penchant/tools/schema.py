@@ -12,6 +12,10 @@ View = dict[str, Any]
 Memo = dict[tuple[int, int], tuple[object, View]]
 
 
+class _Sometimes(dict[str, Any]):
+    """The forms of a property that only some branches mention. They describe it, but cannot narrow it."""
+
+
 def resolve(reference: str, root: Mapping[str, Any]) -> Any:
     """The target of a local ``$ref`` such as ``#/$defs/Seat``, or ``None``. Nothing is ever fetched."""
     if reference != "#" and not reference.startswith("#/"):
@@ -61,9 +65,8 @@ def _view(node: Mapping[str, Any], root: Mapping[str, Any], inner: Callable[...,
             view = _both(view, _either(branches))
     if "if" in node or "dependentSchemas" in node:
         cases = [node.get("then"), node.get("else"), *node.get("dependentSchemas", {}).values()]
-        if conditional := _properties([inner(case) for case in cases]):
-            declared = view.get("properties", {})
-            view["properties"] = declared | {n: p for n, p in conditional.items() if n not in declared}
+        if conditional := _properties([{}, *map(inner, cases)]):
+            view = _both(view, {"properties": conditional})
     if "properties" in view:
         view.setdefault("type", "object")
     return view
@@ -83,7 +86,7 @@ def _both(first: View, second: View) -> View:
     for keyword in first.keys() & second.keys():
         one, other = first[keyword], second[keyword]
         if keyword == "properties":
-            shared = {name: {"allOf": [one[name], other[name]]} for name in one.keys() & other.keys()}
+            shared = {name: _both_forms(one[name], other[name]) for name in one.keys() & other.keys()}
             view[keyword] = {**one, **other, **shared}
         elif keyword == "items":
             view[keyword] = _both(one, other)
@@ -97,6 +100,15 @@ def _both(first: View, second: View) -> View:
         elif keyword == "type" and other == "integer":
             view[keyword] = other
     return view
+
+
+def _both_forms(one: Any, other: Any) -> Any:
+    match [form for form in (one, other) if not isinstance(form, _Sometimes)]:
+        case []:
+            return _Sometimes(anyOf=[one, other])
+        case [certain]:
+            return certain
+    return {"allOf": [one, other]}
 
 
 def _either(branches: list[View]) -> View:
@@ -122,7 +134,12 @@ def _properties(branches: list[View]) -> dict[str, Any]:
     for branch in branches:
         for name, form in branch.get("properties", {}).items():
             forms.setdefault(name, []).append(form)
-    return {name: found[0] if len(found) == 1 else {"anyOf": found} for name, found in forms.items()}
+    return {name: _union(found, len(branches)) for name, found in forms.items()}
+
+
+def _union(forms: list[Any], branches: int) -> View:
+    always = len(forms) == branches and not any(isinstance(form, _Sometimes) for form in forms)
+    return {"anyOf": forms} if always else _Sometimes(anyOf=forms)
 
 
 def _identity(value: object) -> object:
