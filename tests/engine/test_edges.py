@@ -17,7 +17,7 @@ TOOLS = load_tools(
     [
         tool("book_flight", to="string", cabin=["economy", "business"]),
         tool(
-            "hire_yurt", date="string", felt=["khan", "nomad", "herder"], idioma=["es", "en"], stove="boolean"
+            "hire_yurt", date="string", felt=["khan", "nomad", "herder"], idioma=["es", "fr"], stove="boolean"
         ),
     ]
 )
@@ -35,7 +35,7 @@ def test_proposals_become_links_in_the_schemas_spellings():
         {"argument": "stove", "trait": "eco", "values": ["False", "True"]},
     )
     assert (felt.origin, felt.scores) == (Origin.PROPOSED, {"nomad": 1, "herder": 0, "khan": -1})
-    assert idioma.meanings == {"es": "spanish", "en": "english"}
+    assert idioma.meanings == {"es": "spanish", "fr": "french"}
     assert stove.scores == {False: 1, True: -1}
 
 
@@ -59,8 +59,8 @@ def test_the_model_is_asked_only_about_unlinked_preferences():
         {"argument": "idioma", "trait": "party_size"},
         {"argument": "idioma", "trait": "diet"},
         {"argument": "idioma", "trait": "thrift", "values": ["es"]},
-        {"argument": "idioma", "trait": "thrift", "values": ["es", "en", "es"]},
-        {"argument": "idioma", "trait": "thrift", "values": ["es", "en", {"a": 1}]},
+        {"argument": "idioma", "trait": "thrift", "values": ["es", "fr", "es"]},
+        {"argument": "idioma", "trait": "thrift", "values": ["es", "fr", {"a": 1}]},
     ],
 )
 def test_a_proposal_that_does_not_suit_the_schema_is_dropped_alone(edge):

@@ -18,7 +18,7 @@ TOOLS = load_tools(
     [
         tool("book_flight", to="string", cabin=["economy", "business"], passengers="integer"),
         tool("book_hotel", room=["standard", "suite"], wing=["oak", "elm", "ash"], floor=[1, 2, 3]),
-        tool("thrift", idioma=["es", "en"], extras="object"),
+        tool("thrift", idioma=["es", "fr"], extras="object"),
     ]
 )
 ROOM, WING = Slot("book_hotel", "room"), Slot("book_hotel", "wing")
@@ -73,7 +73,7 @@ def test_each_way_of_placing_values_gives_the_schemas_spellings():
 def test_a_declared_common_value_gets_its_usual_meanings():
     assert graph_with(Edge("thrift", "idioma", "language")).links[-1].meanings == {
         "es": "spanish",
-        "en": "english",
+        "fr": "french",
     }
 
 

@@ -291,6 +291,7 @@ def test_contributed_tools_have_only_sensible_links(data):
     assert found == {
         ("type", "thrift"),  # of a ride
         ("movie_format", "thrift"),
+        ("environmental_impact_focus", "eco"),
         ("genre", "film_genre"),
         ("timezone", "time_zone"),
         *((name, "language") for name in ("language", "movie_language", "target_language")),

@@ -12,8 +12,8 @@ from functools import cache
 from typing import Any
 
 from penchant.errors import InvalidInput, brief, unknown
+from penchant.models.vocabulary.placing import scale_link
 from penchant.models.vocabulary.reading import MAX_READ, Reading
-from penchant.models.vocabulary.scales import scale_link
 from penchant.models.vocabulary.text import Entry, Phrases, Words, grams, read, words
 from penchant.tools import Argument, Tool
 

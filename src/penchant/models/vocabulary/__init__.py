@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from penchant.models.links import Link, Trait
 from penchant.models.vocabulary.common import common_link, common_values, meanings_as, twin_links
+from penchant.models.vocabulary.lexicon import scales
+from penchant.models.vocabulary.placing import scale_link
 from penchant.models.vocabulary.reading import Reading
-from penchant.models.vocabulary.scales import scale_link, scales
 from penchant.tools import Argument, Catalogue, Tool, Value
 
 

@@ -5,8 +5,8 @@ from functools import cache, cached_property
 from itertools import takewhile
 
 from penchant.models.links import Link, Origin, Trait
+from penchant.models.vocabulary.lexicon import general
 from penchant.models.vocabulary.reading import Reading
-from penchant.models.vocabulary.scales import general
 from penchant.models.vocabulary.text import NEGATIONS, Entry, Words, read, scan, words
 from penchant.tools import Argument, Value
 from penchant.tools.domain import as_number, fold
@@ -61,9 +61,11 @@ def common_link(reading: Reading) -> Link | None:
     for common in common_values():
         named = common.has("names", reading.name)
         hinted = common.has("flags", reading.name) or common.has("telling", reading.offered)
+        hinted = hinted or (bool(reading.switch) and common.has("telling", reading.described))
         if not (named or hinted or common.has("said", reading.opening)):
             continue
-        if common.has("never", reading.name) or reading.about(common["never_about"]):
+        excused = common.has("certain", reading.name)
+        if common.has("never", reading.name) or (not excused and reading.about(common["never_about"])):
             continue
         if common["about"] and not reading.about(common["about"]):
             continue
@@ -85,6 +87,8 @@ def _meanings(common: Common, reading: Reading, named: bool) -> dict[Value, Valu
     domain, options = reading.argument.domain, reading.options
     if reading.switch:
         flags = common["flags"] & reading.name
+        if not flags and NEGATIONS.isdisjoint(reading.described):
+            flags = common["flags"] & common["telling"] & reading.described
         if not flags:
             return None
         flag = max(sorted(flags), key=len)
@@ -97,13 +101,18 @@ def _meanings(common: Common, reading: Reading, named: bool) -> dict[Value, Valu
     if domain.type != "string":
         return None
     if not common.spellings:
-        return {}
+        return {} if named else None
     found: dict[Value, Value] = {v: meant for v in options if (meant := common.meaning(v)) is not None}
     if domain.values is None and named and common.table.get("open"):
         return None if len(options) > 1 and not found else _open_meanings(common, reading, found)
     distinct = set(found.values())
     enough = len(distinct) >= common.table.get("least", 1 if named else 2) and distinct != {"none"}
-    return found if enough and len(found) >= (0.4 if named else 0.5) * len(options) else None
+    return (
+        found
+        if enough
+        and len(found) >= (0.4 if named else 0.7 if common.table.get("coded") else 0.5) * len(options)
+        else None
+    )
 
 
 def _counted(common: Common, reading: Reading) -> bool:
@@ -112,11 +121,14 @@ def _counted(common: Common, reading: Reading) -> bool:
     if argument.domain.many:
         return False
     said = tuple(takewhile(lambda word: word not in lists["prepositions"], words(argument.path)))
+    # "people_eating" and "guests_attending" end in what they do.
     nouns = [word for word in said if word not in lists["counters"]]
+    nouns = nouns[:-1] if len(nouns) > 1 and common.has("doings", nouns[-1:]) else nouns
     plural = len(nouns) < len(said) or any(f"{noun}s" in argument.path.lower() for noun in nouns[-1:])
     if common.has("collectives", nouns[-1:]) or (plural and common.has("names", nouns[-1:])):
         return True
-    return common.has("said", reading.opening) and (plural or not nouns or argument.domain.type == "integer")
+    numeric = argument.domain.type == "integer" or argument.domain.ordered
+    return common.has("said", reading.opening) and (plural or not nouns or numeric)
 
 
 def _counts(common: Common, reading: Reading) -> dict[Value, Value] | None:

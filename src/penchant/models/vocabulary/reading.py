@@ -20,6 +20,7 @@ _SEPARATOR = re.compile(r",\s*(?:or\s+|and\s+)?|\s+or\s+|\s*[|/]\s*")
 _CLAUSE_END = re.compile(r"[;\n]|\.(?:\s|$)")
 # The words that introduce the next option, as in "from saver to the dearest, flex".
 _LEAD_IN = re.compile(r"^\).*|^\s*(?:up )?to\b.*|(?:,|\b(?:or|and|while|vs|versus)\b)[^,)]*$")
+_LEAD = re.compile(r"(?:^|[.;,]|\bto|\band)\s*((?:\w+ ){0,3}\w+)(?: is| are|:| ?\()\s*['\"]?$")
 _LABEL_LISTS = ("enumDescriptions", "x-enum-descriptions", "x-enumDescriptions", "enumNames")
 
 
@@ -97,10 +98,12 @@ class Reading:
     @cached_property
     def mentions(self) -> list[tuple[int, int, Value]]:
         """Where the description names each option, in its order, as (start, end, value)."""
-        text = self.argument.description[:MAX_TEXT].lower().replace("_", " ").replace("-", " ")
+        written = self.argument.description[:MAX_TEXT].replace("_", " ").replace("-", " ")
         found: list[tuple[int, int, Value]] = []
         for value in sorted(self.options, key=lambda value: (-len(str(value)), str(value))):
-            spelling = str(value).lower().replace("_", " ").replace("-", " ")
+            spelling, text = str(value).replace("_", " ").replace("-", " "), written
+            if len(spelling) > 1:  # Band "A" is not the article.
+                spelling, text = spelling.lower(), written.lower()
             start = text.find(spelling) if spelling else -1
             while start >= 0:
                 end = start + len(spelling)
@@ -121,6 +124,13 @@ class Reading:
                 clause = _LEAD_IN.sub("", clause)
             glosses[value] = f"{glosses.get(value, '')} {clause}"
         return glosses | self._labels()
+
+    @cached_property
+    def leads(self) -> dict[Value, str]:
+        """The words that introduce an option, as in "the cheapest is saver"."""
+        text = self.argument.description
+        found = ((value, _LEAD.search(text, max(0, start - 40), start)) for start, _, value in self.mentions)
+        return {value: match[1] for value, match in found if match}
 
     def _labels(self) -> dict[Value, str]:
         schema = self.argument.schema

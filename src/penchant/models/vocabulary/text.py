@@ -18,6 +18,7 @@ NEGATIONS = frozenset("no non not never without avoid exclude skip disable decli
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _BREAK = re.compile(r"[^\w,]+")
+_DIGITS = re.compile(r"(?=\d)(?<=[a-z]{2})")
 _PLURAL = re.compile(r"s\b(?<=[a-z]{2}[a-hj-rtv-z]s)(?<!\bnews)")
 _ENDING = re.compile(r"ie\b(?<=[a-z]{3}ie)")
 
@@ -27,6 +28,7 @@ def _plain(text: str) -> str:
     if not text.isascii():
         text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     text = _BREAK.sub(" ", text.casefold().replace("_", " ").replace("'", ""))
+    text = _DIGITS.sub(" ", text)
     return _ENDING.sub("y", _PLURAL.sub("", text.replace("sses", "ss")))
 
 

@@ -1,0 +1,69 @@
+"""Levels that are stated as numbers: prices, stars, gigabytes, days."""
+
+import re
+from statistics import fmean
+
+from penchant.models.vocabulary.lexicon import Levels, Scale, general
+from penchant.models.vocabulary.reading import Reading
+from penchant.models.vocabulary.text import grams, words
+from penchant.tools import Value
+
+_SUM = r"(\d[\d,]{0,12}(?:\.\d{1,6})?)"
+_MONEY = "usd|eur|gbp|chf|cad|aud|inr|jpy|dollars?|euros?|pounds|cents|credits?"
+_RATE = r"(?:/ ?|per |a )(?:mo|month|yr|year|night|person|user|seat|head|hr|hour|day|week)"
+_PRICE = re.compile(rf"[$€£¥₹]\s?{_SUM}|{_SUM}\s?(?:[$€£]|(?:{_MONEY}|{_RATE})\b)", re.I)
+_SIGNS = re.compile(r"[$€£¥₹]{1,5}")
+_QUANTITY = re.compile(r"(\d{1,12}(?:\.\d{1,6})?)[ -]?([a-z]*)")
+
+
+def prices(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
+    """Prices such as ``$$`` or ``"plus ($9 a month)"``, if nearly all of the values have one."""
+    found: Levels = {}
+    for value in options:
+        text = f"{value} {reading.glosses.get(value, '')}"
+        if _SIGNS.fullmatch(str(value)):
+            found[value] = len(str(value))
+        elif match := _PRICE.search(text):
+            # Bare sums, as on a gift card, are amounts; bands of prices are quantities.
+            if (_PRICE.search(str(value)) and len(words(str(value))) < 2) or scale.has(
+                "not_prices", grams(text)
+            ):
+                return {}
+            found[value] = float((match[1] or match[2]).replace(",", ""))
+        elif scale.has("gratis", grams(text)):
+            found[value] = 0.0
+    return found if len(found) >= max(0.75 * len(options), len(options) - 1) else {}
+
+
+def quantities(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
+    """Numbers that stand for a level: hotel stars, a price band, gigabytes."""
+    for entry in scale.quantities:
+        described = entry.has("said", reading.described) and not entry.has("never", reading.described)
+        if not (described or entry.has("names", reading.name)) or entry.has("never", reading.name):
+            continue
+        if (entry["about"] and not reading.about(entry["about"])) or reading.about(entry["never_about"]):
+            continue
+        if entry.table.get("in_units") and reading.offered.isdisjoint(general().numbered("units")):
+            continue
+        domain, candidates = reading.argument.domain, options
+        if domain.values is None and len(options) < 3:
+            usual = map(domain.canonical, entry.table.get("usual", ()))
+            candidates = [value for value in usual if value is not None]
+        sign = -1 if entry.table.get("inverse") else 1
+        amounts = {v: sign * amount for v in candidates if (amount := _amount(str(v))) is not None}
+        if len(amounts) == len(candidates):
+            return amounts
+    return {}
+
+
+def _amount(text: str) -> float | None:
+    """The number in ``"512GB"``, ``"two_days"`` or ``"under 50"``; of a band, its middle."""
+    numbers, units = general().numbered("numbers"), general().numbered("units")
+    plain = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", text).lower().replace(",", "")
+    plain = re.sub(r"^(?=minutes|hours|days|weeks)", "3 ", plain)
+    plain = re.sub(r"[a-z]+", lambda word: str(numbers.get(word[0], word[0])), plain)
+    if not (found := _QUANTITY.findall(plain)):
+        return None
+    last = units.get("".join(words(found[-1][1])), 1)
+    amount = fmean(float(number) * units.get("".join(words(unit)), last) for number, unit in found)
+    return amount * (0.99 if "<" in text or general().has("below", words(text)) else 1)
