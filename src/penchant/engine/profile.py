@@ -11,7 +11,8 @@ from penchant.engine.core import Core
 from penchant.evidence import Rule, Status, to_dict
 from penchant.evidence.results import FrozenDict
 from penchant.models.observations import Kind, context_of
-from penchant.models.posterior import levels, model_odds, posterior
+from penchant.models.posterior import levels, posterior
+from penchant.models.slots import model_odds
 from penchant.models.user import Model, UserState
 from penchant.tools import Argument, Value
 

@@ -52,13 +52,15 @@ class Posterior(NamedTuple):
 def posterior(model: Model, state: UserState, slot: Slot, day: int, context: Context = ()) -> Posterior:
     setting = model.setting(state, slot, day)
     known = state.slots.get(slot) or slots.init(setting)
-    odds = model_odds(known)
-    parts: list[tuple[float, Branch]] = []
+    odds = slots.model_odds(known)
+    parts: list[tuple[float, Reading]] = []
     for key, chance in odds.items():
         if chance > 1e-3:
-            parts += [(chance * share, branch) for share, branch in _branches(known, key, dict(context))]
+            for share, branch in _branches(known, key, dict(context)):
+                local = setting if branch is known.general else setting._replace(shared=False)
+                parts.append((chance * share, _read(branch, local)))
     total = sum(weight for weight, _ in parts)
-    reading = _blend([(weight / total, _read(branch, setting)) for weight, branch in parts])
+    reading = _blend([(weight / total, part) for weight, part in parts])
     if setting.bases.domain.many:  # Of equally likely elements, the one named last comes first.
         said = {item.seen.value: n for n, item in enumerate(known.evidence)}
         order = sorted(reading.probabilities, key=lambda element: -said.get(element, -1))
@@ -66,12 +68,6 @@ def posterior(model: Model, state: UserState, slot: Slot, day: int, context: Con
             probabilities={element: reading.probabilities[element] for element in order}
         )
     return Posterior(reading, known.evidence, _transfer(setting, slot), max(odds, key=odds.__getitem__))
-
-
-def model_odds(state: SlotState) -> dict[str | None, float]:
-    """The posterior chance that the preference depends on each context key, or on none."""
-    odds = {None: 1.0, **{key: float(np.exp(rival.log_odds)) for key, rival in state.rivals.items() if rival}}
-    return {key: value / sum(odds.values()) for key, value in odds.items()}
 
 
 def levels(trait: Trait, state: TraitState, style: Array) -> dict[Value, float]:

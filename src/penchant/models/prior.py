@@ -54,7 +54,7 @@ class Prior(Result):
 
     styles: tuple[Style, ...] = DEFAULT_STYLES
     memory: float = 0.35  # How far a user who changes leans toward values that they chose before.
-    trait_hazard: float = 0.001  # The chance that a trait changes, before each choice that bears on it.
+    trait_hazard: float = 0.0002  # The chance that a trait changes, before each choice that bears on it.
     slots: Mapping[Slot, SlotPrior] = field(default_factory=dict, repr=False)
     links: tuple[Link, ...] = field(default=(), repr=False)
     diagnostics: Mapping[str, Any] = field(default_factory=dict, repr=False)

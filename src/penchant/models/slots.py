@@ -15,7 +15,7 @@ from penchant.models.filter import Array
 from penchant.models.observations import SAID, Kind, Observation
 from penchant.models.track import Setting, Track
 
-PRIOR_LOG_ODDS = math.log(0.2)
+PRIOR_LOG_ODDS = math.log(0.4)
 STATED_LOG_ODDS = 6.0  # The user has said that the key matters.
 MAX_LOG_ODDS = 12.0  # Bounded, so that a verdict on a key can be overturned.
 MAX_KEYS = 8
@@ -67,11 +67,20 @@ def update(state: SlotState, setting: Setting, seen: Observation) -> tuple[SlotS
     for key, rival in rivals.items():
         if rival is not None:
             rivals[key] = _contest(rival, context.get(key), state.general, setting, seen, expected)
+    # The general track speaks for the user's style and traits only as far as no context explains it.
+    say = model_odds(state)[None]
+    likelihood = say * likelihood + (1 - say) * expected
     if seen.kind in SAID and context:  # It holds in that context alone.
         general, likelihood = state.general, np.ones_like(likelihood)
     if seen.kind is not Kind.UNREMARKED:
         state = state._replace(evidence=(*state.evidence, Item(seen, expected))[-MAX_EVIDENCE:])
     return state._replace(general=general, rivals=rivals, times=state.times + 1), likelihood
+
+
+def model_odds(state: SlotState) -> dict[str | None, float]:
+    """The posterior chance that the preference depends on each context key, or on none."""
+    odds = {None: 1.0, **{key: math.exp(rival.log_odds) for key, rival in state.rivals.items() if rival}}
+    return {key: value / sum(odds.values()) for key, value in odds.items()}
 
 
 def _contest(

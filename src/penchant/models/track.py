@@ -13,7 +13,7 @@ from penchant.tools import Value
 
 MAX_VALUES = 48  # Of an open domain, beyond those that the prior lists.
 SETTLED = 5  # The support at which a new value stops being news.
-POOLING = 1.0  # What the general preference is worth, in choices, to a new context.
+POOLING = 0.3  # What the general preference is worth, in choices, to a new context.
 
 
 class Dynamics(NamedTuple):
@@ -24,6 +24,7 @@ class Dynamics(NamedTuple):
     hazard_per_day: Array
     pull: Array
     memory: float
+    share: Array  # Of each style in the population.
 
 
 class Setting(NamedTuple):
@@ -34,7 +35,7 @@ class Setting(NamedTuple):
     style: Array  # [S]  p(style)
     trait: TraitState
     day: int
-    shared: bool  # Does this track's evidence reach ``style``? If not, the track keeps it.
+    shared: bool  # Does this track share the user's ``style``? If not, it infers one of its own.
     element: Value | None = None  # In an array, the element whose inclusion is tracked.
 
 
@@ -135,7 +136,7 @@ def urn(track: Track, setting: Setting, least_hazard: float = 0.0) -> filter.Urn
 
 def joint(track: Track, setting: Setting) -> Array:
     """p(style, level), as [S, Z]."""
-    style = setting.style * track.style
+    style = (setting.style if setting.shared else setting.dynamics.share) * track.style
     return (style / style.sum())[:, None] * setting.trait.posterior
 
 
@@ -158,7 +159,7 @@ def update(track: Track, setting: Setting, seen: Observation) -> tuple[Track, Ar
 
     posterior = setting.trait.posterior * likelihood
     by_style = posterior.sum(1)
-    kept = track.style * by_style / (track.style @ by_style)
+    kept = track.style * by_style / (track.style @ by_style) + 1e-12
     after = Track(state, track.values, own, aversion, kept, setting.trait.survival, setting.day)
     chances = predict(
         after, setting._replace(trait=setting.trait._replace(posterior=posterior / by_style[:, None]))

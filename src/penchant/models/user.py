@@ -17,6 +17,7 @@ from penchant.models.track import Dynamics, Setting
 from penchant.models.traits import TraitState
 from penchant.tools import Catalogue, Slot
 
+OPEN_CONCENTRATION = 1.5  # With no list to choose from, something new is likelier.
 ORDERED_MEMORY = 0.5  # On a scale, a user who strays mostly lands near their usual value.
 
 
@@ -111,7 +112,9 @@ class Model:
 
     def _compile(self, slot: Slot) -> tuple[Bases, Dynamics, bool]:
         domain, fitted = self.catalogue.argument(slot).domain, self.prior.slots.get(slot)
-        concentration = self._variety * (fitted.concentration if fitted else 1.0)
+        concentration = self._variety * (
+            fitted.concentration if fitted else 1.0 if domain.values else OPEN_CONCENTRATION
+        )
         memory = memory_of(self.prior.memory, domain.ordered and not domain.many)
         hazard, hazard_per_day, pull = self._drift
         # Ids are never repeated and most elements are always left out: neither tells of loyalty.
@@ -119,7 +122,7 @@ class Model:
         bases = Bases(domain, fitted, self.graph.link(slot))
         self._parts[slot] = parts = (
             bases,
-            Dynamics(concentration, hazard, hazard_per_day, pull, memory),
+            Dynamics(concentration, hazard, hazard_per_day, pull, memory, self.start.style),
             shared,
         )
         return parts

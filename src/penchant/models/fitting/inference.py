@@ -43,7 +43,7 @@ class Variational:
     def __init__(
         self, batches: Batch, slots: Layout, expected: Expectations, start: Latents, steps: int, seed: int
     ) -> None:
-        self._batches, self._count, self._key = batches, len(batches.slot), jax.random.key(seed)
+        self._batches, self._count, self._names = batches, len(batches.slot), list(start)
         self._order, self.losses = np.random.default_rng(seed), list[float]()
 
         def model(batch: Batch, expected: Expectations) -> None:
@@ -52,16 +52,13 @@ class Variational:
         def rate(step: Array) -> Array:
             return 0.003 + 0.04 * (1 + jnp.cos(jnp.pi * jnp.minimum(step / steps, 1)))
 
-        # The guide is set up on the priors alone, which spares an uncompiled pass through the filter.
+        # Setting up on the priors and no batches spares an uncompiled pass through the filter.
         self._guide = AutoNormal(
             population_parameters, init_loc_fn=init_to_value(values=dict(start)), init_scale=0.05
         )
         optimiser = ClippedAdam(rate, b2=0.99, clip_norm=1e4)
-        self._state = SVI(population_parameters, self._guide, optimiser, Trace_ELBO()).init(
-            self._key, expected
-        )
         self._svi = SVI(model, lambda batch, expected: self._guide(expected), optimiser, Trace_ELBO())
-        self._svi.init(self._key, jax.tree.map(lambda x: x[:0], batches), expected)
+        self._state = self._svi.init(jax.random.key(seed), Batch(*(x[:0] for x in batches)), expected)
         self._update = jax.jit(self._svi.stable_update)
 
     def run(self, expected: Expectations, steps: int, progress: Progress) -> None:
@@ -74,7 +71,8 @@ class Variational:
             progress((step + 1) / steps)
 
     def median(self) -> Latents:
-        return dict(self._guide.median(self._svi.get_params(self._state)))
+        fitted = self._svi.get_params(self._state)
+        return {name: fitted[f"{name}_auto_loc"] for name in self._names}
 
     def draws(self) -> Latents:
         """[1 chain, DRAWS, ...] for each latent."""
