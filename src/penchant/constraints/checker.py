@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
-from penchant.constraints.conditions import Condition, conditions_of, failure, undecided
+from penchant.constraints.conditions import Condition, compiled, conditions_of, failure, undecided
 from penchant.constraints.evaluate import Scope, evaluate
 from penchant.constraints.layout import Layout, layout_of
 from penchant.constraints.narrow import narrowed
-from penchant.constraints.operators import UNDEFINED
+from penchant.constraints.operators import UNDEFINED, unit_of
 from penchant.constraints.partial import Candidates, Partial
 from penchant.constraints.repair import repair
 from penchant.constraints.search import MAX_TRIALS, Memo, Search, split
 from penchant.constraints.solver import Deadline
+from penchant.constraints.syntax import parse
 from penchant.constraints.tree import paths_of
 from penchant.constraints.verdict import Outcome, Room, Undecided, Verdict, Violation
 from penchant.evidence import Rule
@@ -44,15 +45,12 @@ class Checker:
         likes: Callable[[], Candidates] | None = None,
     ) -> Verdict:
         """Every violation by a whole call, and the nearest call with none."""
-        layout = layout_of(tool)
-        conditions, stale = conditions_of(tool, rules)
-        call = layout.without_nulls(dict(arguments))
-        violations = (*_violations(layout, conditions, call, context), *stale)
-        if not violations:
+        if not (violations := self.violations(tool, rules, arguments, context)):
             return Verdict(True)
         if any(violation.outcome in (Outcome.STALE, Outcome.UNKNOWN) for violation in violations):
             return Verdict(False, violations)
-        scope = _closed(layout, conditions, call, context)
+        layout, (conditions, _) = layout_of(tool), conditions_of(tool, rules)
+        scope = _closed(layout, conditions, layout.without_nulls(dict(arguments)), context)
         try:
             nearest = repair(
                 layout, [c.node for c in conditions], scope, likes or dict, Deadline(self._timeout)
@@ -61,11 +59,8 @@ class Checker:
             nearest = None
         if nearest is None or _violations(layout, conditions, nearest, context):
             return Verdict(False, violations)
-        return Verdict(
-            False,
-            violations,
-            deepcopy({name: nearest[name] for name in {**call, **nearest} if name in nearest}),
-        )
+        in_order = {name: nearest[name] for name in (*arguments, *nearest) if name in nearest}
+        return Verdict(False, violations, deepcopy(in_order))
 
     def violations(
         self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call
@@ -111,6 +106,12 @@ class Checker:
                 core = [group[place].rule for place in search.core([c.node for c in group], scope)]
                 return [rule for rule in core if rule] if any(rule is new for rule in core) else []
         return []
+
+    def clear(self) -> None:
+        """Forget every cached answer and rule, since they hold users' values."""
+        self._memo.clear()
+        for cached in (compiled, parse, unit_of):
+            cached.cache_clear()
 
     def _partial(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> Partial:
         conditions, stale = conditions_of(tool, rules)

@@ -23,6 +23,18 @@ class Condition:
     rule: Rule | None = None
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Linked(Rule):
+    """A trait rule on one linked argument. Messages quote ``expression``, and ``rewritten`` is checked."""
+
+    rewritten: str
+
+
+def source(rule: Rule) -> str:
+    """A rule's text in terms of its tool's arguments."""
+    return rule.rewritten if isinstance(rule, Linked) else rule.expression
+
+
 @lru_cache(maxsize=4096)
 def compiled(expression: str, tool: Tool) -> Node | str:
     """A rule's tree, or the reason why it does not fit the tool as it is now."""
@@ -36,7 +48,7 @@ def conditions_of(tool: Tool, rules: Iterable[Rule]) -> tuple[list[Condition], l
     """The rules that fit a tool, and a violation for each that is stale."""
     conditions, stale = [], []
     for rule in rules:
-        if isinstance(node := compiled(rule.expression, tool), str):
+        if isinstance(node := compiled(source(rule), tool), str):
             words = f"no longer fits {tool.name}, so no call can pass until it is retracted. {node}"
             stale.append(
                 Violation(rule.expression, f"The rule {title(rule)} {words}", rule.id, (), Outcome.STALE)

@@ -122,7 +122,7 @@ class Encoder:
         if op == "in" and (array := as_array(last)):
             return boolean(either(*(both(i.guard, self.equal(known(first), i.term)) for i in array.items)))
         if op == "len" and isinstance(first, Array):
-            return known(Real(self.script.name(first.length, "Real")))
+            return known(Real(self.script.name(first.length)))
         if all(isinstance(value, str | Text) for value in values):
             return self._on_text(op, values)
         numbers = [number for value in values if (number := as_real(value))]
@@ -136,7 +136,7 @@ class Encoder:
         defined = (
             negate(f"(= {numbers[1]} 0.0)") if op in ("/", "//", "%") else True
         )  # Z3 lets x / 0 be anything.
-        return [(defined, Real(self.script.name(_ARITHMETIC[op].format(*numbers), "Real")))]
+        return [(defined, Real(self.script.name(_ARITHMETIC[op].format(*numbers))))]
 
     def _on_text(self, op: str, values: list[Any]) -> Term:
         text = values[0]
@@ -216,7 +216,7 @@ class Encoder:
         cases: Term = []
         start = "0.0"
         for item in whole.items:
-            end = self.script.name(total([start, item.weigh(True)]), "Real")
+            end = self.script.name(total([start, item.weigh(True)]))
             cases += when(f"(and (<= {start} {place}) (< {place} {end}))", item.term)
             start = end
         return self._merge(cases)
@@ -229,7 +229,7 @@ class Encoder:
                 numbers = [(guard, number) for guard, value in body if (number := as_real(value))]
                 defined.append(implies(item.guard, either(*(guard for guard, _ in numbers))))
                 parts += [item.weigh(guard, number) for guard, number in numbers]
-            return [(both(*defined), Real(self.script.name(total(parts), "Real")))]
+            return [(both(*defined), Real(self.script.name(total(parts))))]
         decisive = node.op == "any"
         some = either(*(both(item.guard, holds(body, decisive)) for item, body in bodies))
         none = both(*(implies(item.guard, holds(body, not decisive)) for item, body in bodies))
@@ -260,7 +260,7 @@ class Encoder:
         for key, group in groups.items():
             value = group[0][1]
             for guard, other in group[1:] if key is Real else ():
-                value = Real(self.script.name(choose(guard, as_real(other), as_real(value)), "Real"))
+                value = Real(self.script.name(choose(guard, as_real(other), as_real(value))))
             merged.append((self.script.share(either(*(guard for guard, _ in group))), value))
         return merged
 

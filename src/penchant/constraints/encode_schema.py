@@ -1,7 +1,7 @@
 """The Z3 encoding of JSON Schema: unknown values of a schema's shape, and when a term fits a schema."""
 
-from collections.abc import Iterator, Mapping
-from itertools import combinations
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain, combinations
 from typing import Any
 
 from penchant.constraints.encode import Encoder, Terms
@@ -72,10 +72,7 @@ class SchemaEncoder(Encoder):
             elif kind == "array":
                 values.append(self._array(view, depth))
             elif kind == "object":
-                fields, root = view.get("properties", {}), self.layout.validator.schema
-                values.append(
-                    Object({}, lambda n, f=fields, r=root: self.unknown(simplify(f.get(n), r), depth + 1))
-                )  # type: ignore[misc]
+                values.append(self._object(view, depth))
         return one_of(self.script, values)
 
     def fits(self, term: Term, schema: Any, hops: int = 0) -> Formula:
@@ -83,6 +80,10 @@ class SchemaEncoder(Encoder):
         return self.script.share(
             both(*(implies(guard, self._valid(value, schema, hops)) for guard, value in term))
         )
+
+    def _object(self, view: Mapping[str, Any], depth: int) -> Object:
+        fields, root = view.get("properties", {}), self.layout.validator.schema
+        return Object({}, lambda name: self.unknown(simplify(fields.get(name), root), depth + 1))
 
     def _array(self, view: Mapping[str, Any], depth: int) -> Array:
         items = view.get("items") or {}
@@ -110,8 +111,10 @@ class SchemaEncoder(Encoder):
             raise Undecided("the schema is too involved for the solver")
         if hops > 12:
             return self.unsure()
-        own = {Real: self._number, Text: self._text, Array: self._elements, Object: self._fields}[type(value)]
-        return self.script.share(both(*self._general(value, schema, hops + 1), *own(value, schema, hops + 1)))
+        own: dict[type, Callable[..., Iterator[Formula]]]
+        own = {Real: self._number, Text: self._text, Array: self._elements, Object: self._fields}
+        parts = (keywords(value, schema, hops + 1) for keywords in (self._general, own[type(value)]))
+        return self.script.share(both(*chain.from_iterable(parts)))
 
     def _general(self, value: Any, schema: Mapping[str, Any], hops: int) -> Iterator[Formula]:
         def valid(part: Any) -> Formula:

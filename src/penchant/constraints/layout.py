@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 
 from penchant.constraints.operators import UNDEFINED, exact
 from penchant.constraints.tree import Build, Fits, Node, Ref, apply, in_context
-from penchant.constraints.validation import ANNOTATIONS, Test, Validator
+from penchant.constraints.validation import Test, Validator
 from penchant.constraints.verdict import Undecided
 from penchant.tools import Argument, Tool
 from penchant.tools.schema import resolve, simplify
@@ -25,7 +25,7 @@ Keys = tuple[str, ...]
 GRID = Fraction(1, 100)
 MAX_REFERENCES = 16  # Followed one after another while taking a schema apart.
 
-_SHELL = ("type", "additionalProperties")
+_SHELL = ("type", "additionalProperties", "patternProperties")
 _UPPER = {"budget", "cap", "ceiling", "limit", "max", "maximum", "upper"}
 _LOWER = {"lower", "min", "minimum"}
 
@@ -43,10 +43,6 @@ class Leaf:
         """The valid values of a closed argument that is not an array."""
         domain = self.argument.domain
         return None if domain.values is None or domain.many else tuple(filter(self.admits, domain.values))
-
-    @cached_property
-    def nullable(self) -> bool:
-        return _nullable(self.admits)
 
     @cached_property
     def limit(self) -> int:
@@ -83,7 +79,9 @@ class Layout:
     def __init__(self, tool: Tool) -> None:
         self.validator = Validator(tool.schema)
         self.members: dict[Keys, list[str]] = {(): []}
-        self.types: dict[Keys, Mapping[str, Any]] = {(): simplify(tool.schema, tool.schema)}
+        self.types: dict[Keys, Mapping[str, Any]] = {
+            (): simplify(self.validator.schema, self.validator.schema)
+        }
         for argument in tool.arguments.values():
             self._place(argument)
         self._paths = {keys: path_of(keys) for keys in self.types}
@@ -205,11 +203,12 @@ class Layout:
             self._parts[keys].append(schema)
         if keys not in self.members or schema is True:
             return
-        if schema is False or hops > MAX_REFERENCES or _is_entangled(schema, keys, self.members[keys]):
+        if schema is False or hops > MAX_REFERENCES or (keys and "$id" in schema):
             self._clause(schema, keys, None)
             return
-        if shell := {word: schema[word] for word in _SHELL if word in schema}:
-            self._clause(shell, keys, set())
+        if "unevaluatedProperties" in schema:  # It depends on every other keyword.
+            self._clause(schema, keys, None)
+        self._shell(schema, keys)
         for word, setting in schema.items():
             if word == "properties":
                 for name, part in setting.items():
@@ -225,10 +224,19 @@ class Layout:
             elif word in ("dependentRequired", "dependentSchemas"):
                 for name, part in setting.items():
                     self._clause(clause := {word: {name: part}}, keys, self._mentioned(clause))
-            elif word not in (*ANNOTATIONS, *_SHELL, "then", "else", "$id") and word in _ASSERTIONS:
+            elif word in _ASSERTIONS and word not in (*_SHELL, "then", "else", "unevaluatedProperties"):
                 words = ("if", "then", "else") if word == "if" else (word,)
                 clause = {each: schema[each] for each in words if each in schema}
                 self._clause(clause, keys, self._mentioned(clause))
+
+    def _shell(self, schema: Mapping[str, Any], keys: Keys) -> None:
+        """The clause on the branch's type, and on the fields that this schema does not list by name."""
+        if shell := {word: schema[word] for word in _SHELL if word in schema}:
+            listed = dict.fromkeys(schema.get("properties", ()), True)
+            unlisted = set(self.members[keys]) - listed.keys() if "additionalProperties" in shell else set()
+            if shell.keys() != {"type"}:
+                shell["properties"] = listed
+            self._clause(shell, keys, None if "patternProperties" in shell else unlisted)
 
     def _conjuncts(self, word: str, setting: Any) -> list[Any]:
         """The schemas that a keyword applies without condition to a value that is not null."""
@@ -256,12 +264,12 @@ class Layout:
         return names
 
     def _require(self, keys: Keys, certain: bool) -> None:
-        """Sort a branch's required fields into ``required``, blanks and, under a branch that may be absent, clauses."""
+        """Sort a branch's required fields into ``required``, blanks and, if it may be absent, clauses."""
         for name in self._required[keys]:
             inner = (*keys, name)
             if inner not in self.types:
                 self._clause({"required": [name]}, keys, set())
-            elif _nullable(lambda value, at=inner: _surely(self.validator.test(self._schema(at)), value)):
+            elif _nullable(self.validator.test(self._schema(inner))):
                 self._blank[inner] = None
             elif inner in self.members:
                 self._blank[inner] = {}
@@ -300,13 +308,6 @@ def layout_of(tool: Tool) -> Layout:
     return layout if layout is not None else _LAYOUTS.setdefault(tool, Layout(tool))
 
 
-def _is_entangled(schema: Mapping[str, Any], keys: Keys, names: list[str]) -> bool:
-    """Would this schema's keywords mean something else if they were applied one by one?"""
-    if "patternProperties" in schema or "unevaluatedProperties" in schema or (keys and "$id" in schema):
-        return True
-    return "additionalProperties" in schema and set(names) != set(schema.get("properties", ()))
-
-
 def _in_place(schema: Any) -> Iterator[Mapping[str, Any]]:
     """A schema, and those inside it that apply to the same value."""
     if isinstance(schema, Mapping):
@@ -326,7 +327,7 @@ def _surely(test: Test, value: Any) -> bool:
 
 def _nullable(test: Test) -> bool:
     """Does a schema go out of its way to allow null, as opposed to allowing anything?"""
-    return test(None) and not all(map(test, ("", 0, False, [], {})))
+    return _surely(test, None) and not all(_surely(test, value) for value in ("", 0, False, [], {}))
 
 
 def _holds_null(value: Any) -> bool:

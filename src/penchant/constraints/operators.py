@@ -99,6 +99,15 @@ def _number(value: Any) -> Any:
     return value if is_number(value) else UNDEFINED
 
 
+def _means(value: Any, table: list[list[Any]]) -> Any:
+    """A value's meaning in a table of pairs, whatever its letter case. An unlisted one means itself."""
+    for key, meaning in table:
+        if same(key, value):
+            return meaning
+    folded = ((key.casefold(), meaning) for key, meaning in table if isinstance(key, str))
+    return dict(folded).get(value.casefold(), value) if isinstance(value, str) else value
+
+
 def _moment(text: str) -> datetime | None:
     try:
         return datetime.fromisoformat(text.upper()) if _DATE.match(text) else None
@@ -191,7 +200,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "endswith": _textual(str.endswith),
     "within": _textual(_within),
     "number": _number,
-    "means": lambda value, table: next((to for key, to in table if same(key, value)), value),
+    "means": _means,
     "day": _textual(_day),
     "instant": _textual(_instant),
     "clock": _textual(_clock),

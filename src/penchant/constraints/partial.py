@@ -7,11 +7,11 @@ from typing import Any
 
 from penchant.constraints.conditions import Condition, dead_end, failure, undecided
 from penchant.constraints.evaluate import FALSE, TRUE, Scope, assemble, evaluate, residual
-from penchant.constraints.layout import Leaf
+from penchant.constraints.layout import Leaf, step_of
 from penchant.constraints.operators import UNDEFINED, exact
 from penchant.constraints.search import Search, split
 from penchant.constraints.tree import CONTEXT, Fits, Literal, Node, Ref, apply, paths_of
-from penchant.constraints.verdict import Room, Undecided, Violation
+from penchant.constraints.verdict import SCHEMA, Room, Undecided, Violation
 
 MAX_BRANCHES = 2000  # Of the search for the most probable assignment, which then returns its best so far.
 
@@ -70,9 +70,6 @@ class Partial:
         allowed = {path: values for path, values in self.layout.narrowed.items() if path not in scope}
         needed = [path for path in self.layout.required if path not in scope]
         forced = {path: only[0] for path in needed if (only := leaves[path].choices) and len(only) == 1}
-        for path in needed:
-            if leaves[path].choices == ():
-                violations += self.layout.validator.violations(None, False, leaves[path].argument.keys)
         for component in self.components:
             try:
                 if leeway := self._leeway(component):
@@ -112,6 +109,12 @@ class Partial:
         for path, value in self.scope.items():
             if (leaf := leaves.get(path)) and not leaf.admits(value):
                 yield from self.layout.validator.violations(value, leaf.schema, leaf.argument.keys)
+
+        for path, values in self.layout.narrowed.items():
+            if not values and path in self.layout.required and path not in self.scope:
+                yield Violation(
+                    SCHEMA, f"{path} is required, but the schema allows it no value.", None, (path,)
+                )
 
     def _failures(self, condition: Condition) -> list[Violation]:
         node = condition.node
@@ -177,7 +180,7 @@ class Partial:
             return None  # The argument is asked for instead.
 
     def _limit(self, component: Component, leaf: Leaf) -> Any:
-        """The loosest value that the rules allow, if they are what sets it and it hangs on no other choice."""
+        """The loosest value that is allowed, if a rule sets it and it hangs on no other choice."""
         path, scope, search = leaf.argument.path, self.scope, self.search
         own = [n for n in component.nodes if [p for p in n.paths if p not in scope] == [path]]
         limit = search.extreme(own, scope, path, leaf.limit) if own else None
@@ -186,9 +189,9 @@ class Partial:
         at_limit = {**scope, path: limit}
         if any(path in node.paths and residual(node, at_limit) is not TRUE for node in component.nodes):
             return None
-        natural = search.extreme([apply("given", Ref(path))], scope, path, leaf.limit)
-        beyond = {**scope, path: limit + leaf.limit}
-        return limit if limit != natural or any(residual(node, beyond) is FALSE for node in own) else None
+        beyond = {**scope, path: exact(limit) + leaf.limit * step_of(leaf.argument.schema)}
+        rules = (node for node, c in zip(component.nodes, component.conditions, strict=True) if c.rule)
+        return limit if any(residual(node, beyond) is FALSE for node in rules) else None
 
     def _needed(self, component: Component, leeway: Leeway) -> Iterator[str]:
         """The open arguments of each condition that is not true of the call as it stands."""

@@ -43,16 +43,14 @@ def extreme(
         return None
     script = problem.script
     script.require(guard)
-    cost = script.measure(f"(* {numeral(-sign)} {number.term})")
+    cost = script.define(f"(* {numeral(-sign)} {number.term})")
     with session(script, deadline) as z3:
         # A bound is usually near a number in the rules, so look for a floor there first.
         guesses = sorted({1, *numbers, UNBOUNDED * max([1, *numbers])})
         floor = next((-guess for guess in guesses if not z3.find(f"(< {cost} {numeral(-guess)})")), None)
         if floor is None:
             return None
-        best = z3.find(f"(= {cost} {numeral(floor)})")
-        for best in () if best else z3.minimise(cost, floor):  # noqa: B007, B020
-            pass
+        best = z3.find(f"(= {cost} {numeral(floor)})") or z3.minimise(cost, floor)
     values = best and problem.verified(best)
     return values[path] if values else None
 

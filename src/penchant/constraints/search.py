@@ -40,6 +40,10 @@ class Memo:
                     del self._entries[next(iter(self._entries))]
         return found
 
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+
 
 class Search:
     """The questions of one request about one tool. With no ``trials``, all of them go to Z3."""
@@ -49,7 +53,7 @@ class Search:
         self._memo, self._trials, self._left = memo, trials, 0
 
     def completable(self, nodes: Iterable[Node], scope: Scope) -> bool:
-        """Is there a way to fill or omit the open paths that makes every tree true? May raise ``Undecided``."""
+        """Can the open paths be filled or omitted so that every tree is true? May raise ``Undecided``."""
         left = _fold(nodes, scope)
         return left is not None and all(self.witness(part, scope) is not None for part in split(left, scope))
 
@@ -66,7 +70,7 @@ class Search:
         )
 
     def core(self, nodes: Sequence[Node], scope: Scope) -> list[int]:
-        """The places of a minimal subset of trees that cannot be true together. Later ones are kept longest."""
+        """The places of a minimal set of trees that cannot be true together, preferring later ones."""
         kept = list(range(len(nodes)))
         for place in range(len(nodes)):
             others = [other for other in kept if other != place]

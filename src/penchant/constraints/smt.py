@@ -14,6 +14,7 @@ from penchant.constraints.verdict import Undecided
 
 Formula = str | bool
 
+LONG = 120
 MAX_LINES = 20_000
 _FIRST_CODE = 0x10000
 
@@ -80,17 +81,14 @@ class Script:
         self._write(f"(declare-const {name} {sort})")
         return name
 
-    def measure(self, term: str) -> str:
+    def define(self, term: str, sort: str = "Real") -> str:
         """A variable that equals a term, so that models report it."""
-        self.require(f"(= {(variable := self.declare('Real'))} {term})")
+        self.require(f"(= {(variable := self.declare(sort))} {term})")
         return variable
 
-    def name(self, text: str, sort: str) -> str:
+    def name(self, term: str, sort: str = "Real") -> str:
         """A short name for a long term, so that using it twice does not double the script."""
-        if len(text) < 60:
-            return text
-        self._write(f"(define-fun {(name := f'd{len(self.lines)}')} () {sort} {text})")
-        return name
+        return term if len(term) < LONG else self.define(term, sort)
 
     def share(self, formula: Formula) -> Formula:
         return formula if isinstance(formula, bool) else self.name(formula, "Bool")
@@ -131,9 +129,13 @@ class Script:
                 return Fraction(term) if "." in term else int(term)
             case ["-", operand]:
                 return -self._value(operand)
+            case ["str.++", *parts]:
+                return "".join(map(self._value, parts))
+            case ["str.power", part, times] if int(times) <= MAX_LINES:
+                return self._value(part) * int(times)
             case ["/", numerator, denominator]:
                 return Fraction(self._value(numerator), self._value(denominator))
-        raise Undecided("the solver's answer is an irrational number")
+        raise Undecided("the solver's answer is not a JSON value")
 
     def _write(self, line: str) -> None:
         if len(self.lines) >= MAX_LINES:

@@ -13,6 +13,7 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
+from penchant.constraints.operators import Number
 from penchant.constraints.smt import Formula, Script, numeral, spell
 from penchant.constraints.verdict import Undecided
 
@@ -57,23 +58,29 @@ class Session:
             solver.pop()
             self._deadline.left -= time.monotonic() - start
 
-    def minimise(self, objective: str, floor: Fraction | int, *extra: Formula) -> Iterator[Model]:
-        """Ever better models, the last being the best, for a variable that takes discrete values.
+    def minimise(
+        self, cost: str, floor: Number, *extra: Formula, start: Model | None = None, anytime: bool = False
+    ) -> Model | None:
+        """The model with the least ``cost``, a variable that takes discrete values from ``floor`` up.
 
         This bisects with plain satisfiability checks, since Z3's own optimiser can stop short of the
-        optimum or never return when arguments are multiplied.
+        optimum or never return when arguments are multiplied. With ``anytime``, running out of time
+        gives the best model so far.
         """
-        model = self.find(*extra)
-        while model is not None:
-            yield model
-            best = model[objective]
-            if best <= floor:
-                return
-            model = self.find(*extra, f"(< {objective} {numeral(best)})")
-            if model is not None:
-                middle = Fraction(floor + model[objective], 2)
-                closer = self.find(*extra, f"(<= {objective} {numeral(middle)})")
-                model, floor = (closer, floor) if closer else (model, middle)
+        best = start or self.find(*extra)
+        try:
+            while best is not None and best[cost] > floor:
+                if (better := self.find(*extra, f"(< {cost} {numeral(best[cost])})")) is None:
+                    break
+                best, middle = better, Fraction(floor + better[cost], 2)
+                if (closer := self.find(*extra, f"(<= {cost} {numeral(middle)})")) is None:
+                    floor = middle
+                else:
+                    best = closer
+        except Undecided:
+            if not anytime:
+                raise
+        return best
 
 
 @contextmanager
@@ -83,7 +90,9 @@ def session(script: Script, deadline: Deadline) -> Iterator[Session]:
     with _lock:
         try:
             solver = z3.SimpleSolver(ctx=_context())
-            solver.set(timeout=max(1, round(1000 * deadline.left)))
+            solver.set(
+                timeout=max(1, round(1000 * deadline.left)), ctrl_c=False
+            )  # The host keeps its signals.
             solver.from_string("\n".join(script.lines))
             yield Session(solver, script, deadline)
         except z3.Z3Exception as error:

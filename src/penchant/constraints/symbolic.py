@@ -92,12 +92,8 @@ class Text:
                 require(f"(= {equal} {reads})" if _iso(*fields) == literal else implies(equal, reads))
         for prefix in self.prefixes if "moment" in vars(self) else ():
             if len(prefix) <= 10:  # ISO dates sort as their days do, so a prefix is a range of days.
-                first, end = (
-                    _DAYS[0]
-                    + find(_DAYS, prefix, key=lambda day, n=len(prefix): _iso(True, False, day, 0)[:n])  # type: ignore[misc]
-                    for find in (bisect_left, bisect_right)
-                )
-                inside = f"(<= {numeral(first)} (to_real {self.moment[2]}) {numeral(end - 1)})"
+                first, last = _days_starting(prefix)
+                inside = f"(<= {numeral(first)} (to_real {self.moment[2]}) {numeral(last)})"
                 require(implies(self.moment[0], f"(= (str.prefixof {quote(prefix)} {self.term}) {inside})"))
 
     def value(self, model: Model) -> str:
@@ -173,7 +169,7 @@ def boolean(true: Formula, false: Formula | None = None) -> Term:
 
 
 def one_of(script: Script, values: list[Any]) -> Term:
-    """A term that is any of ``values``, or undefined. Each guard is a variable, which a model can be asked for."""
+    """A term that is any of ``values``, or undefined. Each guard is a variable, so models report it."""
     guards = [script.declare("Bool") for _ in values]
     if len(guards) > 1:
         script.require(f"((_ at-most 1) {' '.join(guards)})")
@@ -208,6 +204,15 @@ def _iso(dated: bool, timed: bool, day: int, second: int) -> str:
     return "T".join(
         [*parts, clock.isoformat("seconds" if dated or clock.second else "minutes")] if timed else parts
     )
+
+
+def _days_starting(prefix: str) -> tuple[int, int]:
+    def start(day: int) -> str:
+        return _iso(True, False, day, 0)[: len(prefix)]
+
+    return _DAYS[0] + bisect_left(_DAYS, prefix, key=start), _DAYS[0] + bisect_right(
+        _DAYS, prefix, key=start
+    ) - 1
 
 
 def _equals(variable: str, value: bool | int) -> Formula:

@@ -2,13 +2,15 @@
 
 import ast
 import re
+from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from penchant.constraints.tree import Apply, Each, Literal, Node, Ref
+from penchant.constraints.tree import Apply, Each, Implication, Literal, Node, Ref
 from penchant.errors import InvalidInput, brief, unknown
+from penchant.tools.domain import fold
 
 MAX_DEPTH = 32
 MAX_NODES = 5000
@@ -17,7 +19,8 @@ MAX_DIGITS = 40
 
 _STRING = r"""[rR]?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
 _TOKEN = re.compile(
-    rf"(?P<string>{_STRING})|(?P<number>\.?[0-9](?:[eE][+-]|[\w.])*)|(?P<name>\w+)|(?P<space>\s)|[^ -~]|[#\"'\\]"
+    rf"(?P<string>{_STRING})|(?P<number>\.?[0-9](?:[eE][+-]|[\w.])*)"
+    r"|(?P<name>\w+)|(?P<space>\s)|[^ -~]|[#\"'\\]"
 )
 _ESCAPE = re.compile(
     r"""\\(?:[\\'"nrt]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})"""
@@ -169,7 +172,7 @@ class _Reader:
         if name in ("any", "all", "sum"):
             return self._loop(name, node.args[0])
         if name == "implies":
-            return Apply("or", (self._apply("not", node, node.args[0]), self.read(node.args[1])), at=at)
+            return Implication("or", (self._apply("not", node, node.args[0]), self.read(node.args[1])), at=at)
         return self._apply(name, node, *node.args)
 
     def _loop(self, op: str, node: ast.expr) -> Node:
@@ -243,7 +246,15 @@ def _is_constant(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant)
 
 
-def names(text: str) -> list[re.Match[str]]:
-    """The names in a rule that are not fields, wherever they stand."""
-    tokens = (token for token in _TOKEN.finditer(text) if token.lastgroup == "name")
-    return [token for token in tokens if not text[: token.start()].rstrip().endswith(".")]
+def substitute(text: str, name: str, value: str, presence: str, strings: Mapping[str, object]) -> str:
+    """A rule with ``value`` for a name (``presence`` inside ``given``), and some strings respelled."""
+
+    def swap(token: re.Match[str]) -> str:
+        if token.lastgroup == "string" and (spelling := fold(token[0].lstrip("rR")[1:-1])) in strings:
+            return repr(strings[spelling])
+        before = text[: token.start()].rstrip()
+        if token[0] != name or before.endswith("."):
+            return token[0]
+        return presence if re.search(r"\bgiven\s*\($", before) else value
+
+    return _TOKEN.sub(swap, text)

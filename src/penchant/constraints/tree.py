@@ -86,6 +86,10 @@ class Apply(Node):
         return self.op
 
 
+class Implication(Apply):
+    """``implies(a, b)``. It is ``not a or b``, but a repair would rather change ``b``."""
+
+
 @dataclass(frozen=True, eq=False)
 class Each(Node):
     """``op(body for variable in source)``, where ``op`` is ``any``, ``all`` or ``sum``."""

@@ -5,6 +5,7 @@ The tree that comes out spells out what the text left implicit: defaults, dates 
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from penchant.constraints.layout import layout_of
@@ -146,7 +147,8 @@ class _Resolver:
         op, operands = node.op, node.operands
         match op:
             case "and" | "or" | "not":
-                return apply(op, *(self.expect(part, "boolean") for part in operands)), BOOLEAN
+                parts = tuple(self.expect(part, "boolean") for part in operands)
+                return replace(node, operands=parts) if parts else apply(op), BOOLEAN
             case "given":
                 if not isinstance(operands[0], Ref) and getattr(operands[0], "op", None) != "get":
                     raise Mistake("given takes the name of an argument.", operands[0].at)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
+from itertools import islice
 from typing import Any
 
 from penchant.constraints.operators import exact
@@ -15,7 +16,7 @@ MAX_ERRORS = 100
 Test = Callable[[Any], bool]
 
 # Keywords that say nothing about which values are valid.
-ANNOTATIONS = {
+_ANNOTATIONS = {
     "$comment",
     "$defs",
     "default",
@@ -25,7 +26,7 @@ ANNOTATIONS = {
     "examples",
     "format",
 }
-ANNOTATIONS |= {"readOnly", "title", "writeOnly", "nullable", "example"}
+_ANNOTATIONS |= {"readOnly", "title", "writeOnly", "nullable", "example"}
 
 _TYPES: dict[str, Test] = {
     "string": lambda value: isinstance(value, str),
@@ -42,7 +43,7 @@ class Validator:
     """Validates against a schema or any part of it. References resolve inside the schema or not at all."""
 
     def __init__(self, schema: Mapping[str, Any]) -> None:
-        self.schema = _without_dialect(schema)
+        self.schema = _prepared(schema)
 
     def test(self, schema: Any) -> Test:
         """A function that tells whether a value is valid under a part of the schema.
@@ -52,7 +53,7 @@ class Validator:
         """
         if isinstance(schema, bool):
             return lambda value: schema
-        tests = [self._keyword(word, schema) for word in schema if word not in ANNOTATIONS]
+        tests = [self._keyword(word, schema) for word in schema if word not in _ANNOTATIONS]
         known = [test for test in tests if test is not None]
         if len(known) < len(tests):
             return lambda value: not self.errors(value, schema, limit=1)
@@ -62,9 +63,13 @@ class Validator:
         """The library's errors. Raises ``Undecided`` if it cannot tell."""
         from referencing.exceptions import Unresolvable
 
-        validator = self._library if schema is self.schema else self._library.evolve(schema=schema)
+        errors = (
+            self._library.iter_errors(value)
+            if schema is self.schema
+            else self._library.descend(value, schema)
+        )
         try:
-            return [error for _, error in zip(range(limit), validator.iter_errors(value), strict=False)]
+            return list(islice(errors, limit))
         except Unresolvable as error:
             raise Undecided(
                 f"it refers to {brief(error.ref)}, which is outside it and never fetched"
@@ -148,7 +153,10 @@ def _explain(error: Any, keys: tuple[str, ...]) -> Iterator[Violation]:
             yield about(name, str(unknown("argument", prefix + name, known)))
     elif word == "enum":
         yield Violation(
-            SCHEMA, str(unknown(f"value for {where or 'the call'}:", value, setting)), None, (path,)
+            SCHEMA,
+            str(unknown(f"value for {where or 'the call'}:", value, [v for v in setting if v is not None])),
+            None,
+            (path,),
         )
     else:
         problem = error.message.replace(repr(value), brief(value))[:300]
@@ -207,14 +215,21 @@ def _matches(pattern: str, text: str) -> bool:
         raise re.error(str(error)) from None
 
 
-def _without_dialect(node: Any) -> Any:
-    """``$schema`` would make the library switch back to its stock validator."""
+def _prepared(node: Any) -> Any:
+    """A schema without ``$schema``, which would switch the library back to its stock validator.
+
+    OpenAI's strict mode makes an enum optional by adding null to its ``type`` alone, so the enum gets it too.
+    """
     if isinstance(node, list):
-        return [_without_dialect(part) for part in node]
+        return [_prepared(part) for part in node]
     if not isinstance(node, Mapping):
         return node
-    return {
-        word: part if word in ("const", "enum") else _without_dialect(part)
+    schema = {
+        word: part if word in ("const", "enum") else _prepared(part)
         for word, part in node.items()
         if not (word == "$schema" and isinstance(part, str))
     }
+    types, values = schema.get("type"), schema.get("enum")
+    if isinstance(types, list) and "null" in types and isinstance(values, list) and None not in values:
+        schema["enum"] = [*values, None]
+    return schema

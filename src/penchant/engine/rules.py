@@ -1,25 +1,30 @@
 """The life of a rule, as pure functions: making one, what it binds, conflicts, and going stale."""
 
 import keyword
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
 from datetime import datetime
-from functools import lru_cache
+from typing import Any
 
 from penchant.constraints import Checker
-from penchant.constraints.conditions import compiled, title
-from penchant.constraints.syntax import Mistake, names, parse
-from penchant.constraints.tree import literals
+from penchant.constraints.conditions import Linked, compiled, source, title
+from penchant.constraints.search import Memo
+from penchant.constraints.syntax import Mistake, parse, substitute
+from penchant.constraints.tree import Apply, literals
 from penchant.constraints.typecheck import typecheck
 from penchant.constraints.verdict import Undecided
 from penchant.errors import InvalidInput, RuleConflict, brief, unknown
 from penchant.evidence import Rule, Status, digest
 from penchant.evidence.validate import moment
 from penchant.models.graph import PreferenceGraph
-from penchant.tools import Argument, Catalogue, Tool
+from penchant.models.links import Link
+from penchant.tools import Argument, Catalogue, Tool, Value
+from penchant.tools.domain import fold
 
 MAX_LENGTH = 2000  # Characters in a rule, and in its reason.
 MAX_RULES = 200  # That bind one user's calls of one tool.
+
+_LINKED = Memo(4096)
 
 
 def new_rule(
@@ -42,9 +47,9 @@ def new_rule(
     reason = None if reason in (None, "") else _text(reason, "reason")
     until = None if expires is None else moment(expires, "expires")
     try:
-        id = digest("rule", user, tool, trait, parse(expression).text, until)
+        identity = digest("rule", user, tool, trait, parse(expression).text, until)
         rule = Rule(
-            id=id,
+            id=identity,
             user=user,
             at=at,
             status=status,
@@ -57,7 +62,7 @@ def new_rule(
         if tool is not None:
             typecheck(expression, catalogue.tool(tool))
         else:
-            _check_trait_rule(catalogue, graph, rule)
+            _check_trait_rule(catalogue, graph, rule, trait or "")
     except Mistake as mistake:
         raise mistake.located(expression) from None
     return rule
@@ -71,7 +76,8 @@ def binding(
     for rule in rules:
         if rule.expires is None or now < rule.expires:
             if rule.trait is not None:
-                found += [each for each in _rewritten(catalogue, graph, rule) if each.tool == tool_name]
+                links = (link for link in _links(graph, rule.trait) if link.slot.tool == tool_name)
+                found += [_onto(rule, link, catalogue, graph) for link in links]
             elif rule.tool == tool_name:
                 found.append(rule)
     return tuple(found)
@@ -118,11 +124,16 @@ def stale(catalogue: Catalogue, graph: PreferenceGraph, rules: Iterable[Rule]) -
         if not parts:
             reasons[rule.id] = f"No argument is linked to the trait {brief(rule.trait)} any more."
         for part in parts:
-            if part.tool not in catalogue:
+            if part.tool is None or part.tool not in catalogue:
                 reasons[rule.id] = str(unknown("tool", part.tool, catalogue))
-            elif isinstance(problem := compiled(part.expression, catalogue[part.tool]), str):
+            elif isinstance(problem := compiled(source(part), catalogue[part.tool]), str):
                 reasons[rule.id] = problem
     return reasons
+
+
+def clear_caches() -> None:
+    """Forget every rewritten rule, since it holds a user's words."""
+    _LINKED.clear()
 
 
 def _text(value: object, what: str) -> str:
@@ -133,56 +144,94 @@ def _text(value: object, what: str) -> str:
     return value.strip()
 
 
-def _check_trait_rule(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule) -> None:
-    common = [name for name, trait in graph.traits.items() if trait.kind == "value"]
-    if rule.trait not in common:
-        raise unknown("common-value trait", rule.trait, common)
-    assert rule.trait is not None
-    variable = Tool(f"a rule on {rule.trait}", "", {"type": "object", "properties": {rule.trait: {}}})
-    if rule.trait not in typecheck(rule.expression, variable).paths:
-        raise InvalidInput(f"A rule on the trait {rule.trait} must mention {rule.trait}.")
+def _check_trait_rule(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule, trait: str) -> None:
+    common = [name for name, known in graph.traits.items() if known.kind == "value"]
+    if trait not in common:
+        raise unknown("common-value trait", trait, common)
+    if trait not in typecheck(rule.expression, _variable(trait, {})).paths:
+        raise InvalidInput(f"A rule on the trait {trait} must mention {trait}.")
+    domains = [(catalogue.argument(link.slot).domain, link.meanings) for link in _links(graph, trait)]
+    if not _is_counted(rule.expression, trait) and all(domain.values for domain, _ in domains):
+        # A misspelt value would forbid nothing.
+        values = [meanings.get(value, value) for domain, meanings in domains for value in domain.values or ()]
+        text = substitute(rule.expression, trait, trait, trait, dict(_synonyms(graph, trait)))
+        if isinstance(problem := compiled(text, _variable(trait, {"enum": values})), str):
+            raise InvalidInput(f"The rule does not fit the trait {trait}. {problem}")
     if reason := stale(catalogue, graph, [rule]).get(rule.id):
-        raise InvalidInput(f"The rule does not fit the arguments that are linked to {rule.trait}. {reason}")
+        raise InvalidInput(f"The rule does not fit the arguments that are linked to {trait}. {reason}")
 
 
-def _on_tools(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule) -> Sequence[Rule]:
-    return [rule] if rule.trait is None else _rewritten(catalogue, graph, rule)
+def _on_tools(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule) -> list[Rule]:
+    """A rule itself, or a trait rule as one rule for each linked argument."""
+    if rule.trait is None:
+        return [rule]
+    return [_onto(rule, link, catalogue, graph) for link in _links(graph, rule.trait)]
 
 
-def _rewritten(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule) -> list[Rule]:
-    """A trait rule as one rule for each linked argument."""
-    links = [link for link in graph.links_to(rule.trait or "") if link.weight and link.trait.kind == "value"]
-    return [_onto(rule, catalogue.argument(link.slot), tuple(link.meanings.items())) for link in links]
+def _links(graph: PreferenceGraph, trait: str) -> list[Link]:
+    return [link for link in graph.links_to(trait) if link.weight and link.trait.kind == "value"]
 
 
-@lru_cache(maxsize=4096)
-def _onto(rule: Rule, argument: Argument, meanings: tuple[tuple[object, object], ...]) -> Rule:
-    domain, value = argument.domain, "element_" if argument.domain.many else _spelled(argument.keys)
-    textual = any(isinstance(literal, str) for literal in literals([parse(rule.expression)]))
-    if meanings or (textual and domain.type == "string"):
-        # With no table too: a tool that lacks a value that the rule names is not a misspelling.
-        value = f"means({value}, {[list(pair) for pair in meanings]!r})"
-    if domain.type == "string" and _is_counted(rule):
+def _synonyms(graph: PreferenceGraph, trait: str) -> Iterator[tuple[str, Value]]:
+    """Each tool's spellings of the trait's values, so that a rule may say ``"es"`` for ``"spanish"``."""
+    meanings = [pair for link in _links(graph, trait) for pair in link.meanings.items()]
+    yield from ((fold(spelling), meaning) for spelling, meaning in meanings)
+    yield from ((fold(meaning), meaning) for _, meaning in meanings)
+
+
+def _onto(rule: Rule, link: Link, catalogue: Catalogue, graph: PreferenceGraph) -> Linked:
+    argument = catalogue.argument(link.slot)
+
+    def linked() -> tuple[PreferenceGraph, Linked]:
+        own = {field.name: getattr(rule, field.name) for field in fields(Rule)} | {"tool": link.slot.tool}
+        return graph, Linked(**own, rewritten=_rewrite(rule.expression, link, argument, graph))
+
+    # The entry holds the graph, which keeps its id from being used again.
+    return _LINKED.get((rule, argument, id(graph)), linked)[1]
+
+
+def _rewrite(expression: str, link: Link, argument: Argument, graph: PreferenceGraph) -> str:
+    """``party_size <= 4`` as ``number(guests) <= 4``, for a tool whose ``guests`` is a string."""
+    trait, name = link.trait.name, spelled(argument.keys)
+    text = substitute(expression, trait, trait, trait, dict(_synonyms(graph, trait)))
+    value = plain = "each_" if argument.domain.many else name
+    counted = _is_counted(text, trait)
+    if link.meanings or not counted:  # With no table too: this tool may lack a value that the rule names.
+        value = f"means({value}, {_relevant(link.meanings, text)!r})"
+    if counted and argument.domain.type == "string":
         value = f"number({value})"
-    text = rule.expression
-    for token in reversed(names(text)):
-        if token[0] == rule.trait:
-            text = text[: token.start()] + value + text[token.end() :]
-    if domain.many:
-        text = f"all(({text}) for element_ in {_spelled(argument.keys)})"
-    return replace(rule, tool=argument.slot.tool, expression=text)
+    text = substitute(text, trait, value, plain, {})
+    return f"all(({text}) for each_ in {name})" if argument.domain.many else text
 
 
-def _is_counted(rule: Rule) -> bool:
-    """Does a trait rule make sense with the trait as a number? Then a string such as ``"4"`` is read as one."""
-    variable = Tool("", "", {"type": "object", "properties": {rule.trait: {"type": "number"}}})
-    try:
-        return bool(typecheck(rule.expression, variable))
-    except Mistake:
+def _relevant(meanings: Mapping[Value, Value], expression: str) -> list[list[Value]]:
+    """A table of hundreds of spellings, cut to those that a rule of plain comparisons can tell apart."""
+    tree = parse(expression)
+    plain = all(
+        part.op in ("and", "or", "not", "==", "in") for part in tree.walk() if isinstance(part, Apply)
+    )
+    named = literals([tree])
+    return [[spelling, meaning] for spelling, meaning in meanings.items() if not plain or meaning in named]
+
+
+def _is_counted(expression: str, trait: str) -> bool:
+    """Does a rule treat its trait as a number? Then a string such as ``"4"`` is read as one."""
+    as_number, as_string = (compiled(expression, _variable(trait, {"type": t})) for t in ("number", "string"))
+    if isinstance(as_number, str):
         return False
+    return isinstance(as_string, str) or as_number.text != as_string.text
 
 
-def _spelled(keys: Sequence[str]) -> str:
+def _variable(trait: str, schema: dict[str, Any]) -> Tool:
+    """A stand-in tool whose one argument is the trait."""
+    return Tool(f"a rule on {trait}", "", {"type": "object", "properties": {trait: schema}})
+
+
+def spelled(keys: Sequence[str]) -> str:
+    """How a rule names the argument at ``keys``."""
     if all(key.isidentifier() and not keyword.iskeyword(key) for key in keys):
         return ".".join(keys)
     return "arguments" + "".join(f"[{key!r}]" for key in keys)
+
+
+_spelled = spelled
