@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any
 
 from penchant.errors import InvalidInput, brief, unknown
+from penchant.models.vocabulary.common import is_head_count
 from penchant.models.vocabulary.placing import scale_link
 from penchant.models.vocabulary.reading import MAX_READ, Reading
 from penchant.models.vocabulary.text import Entry, Phrases, Words, grams, read, words
@@ -47,7 +48,7 @@ def role_of(tool: Tool, argument: Argument) -> Role:
         habit = _closed_habit(tool, argument)
     else:
         habit = _open_habit(tool, argument)
-    return Role.PREFERENCE if habit else Role.REQUEST
+    return Role.PREFERENCE if habit or is_head_count(Reading(tool, argument)) else Role.REQUEST
 
 
 def annotation(argument: Argument) -> Mapping[str, Any]:

@@ -1,5 +1,6 @@
 """Finding the arguments that hold one common value, such as a party size or a language."""
 
+import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 from itertools import takewhile
@@ -7,11 +8,13 @@ from itertools import takewhile
 from penchant.models.links import Link, Origin, Trait
 from penchant.models.vocabulary.lexicon import general
 from penchant.models.vocabulary.reading import Reading
-from penchant.models.vocabulary.text import NEGATIONS, Entry, Words, read, scan, words
+from penchant.models.vocabulary.text import NEGATIONS, Entry, Phrases, Words, read, scan, words
 from penchant.tools import Argument, Value
 from penchant.tools.domain import as_number, fold
 
 TWIN_WEIGHT = 0.5
+
+_OPENER = re.compile(r"(?i)(?:\w+s|people|everyone)(?![\w'’])")  # "Tickets to buy", not "Ticket number".
 
 
 class Common(Entry):
@@ -20,6 +23,12 @@ class Common(Entry):
     @cached_property
     def trait(self) -> Trait:
         return Trait(self.table["name"], "value")
+
+    @cached_property
+    def cues(self) -> Phrases:
+        """An argument that says none of these does not hold the value."""
+        keys = ("names", "said", "telling", "flags", "collectives", "bodies", "openers", "bare_names")
+        return frozenset[str]().union(*(self[key] for key in keys))
 
     @cached_property
     def spellings(self) -> dict[str, list[str]]:
@@ -58,31 +67,38 @@ def common_values() -> tuple[Common, ...]:
 
 def common_link(reading: Reading) -> Link | None:
     """The link to the first common value that the argument holds."""
-    for common in common_values():
-        named = common.has("names", reading.name)
-        hinted = common.has("flags", reading.name) or common.has("telling", reading.offered)
-        hinted = hinted or (bool(reading.switch) and common.has("telling", reading.described))
-        if not (named or hinted or common.has("said", reading.opening)):
-            continue
-        excused = common.has("certain", reading.name)
-        if common.has("never", reading.name) or (not excused and reading.about(common["never_about"])):
-            continue
-        if common["about"] and not reading.about(common["about"]):
-            continue
-        if (meanings := _meanings(common, reading, named)) is not None:
-            weight = common.table.get("weight", 1.0)
-            return Link(reading.argument.slot, common.trait, weight, Origin.BUILT_IN, meanings=meanings)
-    return None
+    said = reading.everything
+    links = (_link(common, reading) for common in common_values() if not common.cues.isdisjoint(said))
+    return next(filter(None, links), None)
 
 
-def meanings_as(common: Common, reading: Reading) -> dict[Value, Value] | None:
-    """The meanings for an argument that somebody else has said to hold ``common``, whatever its name."""
-    if common.table.get("count") and not reading.switch:
-        return _counts(common, reading)
-    return _meanings(common, reading, named=True)
+def _link(common: Common, reading: Reading) -> Link | None:
+    named = common.has("names", reading.name)
+    if common.table.get("count"):
+        found = _counted(common, reading)
+    elif reading.switch:
+        found = common.has("flags", reading.name) or common.has("telling", reading.described)
+    else:
+        found = named or common.has("telling", reading.offered)
+    if not found or common.has("never", reading.name):
+        return None
+    if reading.about(common["never_about"]) and not common.has("certain", reading.name):
+        return None
+    if common["about"] and not reading.about(common["about"]):
+        return None
+    if (meanings := meanings_as(common, reading, named)) is None:
+        return None
+    weight = common.table.get("weight", 1.0)
+    return Link(reading.argument.slot, common.trait, weight, Origin.BUILT_IN, meanings=meanings)
 
 
-def _meanings(common: Common, reading: Reading, named: bool) -> dict[Value, Value] | None:
+def is_head_count(reading: Reading) -> bool:
+    """Is the argument a whole number that says how many people there are?"""
+    party = next(common for common in common_values() if common.trait.name == "party_size")
+    return _whole_number(reading) and _link(party, reading) is not None
+
+
+def meanings_as(common: Common, reading: Reading, named: bool = True) -> dict[Value, Value] | None:
     """What the argument's values mean, or ``None`` if they are not of this kind after all."""
     domain, options = reading.argument.domain, reading.options
     if reading.switch:
@@ -97,7 +113,7 @@ def _meanings(common: Common, reading: Reading, named: bool) -> dict[Value, Valu
         otherwise = rest.pop() if len(rest) == 1 else common.table.get("otherwise", f"not {meaning}")
         return {value: meaning if on else otherwise for value, on in reading.asks_for(flag).items()}
     if common.table.get("count"):
-        return _counts(common, reading) if _counted(common, reading) else None
+        return _counts(common, reading)
     if domain.type != "string":
         return None
     if not common.spellings:
@@ -116,19 +132,34 @@ def _meanings(common: Common, reading: Reading, named: bool) -> dict[Value, Valu
 
 
 def _counted(common: Common, reading: Reading) -> bool:
-    """Is this how many there are? ``seats`` and ``seat_count`` are; ``seat`` and ``seat_heating`` are not."""
+    """Is this how many there are? ``seats`` and ``seat_count`` are, but not ``seat`` or ``seat_heating``."""
     argument, lists = reading.argument, _file()
     if argument.domain.many:
         return False
     said = tuple(takewhile(lambda word: word not in lists["prepositions"], words(argument.path)))
-    # "people_eating" and "guests_attending" end in what they do.
     nouns = [word for word in said if word not in lists["counters"]]
-    nouns = nouns[:-1] if len(nouns) > 1 and common.has("doings", nouns[-1:]) else nouns
+    if len(nouns) > 1 and common.has("doings", nouns[-1:]):  # As in "guests_attending".
+        nouns.pop()
     plural = len(nouns) < len(said) or any(f"{noun}s" in argument.path.lower() for noun in nouns[-1:])
-    if common.has("collectives", nouns[-1:]) or (plural and common.has("names", nouns[-1:])):
+    if common.has("collectives", nouns[-1:]) or common.has("bodies", reading.name):
         return True
-    numeric = argument.domain.type == "integer" or argument.domain.ordered
-    return common.has("said", reading.opening) and (plural or not nouns or numeric)
+    if plural and common.has("names", nouns[-1:]):
+        return True
+    if common.has("said", reading.opening):
+        return plural or not nouns or _whole_number(reading)
+    if not _whole_number(reading):
+        return False
+    if argument.description:
+        return _OPENER.match(argument.description) is not None and common.has(
+            "openers", words(argument.description)[:1]
+        )
+    sold = common.has("bare", reading.topic) and common.has("selling", reading.topic)
+    return sold and " ".join(said) in common["bare_names"]
+
+
+def _whole_number(reading: Reading) -> bool:
+    domain = reading.argument.domain
+    return domain.type == "integer" or (domain.values is not None and domain.ordered)
 
 
 def _counts(common: Common, reading: Reading) -> dict[Value, Value] | None:

@@ -12,6 +12,10 @@ _SUM = r"(\d[\d,]{0,12}(?:\.\d{1,6})?)"
 _MONEY = "usd|eur|gbp|chf|cad|aud|inr|jpy|dollars?|euros?|pounds|cents|credits?"
 _RATE = r"(?:/ ?|per |a )(?:mo|month|yr|year|night|person|user|seat|head|hr|hour|day|week)"
 _PRICE = re.compile(rf"[$€£¥₹]\s?{_SUM}|{_SUM}\s?(?:[$€£]|(?:{_MONEY}|{_RATE})\b)", re.I)
+_CURRENCY = re.compile(
+    rf"(?:\(|\bin )(?:{_MONEY})\b|\b(?:prices?|costs?|fees?|rates?|fares?)[^.:]{{0,20}}:", re.I
+)
+_BARE = re.compile(rf"[\s:=(]*{_SUM}()(?!\d| ?[a-z%])")
 _SIGNS = re.compile(r"[$€£¥₹]{1,5}")
 _QUANTITY = re.compile(r"(\d{1,12}(?:\.\d{1,6})?)[ -]?([a-z]*)")
 
@@ -19,11 +23,13 @@ _QUANTITY = re.compile(r"(\d{1,12}(?:\.\d{1,6})?)[ -]?([a-z]*)")
 def prices(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
     """Prices such as ``$$`` or ``"plus ($9 a month)"``, if nearly all of the values have one."""
     found: Levels = {}
+    # "Splash 6, Shine 11 (GBP)": where the description names the currency once, every number is a price.
+    pattern = _BARE if _CURRENCY.search(reading.argument.description) else _PRICE
     for value in options:
         text = f"{value} {reading.glosses.get(value, '')}"
         if _SIGNS.fullmatch(str(value)):
             found[value] = len(str(value))
-        elif match := _PRICE.search(text):
+        elif match := _PRICE.search(text) or pattern.match(reading.glosses.get(value, "")):
             # Bare sums, as on a gift card, are amounts; bands of prices are quantities.
             if (_PRICE.search(str(value)) and len(words(str(value))) < 2) or scale.has(
                 "not_prices", grams(text)
@@ -43,16 +49,18 @@ def quantities(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
             continue
         if (entry["about"] and not reading.about(entry["about"])) or reading.about(entry["never_about"]):
             continue
-        if entry.table.get("in_units") and reading.offered.isdisjoint(general().numbered("units")):
-            continue
         domain, candidates = reading.argument.domain, options
         if domain.values is None and len(options) < 3:
             usual = map(domain.canonical, entry.table.get("usual", ()))
             candidates = [value for value in usual if value is not None]
         sign = -1 if entry.table.get("inverse") else 1
-        amounts = {v: sign * amount for v in candidates if (amount := _amount(str(v))) is not None}
-        if len(amounts) == len(candidates):
-            return amounts
+        for texts in ({v: str(v) for v in candidates}, {v: reading.glosses.get(v, "") for v in candidates}):
+            spelt = [re.sub(r"\d+", " ", text) for text in texts.values()]
+            if entry["units"] and not any(entry.has("units", words(text)) for text in spelt):
+                continue
+            amounts = {v: sign * amount for v, text in texts.items() if (amount := _amount(text)) is not None}
+            if len(amounts) == len(candidates):
+                return amounts
     return {}
 
 
@@ -60,7 +68,7 @@ def _amount(text: str) -> float | None:
     """The number in ``"512GB"``, ``"two_days"`` or ``"under 50"``; of a band, its middle."""
     numbers, units = general().numbered("numbers"), general().numbered("units")
     plain = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", text).lower().replace(",", "")
-    plain = re.sub(r"^(?=minutes|hours|days|weeks)", "3 ", plain)
+    plain = re.sub(r"(?:^|(?<=in )|(?<=few ))(?=minutes|hours|days|weeks)", "3 ", plain)
     plain = re.sub(r"[a-z]+", lambda word: str(numbers.get(word[0], word[0])), plain)
     if not (found := _QUANTITY.findall(plain)):
         return None

@@ -7,7 +7,17 @@ values' own words. The order of an enum is never evidence.
 from itertools import pairwise
 
 from penchant.models.links import Link, Origin, spread
-from penchant.models.vocabulary.lexicon import ORDINARY, Levels, Scale, general, negated, scales, worded
+from penchant.models.vocabulary.lexicon import (
+    ORDINARY,
+    Levels,
+    Scale,
+    completed,
+    general,
+    negated,
+    rough_level,
+    scales,
+    worded,
+)
 from penchant.models.vocabulary.numbers import prices, quantities
 from penchant.models.vocabulary.reading import Reading
 from penchant.models.vocabulary.text import NEGATIONS, grams, scan, words
@@ -24,6 +34,8 @@ def scale_link(reading: Reading) -> Link | None:
         return None
     spelt = {value: " ".join(words(str(value))) for value in reading.options}
     for scale in scales():
+        if not scale.table.get("priced") and scale.cues.isdisjoint(reading.everything):
+            continue
         if scale.has("never", reading.name) or scale.has("never_tools", grams(reading.tool.name)):
             continue
         options = [
@@ -43,6 +55,7 @@ def _flag(scale: Scale, reading: Reading) -> tuple[Levels, float]:
     found = [
         (len(phrase), sign, phrase)
         for table in (scale, *scale.senses)
+        if table["lowers"] or table["raises"]
         for key, sign in (("raises", 1), ("lowers", -1))
         for phrase in table[key] & reading.name
         if table is scale or reading.about(table["about"])
@@ -66,6 +79,8 @@ def _choice(scale: Scale, reading: Reading, options: list[Value]) -> tuple[Level
         return {}, 0.0
     named = [value for value in dict.fromkeys(value for _, _, value in reading.mentions) if value in options]
     listing = named if len(named) == len(options) else []
+    if listing and scale.has("said", reading.described) and (sign := _chained(reading)):
+        return {value: sign * place for place, value in enumerate(listing)}, 1.0
     for key, sign in (("ascending", 1), ("descending", -1)):
         if listing and scale.has(key, reading.described):
             return {value: sign * place for place, value in enumerate(listing)}, 1.0
@@ -87,13 +102,23 @@ def _choice(scale: Scale, reading: Reading, options: list[Value]) -> tuple[Level
         if sign := _direction(series, known) if known else _builds_up(scale, reading, series):
             return {value: sign * place for place, value in enumerate(series)}, weight or 1.0
     if remarked and (levels or 2 * len(remarked) >= len(options) - 1):
-        return dict.fromkeys(options, ORDINARY) | known, weight or 1.0
-    return levels, weight
+        return {v: known[v] if v in known else rough_level(scale, v) for v in options}, weight or 1.0
+    return completed(levels, options), weight
+
+
+def _chained(reading: Reading) -> int:
+    """1 for ``a < b < c``, -1 for ``a > b > c``, and otherwise 0."""
+    text = reading.argument.description
+    return {("<",): 1, (">",): -1}.get(
+        tuple({text[a[1] : b[0]].strip() for a, b in pairwise(reading.mentions)}), 0
+    )
 
 
 def _remarked(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
     """How far up or down the description puts each value: "saver is the cheapest"."""
     remarks, levels = scale.numbered("remarks"), Levels()
+    if remarks.keys().isdisjoint(reading.everything):
+        return {}
     for value in options:
         said = words(f"{reading.leads.get(value, '')} {reading.glosses.get(value, '')}")
         found = [remarks[phrase] * (-1 if negated(said, at) else 1) for at, phrase in scan(said, remarks)]

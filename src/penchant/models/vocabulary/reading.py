@@ -19,8 +19,10 @@ _LIST = re.compile(r"(?:\be\.g\.,?|\bsuch as|\bone of:?|\bfor example,?|\blike|:
 _SEPARATOR = re.compile(r",\s*(?:or\s+|and\s+)?|\s+or\s+|\s*[|/]\s*")
 _CLAUSE_END = re.compile(r"[;\n]|\.(?:\s|$)")
 # The words that introduce the next option, as in "from saver to the dearest, flex".
-_LEAD_IN = re.compile(r"^\).*|^\s*(?:up )?to\b.*|(?:,|\b(?:or|and|while|vs|versus)\b)[^,)]*$")
-_LEAD = re.compile(r"(?:^|[.;,]|\bto|\band)\s*((?:\w+ ){0,3}\w+)(?: is| are|:| ?\()\s*['\"]?$")
+_LEAD_IN = re.compile(r"^\).*|^\s*(?:up to|to|through)\b.*|(?:,|\b(?:or|and|while|vs|versus)\b)[^,)]*$")
+_LEAD = re.compile(
+    r"(?:^|[.;,]|\b(?:from|to|and|or))\s*((?:[\w-]+ ){0,3}?[\w-]+)(?: is| are|:| ?\(| )\s*['\"]?$"
+)
 _LABEL_LISTS = ("enumDescriptions", "x-enum-descriptions", "x-enumDescriptions", "enumNames")
 
 
@@ -55,11 +57,18 @@ class Reading:
         """The phrases that say what the tool is for."""
         return grams(f"{self.tool.name} . {self.tool.description[:200]}")
 
+    @cached_property
+    def setting(self) -> Phrases:
+        return self.name | self.described | self.topic
+
     def about(self, cues: Phrases) -> bool:
         """Does the argument or its tool mention one of ``cues``?"""
-        return not (
-            cues.isdisjoint(self.name) and cues.isdisjoint(self.topic) and cues.isdisjoint(self.described)
-        )
+        return not cues.isdisjoint(self.setting)
+
+    @cached_property
+    def everything(self) -> Phrases:
+        """The phrases of all that is said of the argument itself, for ruling traits out quickly."""
+        return self.name.union(self.described, self.offered, *map(grams, self._labels.values()))
 
     @cached_property
     def options(self) -> tuple[Value, ...]:
@@ -99,11 +108,12 @@ class Reading:
     def mentions(self) -> list[tuple[int, int, Value]]:
         """Where the description names each option, in its order, as (start, end, value)."""
         written = self.argument.description[:MAX_TEXT].replace("_", " ").replace("-", " ")
+        lowered = written.lower()
         found: list[tuple[int, int, Value]] = []
         for value in sorted(self.options, key=lambda value: (-len(str(value)), str(value))):
             spelling, text = str(value).replace("_", " ").replace("-", " "), written
             if len(spelling) > 1:  # Band "A" is not the article.
-                spelling, text = spelling.lower(), written.lower()
+                spelling, text = spelling.lower(), lowered
             start = text.find(spelling) if spelling else -1
             while start >= 0:
                 end = start + len(spelling)
@@ -123,17 +133,24 @@ class Reading:
             if not rest and following < len(text):
                 clause = _LEAD_IN.sub("", clause)
             glosses[value] = f"{glosses.get(value, '')} {clause}"
-        return glosses | self._labels()
+        return glosses | self._labels
 
     @cached_property
     def leads(self) -> dict[Value, str]:
         """The words that introduce an option, as in "the cheapest is saver"."""
         text = self.argument.description
-        found = ((value, _LEAD.search(text, max(0, start - 40), start)) for start, _, value in self.mentions)
-        return {value: match[1] for value, match in found if match}
+        ends = [0, *(end for _, end, _ in self.mentions)]
+        return {
+            value: match[1]
+            for (start, _, value), end in zip(self.mentions, ends, strict=False)
+            if (match := _LEAD.search(text, max(end, start - 40), start))
+        }
 
+    @cached_property
     def _labels(self) -> dict[Value, str]:
         schema = self.argument.schema
+        if not self.options:
+            return {}
         for key in _LABEL_LISTS:
             if isinstance(labels := schema.get(key), list):
                 return {v: str(label) for v, label in zip(self.options, labels, strict=False)}

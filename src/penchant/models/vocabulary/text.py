@@ -65,18 +65,15 @@ def scan(said: Words, lexicon: Mapping[str, object]) -> Iterator[tuple[int, str]
         start += length
 
 
-class Entry:
+class Entry(dict[str, Phrases]):
     """A table of a vocabulary file, whose lists are parsed when first needed."""
 
     def __init__(self, table: Mapping[str, Any]) -> None:
         self.table = table
-        self._lists: dict[str, Phrases] = {}
         self._numbers: dict[str, dict[str, float]] = {}
 
-    def __getitem__(self, key: str) -> Phrases:
-        if key not in self._lists:
-            self._lists[key] = phrases(self.table.get(key, ""))
-        return self._lists[key]
+    def __missing__(self, key: str) -> Phrases:
+        return self.setdefault(key, phrases(self.table.get(key, "")))
 
     def has(self, key: str, found: Iterable[str]) -> bool:
         """Is one of ``found`` in the list called ``key``?"""
