@@ -1,1 +1,31 @@
+"""Experiments that anyone can rerun.
 
+Each is a module with ``run(..., *, seed=0, out=None, on_progress=None) -> Report``. With ``out``, it keeps
+checkpoints in that folder, resumes from them, and saves its report there. ``on_progress(done, total)``
+follows the work. The command line reads an experiment's flags from the signature of ``run`` and the
+``Args:`` of its docstring.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+
+from penchant.errors import unknown
+from penchant.experiments.bootstrap import Estimate
+from penchant.experiments.report import Chart, Report, Series, Table
+
+__all__ = ["EXPERIMENTS", "Chart", "Estimate", "Report", "Series", "Table", "load"]
+
+# Each name is a module of this package, which is imported only when it is run.
+EXPERIMENTS = {
+    "calibration": "Are the probabilities right on your own logs?",
+    "mpt": "Recall, induction and transfer of preferences on the MPT benchmark.",
+    "strategies": "Does the engine act, ask and update when it should?",
+}
+
+
+def load(name: str) -> Callable[..., Report]:
+    """The ``run`` function of an experiment."""
+    if name not in EXPERIMENTS:
+        raise unknown("experiment", name, EXPERIMENTS)
+    run: Callable[..., Report] = import_module(f"{__name__}.{name}").run
+    return run
