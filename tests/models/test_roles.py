@@ -1,7 +1,7 @@
 import pytest
 
 from penchant.errors import InvalidInput
-from penchant.models.roles import Role, role_of
+from penchant.models.roles import Role, role_of, undecided
 from penchant.tools import load_tools
 from tests.models.schemas import github, single, tool
 
@@ -115,6 +115,11 @@ def test_the_tool_can_decide():
     }
     hinted = load_tools([definition])["tidy"]
     assert [role_of(hinted, a) for a in hinted.arguments.values()] == [Role.DESTRUCTIVE, Role.PREFERENCE]
+
+
+def test_data_may_decide_only_what_the_schema_says_nothing_about():
+    catalogue = load_tools([tool("act", **(PREFERENCES | REQUESTS | DESTRUCTIVE), id_hash="string")])
+    assert [a.path for a in catalogue.arguments() if undecided(catalogue["act"], a)] == ["frobnication"]
 
 
 def test_an_annotation_has_the_last_word():

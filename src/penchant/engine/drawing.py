@@ -52,7 +52,7 @@ def _figure(network: "nx.DiGraph[str]") -> Any:
     def write(x: float, y: float, text: str, **style: Any) -> None:
         axes.text(x, y, text, va="center", fontsize=9, parse_math=False, **style)
 
-    row, legend = 0.0, {}
+    row, legend = 0.0, dict[str, Any]()
     for trait in traits:
         places = {slot: row + n for n, slot in enumerate(network.predecessors(trait))}
         middle, row = fmean(places.values()), row + len(places) + 0.6

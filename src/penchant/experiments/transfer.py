@@ -67,7 +67,7 @@ def run(tools: Sequence[Mapping[str, Any]], labels: Sequence[Label], seed: int =
     rng = random.Random(seed)
     catalogue = load_tools(_shuffled(list(tools), rng))
     unrelated = [_slot(label) for label in labels if label["trait"] is None]
-    trials, moved, watched = [], set(), set()
+    trials, moved = [], set()
     with Engine(catalogue) as engine:
         before = {slot: _chances(engine, "nobody", slot) for slot in unrelated}
         for number, (target, end, sources) in enumerate(_cases(catalogue, labels, rng)):
@@ -78,18 +78,10 @@ def run(tools: Sequence[Mapping[str, Any]], labels: Sequence[Label], seed: int =
                 )
                 for day in range(CHOICES):
                     engine.observe(user, source["tool"], call, at=_START + timedelta(days=day))
-            guess = (
-                catalogue[slot.tool]
-                .flatten(engine.decide(user, slot.tool, at=_END).best_guess)
-                .get(slot.argument)
-            )
-            guess = guess[0] if isinstance(guess, list | tuple) and len(guess) == 1 else guess
+            guess = _guess(catalogue, engine.decide(user, slot.tool, at=_END).best_guess, slot)
             right = guess is not None and fold(guess) in map(fold, _wanted(catalogue, target, end))
             trials.append(Trial(slot, target["trait"], end, guess, right))
-            # Reading every unrelated argument is slow: do it for the first user of each kind and every tenth.
-            if (kind := (target["trait"], end)) not in watched or number % 10 == 0:
-                watched.add(kind)
-                moved |= {s for s in unrelated if _distance(before[s], _chances(engine, user, s)) > MOVED}
+            moved |= {s for s in unrelated if _distance(before[s], _chances(engine, user, s)) > MOVED}
     return Transfer(tuple(trials), len(unrelated), tuple(sorted(moved)))
 
 
@@ -119,6 +111,11 @@ def _wanted(catalogue: Catalogue, label: Label, end: str) -> list[Value]:
 def _pick(catalogue: Catalogue, label: Label, end: str, rng: random.Random) -> Value | list[Value]:
     value = rng.choice(_wanted(catalogue, label, end))
     return [value] if catalogue.argument(_slot(label)).domain.many else value
+
+
+def _guess(catalogue: Catalogue, call: Mapping[str, Any], slot: Slot) -> Value | None:
+    found = catalogue[slot.tool].flatten(call).get(slot.argument)
+    return ", ".join(map(str, found)) if isinstance(found, list | tuple) else found
 
 
 def _slot(label: Label) -> Slot:

@@ -51,6 +51,22 @@ def role_of(tool: Tool, argument: Argument) -> Role:
     return Role.PREFERENCE if habit or is_head_count(Reading(tool, argument)) else Role.REQUEST
 
 
+def undecided(tool: Tool, argument: Argument) -> bool:
+    """Is it an open value that the word lists say nothing about, so that data may decide?"""
+    domain, name, subject = argument.domain, grams(argument.path), _subject(argument)
+    if domain.values is not None or domain.type == "opaque" or "role" in annotation(argument):
+        return False
+    if role_of(tool, argument) is not Role.REQUEST or _particular(argument) or _opinion(tool, argument):
+        return False
+    return not (
+        _directed(subject)
+        or any(_has(name, kind) for kind in ("secrets", "identities", "times", "heads"))
+        or any(_ends_with(subject, kind) for kind in _OF_THE_REQUEST)
+        or _has(_opening(argument), "particular_openings")
+        or _has(grams(argument.description), "dated")
+    )
+
+
 def annotation(argument: Argument) -> Mapping[str, Any]:
     """An argument's ``x-penchant`` object. A bare string there is short for its ``role``."""
     found = argument.schema.get(ANNOTATION, {})
@@ -219,14 +235,3 @@ def _directed(subject: Words) -> bool:
 
 def _opening(argument: Argument) -> Phrases:
     return grams(" ".join(argument.description[:120].split()[:6]))
-
-
-def undecided(tool: Tool, argument: Argument) -> bool:
-    """Is it an open value that the word lists say nothing about, so that data may decide?"""
-    subject, kinds = _subject(argument), ("particulars", "operations", "contents", "measures")
-    if argument.domain.values is not None or argument.domain.type == "opaque" or annotation(argument):
-        return False
-    if role_of(tool, argument) is not Role.REQUEST or _particular(argument) or _directed(subject):
-        return False
-    named = _has(grams(argument.keys[-1]), "secrets") or _has(_opening(argument), "particular_openings")
-    return not named and not any(_ends_with(subject, kind) for kind in kinds)

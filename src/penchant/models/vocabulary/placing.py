@@ -38,6 +38,8 @@ def scale_link(reading: Reading) -> Link | None:
             continue
         if scale.has("never", reading.name) or scale.has("never_tools", grams(reading.tool.name)):
             continue
+        if scale.has("never_said", reading.described):
+            continue
         options = [
             v for v, text in spelt.items() if text in scale.lexicon or text not in general()["indifferent"]
         ]
@@ -101,7 +103,8 @@ def _choice(scale: Scale, reading: Reading, options: list[Value]) -> tuple[Level
         series = (_natural_order(options) if remarked else []) or listing
         if sign := _direction(series, known) if known else _builds_up(scale, reading, series):
             return {value: sign * place for place, value in enumerate(series)}, weight or 1.0
-    if remarked and (levels or 2 * len(remarked) >= len(options) - 1):
+    outright = any(abs(remark) > 1 for remark in remarked.values())
+    if remarked and (levels or outright or 2 * len(remarked) >= len(options) - 1):
         return {v: known[v] if v in known else rough_level(scale, v) for v in options}, weight or 1.0
     return completed(levels, options), weight
 
