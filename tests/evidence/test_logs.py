@@ -200,6 +200,8 @@ HEADER = "user,at,tool,arguments\n"
         (gzip.compress(b"\n" * 50_000_000, 1), "limit"),
         (gzip.compress(ROW.encode() * 99)[:-20], "incomplete gzip"),
         (HEADER + 'ana,2026-01-01,t,"{\n}"\n,2026-01-01,t,{}', "line 4: The user"),
+        ("[]" * 200_000, "limit"),
+        (HEADER + ('"' + "x" * 9999 + '\n",') * 900, "line 2: .*limit"),
         (HEADER + "ana,,t,{}", "line 2: at is ''"),
         (HEADER + "ana,2026-01-01,t,{oops}", "line 2: arguments is not valid JSON"),
         (HEADER + "ana,2026-01-01,t,[1]", "line 2: arguments must be a mapping"),

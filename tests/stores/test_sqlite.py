@@ -3,6 +3,8 @@
 import random
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -72,6 +74,28 @@ def test_writing_to_a_deleted_file_is_an_error(tmp_path):
         (tmp_path / "x.db").unlink()
         with pytest.raises(StoreError):
             store.append([call("ana", 2)])
+
+
+def test_copying_the_file_does_not_cut_a_process_off_from_the_others(tmp_path):
+    def elsewhere(statement):
+        script = f"""
+from penchant.evidence import Rule
+from penchant.stores import open_store
+from datetime import UTC, datetime
+store = open_store({str(tmp_path / "x.db")!r})
+{statement}
+store.close()"""
+        subprocess.run([sys.executable, "-c", script], check=True)
+
+    with closing(open_store(tmp_path / "x.db")) as store:
+        store.append([call("ana", 1)])
+        contents(tmp_path)
+        elsewhere("pass")
+        version = store.version()
+        elsewhere("store.append([Rule(id='r', user='ana', at=datetime.now(UTC), tool='t', expression='x')])")
+        assert store.version() != version
+        store.append([call("ana", 2)])
+        elsewhere("assert [record.id for record in store.read('ana').records] == ['1', 'r', '2']")
 
 
 def test_a_held_lock_stops_writes_but_not_reads(tmp_path, monkeypatch):

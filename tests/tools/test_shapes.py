@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 import pytest
 import yaml
@@ -124,6 +124,19 @@ def test_methods_partials_and_types_that_json_lacks():
         tool = load_tools([partial(Agent().pay, amount=1.0)])["pay"]
     assert tool.schema["properties"] == {"ledger": {}, "agent": {}}
     assert tool.schema["additionalProperties"] is True
+
+
+def test_a_typed_dict():
+    class Place(TypedDict):
+        city: str
+        seat: NotRequired[Seat]
+
+    def visit(place: Place, others: list[Place] | None = None):
+        pass
+
+    arguments = load_tools([visit])["visit"].arguments
+    required = {path: argument.required for path, argument in arguments.items()}
+    assert required == {"place.city": True, "place.seat": False, "others": False}
 
 
 def test_a_recursive_pydantic_model():

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from penchant.errors import InvalidInput, brief, unknown
@@ -29,10 +28,9 @@ class Layout(NamedTuple):
     others: dict[str, str]  # Arguments too, unless a column holds all the arguments.
 
 
-@lru_cache(maxsize=4096)
 def loose(name: str) -> str:
     """A name without case or spacing: ``Max Price``, ``maxPrice`` and ``max_price`` are the same."""
-    return re.sub(r"[\s_-]+", "", name.casefold())
+    return "".join(name.casefold().split()).replace("_", "").replace("-", "")
 
 
 def layout_of(

@@ -7,6 +7,7 @@ from typing import Any
 from penchant.errors import InvalidInput, brief
 from penchant.evidence.conventions import Conventions
 from penchant.evidence.exported import checked_record, is_exported
+from penchant.evidence.layout import FIELDS
 from penchant.evidence.records import Record, to_dict
 from penchant.evidence.rows import RowReader, call_record
 from penchant.evidence.tables import BadRow, Cells, file_rows
@@ -53,8 +54,11 @@ def _file_rows(path: str | os.PathLike[str], reader: RowReader) -> Iterator[tupl
     with open_text(path) as stream:
         for line, row in file_rows(stream, reader.check_header):
             # An API's reply saved as it came: {"records": [...]}.
-            wrapped = list(row.values()) if isinstance(row, dict) and len(row) == 1 else [None]
-            yield from ((line, inner) for inner in (wrapped[0] if isinstance(wrapped[0], list) else [row]))
+            match list(row.items()) if isinstance(row, dict) and len(row) == 1 else None:
+                case [(name, list(wrapped))] if name not in FIELDS:
+                    yield from ((line, inner) for inner in wrapped)
+                case _:
+                    yield line, row
 
 
 def _records(

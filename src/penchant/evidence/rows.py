@@ -12,7 +12,7 @@ from penchant.evidence.conventions import Conventions
 from penchant.evidence.dates import parse_time
 from penchant.evidence.layout import Layout, layout_of, loose
 from penchant.evidence.records import Call, Source, digest
-from penchant.evidence.tables import Cells
+from penchant.evidence.tables import MAX_COLUMNS, Cells
 from penchant.tools import Catalogue, Domain, Tool, Value
 from penchant.tools.domain import fold
 
@@ -85,6 +85,8 @@ class RowReader:
         return call
 
     def _find_layout(self, names: tuple[str, ...], table: bool) -> Layout:
+        if len(names) > MAX_COLUMNS:
+            raise InvalidInput(f"the record has more fields than the limit of {MAX_COLUMNS:,}.")
         if not all(isinstance(name, str) for name in names):
             raise InvalidInput(f"a record's names must be strings: {brief(names)}.")
         return layout_of(names, self._columns, self._known, table)

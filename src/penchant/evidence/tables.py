@@ -12,6 +12,7 @@ from penchant.errors import InvalidInput, brief
 
 MAX_ROW = 8_000_000  # Characters of one row as written.
 MAX_GAP = 2_000_000  # Blank lines, or characters of space between JSON records, in one run.
+MAX_IDLE = 100_000  # Comments or empty arrays between two JSON records.
 MAX_COLUMNS = 5000
 MAX_PREAMBLE = 50  # Lines above a table's header.
 
@@ -51,9 +52,13 @@ class _Json:
 
     def __init__(self, stream: TextIO, start: str) -> None:
         self.stream, self.text, self.position, self.line = stream, start, 0, 1
+        self.idle = 0
 
     def rows(self) -> Iterator[tuple[int, Any]]:
         while mark := self.peek():
+            self.idle += 1
+            if self.idle > MAX_IDLE:
+                raise BadRow(f"there are more comments than the limit of {MAX_IDLE:,} in a row.", self.line)
             if mark in "#/`" and self.text.startswith(_REMARK, self.position):
                 self.skip_line()
                 continue
@@ -101,6 +106,7 @@ class _Json:
                 raise BadRow("a number has too many digits.", self.line) from None
             else:
                 self.move(end)
+                self.idle = 0
                 return value
 
     def skip_line(self) -> None:
@@ -137,11 +143,20 @@ def _lines(stream: TextIO, start: str) -> Iterator[str]:
 def _csv_rows(lines: Iterator[str], check: Callable[[Sequence[str]], None]) -> Iterator[tuple[int, Cells]]:
     top = list(islice(lines, MAX_PREAMBLE + 1))
     above, delimiter, header = _find_header(top, check)
-    reader = csv.reader(chain(top[above:], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
-    end = filled = above
+    end, filled, size = above, above, 0
+
+    def measured() -> Iterator[str]:
+        """Quoted line breaks let one row span any number of lines."""
+        nonlocal size
+        for line in chain(top[above:], lines):
+            if (size := size + len(line)) > MAX_ROW:
+                raise _too_long(end + 1)
+            yield line
+
+    reader = csv.reader(measured(), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
-            line, end = end + 1, above + reader.line_num
+            line, end, size = end + 1, above + reader.line_num, 0
             if not any(cells := [cell.strip() for cell in row]) or cells in (header, ["```"]):
                 if end - filled > MAX_GAP:
                     raise BadRow(f"there are more blank rows than the limit of {MAX_GAP:,}.", line)

@@ -43,12 +43,12 @@ class SqliteStore:
         forks.guard(self, SqliteStore._disconnected)
         with self._writer.lock:
             sqlite_file.prepare(self.path, migrations)
-        with self._reader:
-            self._file = os.stat(self.path)
+        self._names = (str(self.path), f"{self.path}-wal")
+        self._connect()
 
     def append(self, records: Iterable[Record]) -> int:
-        with rows.Batch(records) as batch, self._writer as db:
-            self._begin(db)
+        with rows.Batch(records) as batch, self._current(self._writer) as db:
+            _begin(db)
             heads = {owner: _head(db, owner) or _new_log(db) for owner in sorted(batch.owners)}
             added = 0
             for chunk in batch.chunks():
@@ -70,7 +70,7 @@ class SqliteStore:
 
     def read(self, user: str | None, after: int = 0) -> Page:
         owner = rows.owner_of(user)
-        with self._reader as db:
+        with self._current(self._reader) as db:
             db.execute("BEGIN")
             head = _head(db, owner)
             # Reading past the head shows up a head that was damaged into a smaller one.
@@ -78,19 +78,19 @@ class SqliteStore:
         return rows.page(owner, head, after, found)
 
     def version(self) -> tuple[int, int]:
-        with self._reader as db:
+        with self._current(self._reader) as db:
             return self._reader.openings, db.execute("PRAGMA data_version").fetchone()[0]
 
     def users(self) -> Iterator[str]:
-        with self._reader as db:
+        with self._current(self._reader) as db:
             # Both tables, so that damage to one of them hides nobody.
             found = db.execute("SELECT owner FROM logs UNION SELECT owner FROM records").fetchall()
         return rows.users_of(owner for (owner,) in found)
 
     def erase(self, user: str) -> int:
         owner = rows.owner_of(user)
-        with self._writer as db:
-            self._begin(db)
+        with self._current(self._writer) as db:
+            _begin(db)
             erased = db.execute("DELETE FROM records WHERE owner = ?", (owner,)).rowcount
             if erased != _head(db, owner) % rows.SPAN:
                 raise rows.damaged("some of the user's records cannot be found")
@@ -104,7 +104,7 @@ class SqliteStore:
 
     def load_snapshot(self, user: str, key: str) -> tuple[int, bytes] | None:
         owner = rows.owner_of(user)
-        with self._reader as db:
+        with self._current(self._reader) as db:
             found = db.execute(
                 "SELECT cursor, data, checksum FROM snapshots WHERE owner = ? AND key = ?",
                 (owner, rows.to_bytes(key)),
@@ -116,8 +116,8 @@ class SqliteStore:
         row = (owner, rows.to_bytes(key), cursor, data, rows.checksum(owner, cursor, data))
         if self._writer.lock.locked():
             return  # A cache is not worth waiting for, here or below.
-        with self._writer as db, waiting(db, 0):
-            if persist(lambda: self._begin(db), 0) and rows.holds(_head(db, owner), cursor):
+        with self._current(self._writer) as db, waiting(db, 0):
+            if persist(lambda: _begin(db), 0) and rows.holds(_head(db, owner), cursor):
                 db.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)", row)
                 db.execute("COMMIT")
 
@@ -125,12 +125,25 @@ class SqliteStore:
         with self._disconnected():
             self._reader.closed = self._writer.closed = True
 
-    def _begin(self, db: sqlite3.Connection) -> bool:
-        # SQLite would go on writing to a file that no longer has a name.
-        if not os.path.samestat(self._file, os.stat(self.path)):
-            raise StoreError(f"The store {self.path} was replaced while in use. Open it again.")
-        db.execute("BEGIN IMMEDIATE")
-        return True
+    def _current(self, connection: Connection) -> Connection:
+        """SQLite would go on using a file or a journal that has lost its name, and miss others' writes.
+
+        That happens easily to a journal. Any code in this process that opens and closes the file drops
+        SQLite's locks on it, so the next process to disconnect takes itself for the last, and cleans up.
+        """
+        if (found := _inodes(self._names)) == self._inodes:
+            return connection
+        if found[0] != self._inodes[0]:
+            raise StoreError(f"The store {self.path} was deleted or replaced while in use. Open it again.")
+        with self._disconnected():
+            pass
+        self._connect()
+        return connection
+
+    def _connect(self) -> None:
+        with self._reader as db:
+            db.execute("PRAGMA data_version")
+            self._inodes = _inodes(self._names)
 
     @contextmanager
     def _disconnected(self) -> Iterator[None]:
@@ -138,6 +151,21 @@ class SqliteStore:
             self._reader.disconnect()
             self._writer.disconnect()
             yield
+
+
+def _inodes(names: Iterable[str]) -> list[int | None]:
+    found: list[int | None] = []
+    for name in names:
+        try:
+            found.append(os.stat(name).st_ino)
+        except OSError:
+            found.append(None)
+    return found
+
+
+def _begin(db: sqlite3.Connection) -> bool:
+    db.execute("BEGIN IMMEDIATE")
+    return True
 
 
 def _head(db: sqlite3.Connection, owner: bytes) -> int:

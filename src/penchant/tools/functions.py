@@ -5,10 +5,11 @@ import sys
 import warnings
 from collections.abc import Callable
 from functools import partial
-from types import SimpleNamespace
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from types import SimpleNamespace, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 import docstring_parser
+import typing_extensions
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
@@ -16,6 +17,8 @@ from penchant.errors import InvalidInput, brief
 
 
 class _Generator(GenerateJsonSchema):
+    ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}  # noqa: RUF012
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
@@ -72,7 +75,7 @@ def _hint(parameter: inspect.Parameter, origin: Any, name: str) -> Any:
     )
     holder = SimpleNamespace(__annotations__={"hint": parameter.annotation})
     try:
-        hint = get_type_hints(holder, names, include_extras=True)["hint"]
+        hint = _readable(get_type_hints(holder, names, include_extras=True)["hint"])
     except (NameError, AttributeError, SyntaxError, TypeError):
         written = brief(parameter.annotation)
         warnings.warn(
@@ -82,3 +85,23 @@ def _hint(parameter: inspect.Parameter, origin: Any, name: str) -> Any:
     if get_origin(hint) is Annotated and (notes := [n for n in get_args(hint)[1:] if isinstance(n, str)]):
         return Annotated[hint, Field(description=notes[0])]
     return hint
+
+
+def _readable(hint: Any, enclosing: tuple[Any, ...] = ()) -> Any:
+    """Before Python 3.12, pydantic refuses ``typing.TypedDict`` and reads only the backport."""
+    if sys.version_info >= (3, 12):
+        return hint
+    if hint in enclosing:
+        return dict
+    if is_typeddict(hint):
+        backport: Any = typing_extensions
+        fields = {
+            key: (backport.Required if key in hint.__required_keys__ else backport.NotRequired)[
+                _readable(inner, (*enclosing, hint))
+            ]
+            for key, inner in get_type_hints(hint).items()
+        }
+        return backport.TypedDict(hint.__name__, fields)
+    parts = tuple(_readable(part, enclosing) for part in get_args(hint))
+    origin: Any = Union if isinstance(hint, UnionType) else get_origin(hint)
+    return hint if parts == get_args(hint) else origin[parts]

@@ -35,7 +35,8 @@ def check_expansion(root: Node, tool: str) -> None:
         if depth > MAX_CHAIN:
             raise refuse(f"are nested more than {MAX_CHAIN} levels deep")
         reached[id(node)] = node
-        sizes[id(node)], total = 0, 1  # 0 marks a node that is being measured.
+        sizes[id(node)] = 0  # Marks a node that is being measured.
+        total = 1 + len(node.get("enum", ())) // 10
         for keyword, child in _children(node, targets):
             if isinstance(child, dict) and follows(keyword):
                 total += size(child, sizes, follows, depth + 1)
