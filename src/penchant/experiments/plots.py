@@ -49,7 +49,8 @@ def plot(chart: Chart) -> str:
         _text((LEFT + RIGHT) / 2, HEIGHT - 8, chart.x),
         f'<g transform="rotate(-90)">{_text(-(TOP + BOTTOM) / 2, 13, chart.y)}</g>',
     ]
-    return f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(chart.title)}">{"".join(parts)}</svg>'
+    opening = f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(chart.title)}">'
+    return "".join([opening, *parts, "</svg>"])
 
 
 def _floor(chart: Chart) -> tuple[float, ...]:
@@ -89,7 +90,8 @@ def _bars(series: list[list[_Point]], y: _Axis) -> Iterator[str]:
             top, bottom = sorted((y.at(point.y), y.at(0)))
             yield (
                 f'<rect x="{middle - 0.45 * width:.1f}" y="{top}" width="{0.9 * width:.1f}" '
-                f'height="{max(bottom - top, 1):.1f}" fill="{colour(place)}"><title>{point.y:.4g}</title></rect>'
+                f'height="{max(bottom - top, 1):.1f}" fill="{colour(place)}">'
+                f"<title>{point.y:.4g}</title></rect>"
             )
             yield _line(middle, y.at(point.low), middle, y.at(point.high), "#1c2430")
 

@@ -47,7 +47,7 @@ class Table:
 
 
 class Series(NamedTuple):
-    """Points ``(x, y)``. In a bar chart ``x`` names a group. A ``y`` that is an estimate shows its interval."""
+    """Points ``(x, y)``. In a bar chart ``x`` names a group. An estimate shows its interval."""
 
     name: str
     points: Sequence[tuple[float | str, Estimate | float]]
@@ -93,7 +93,7 @@ class Report:
         return page(self)
 
     def save(self, folder: Folder | None) -> "Report":
-        """Write ``NAME.json`` and ``NAME.html`` into ``folder``, unless it is ``None``. Returns the report."""
+        """Write ``NAME.json`` and ``NAME.html`` into ``folder``, if there is one. Returns the report."""
         if folder is not None:
             text = json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False)
             write(Path(folder).expanduser() / f"{self.name}.json", text + "\n")

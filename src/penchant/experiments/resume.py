@@ -28,16 +28,24 @@ class Checkpoints:
         if out is not None:
             self.folder = Path(out).expanduser() / "checkpoints" / f"{name}-{digest(FORMAT, _code(), inputs)}"
 
-    def result(self, unit: Unit, work: Callable[[Unit], Any]) -> Any:
-        """``work(unit)``, unless it is on disk. It comes back as JSON gives it, resumed or not."""
-        path = self.folder / f"{digest(unit)}.json" if self.folder else None
-        if path:
+    def get(self, unit: object) -> Any:
+        """The unit's result, or ``None`` if it is missing or damaged."""
+        if self.folder:
             with suppress(OSError, ValueError):
-                return json.loads(path.read_bytes())
-        text = json.dumps(work(unit))
-        if path:
-            write(path, text)
+                return json.loads((self.folder / f"{digest(unit)}.json").read_bytes())
+        return None
+
+    def put(self, unit: object, result: object) -> Any:
+        """Keep a result, and return it as ``get`` would, so that a resumed run equals an unbroken one."""
+        text = json.dumps(result)
+        if self.folder:
+            write(self.folder / f"{digest(unit)}.json", text)
         return json.loads(text)
+
+    def result(self, unit: Unit, work: Callable[[Unit], Any]) -> Any:
+        """``work(unit)``, unless it has been kept."""
+        kept = self.get(unit)
+        return self.put(unit, work(unit)) if kept is None else kept
 
     def map(
         self, work: Callable[[Unit], Any], units: Iterable[Unit], on_progress: Progress | None = None

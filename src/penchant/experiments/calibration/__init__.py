@@ -1,0 +1,171 @@
+"""Are the probabilities right? Each session of a log is predicted, then scored, then learned."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from penchant.engine.fit import fit
+from penchant.engine.history import timeline
+from penchant.engine.policy import Policy
+from penchant.engine.shards import map_users
+from penchant.errors import InvalidInput, optional
+from penchant.evidence import Record
+from penchant.evidence.logs import Log, read_log
+from penchant.experiments.calibration.baselines import fit_populations
+from penchant.experiments.calibration.choices import choices
+from penchant.experiments.calibration.figures import Figures
+from penchant.experiments.calibration.replay import PENCHANT, Replay, Variant, ablated, own_choices
+from penchant.experiments.files import Folder
+from penchant.experiments.report import Report
+from penchant.experiments.resume import Checkpoints, Progress, digest, stage
+from penchant.experiments.settings import named, whole
+from penchant.models.prior import Prior
+from penchant.tools import Catalogue, load_tools
+
+__all__ = ["run"]
+
+BATCH = 16  # Users per thread of a cluster between two checkpoints.
+Logs = Mapping[str, list[Record]]
+
+
+def run(
+    tools: Any,
+    test: Log,
+    *,
+    train: Log | None = None,
+    prior: Prior | str | os.PathLike[str] | None = None,
+    policy: Policy | None = None,
+    ablations: bool = True,
+    workers: int = 1,
+    client: Any = None,
+    seed: int = 0,
+    out: Folder | None = None,
+    on_progress: Progress | None = None,
+) -> Report:
+    """Predict each session of a log, score it, then learn it.
+
+    Args:
+        tools: The tool definitions.
+        test: The log to score.
+        train: Other users' log, to fit the prior and the baselines on.
+        prior: A prior that was fitted before. With train, only the baselines are fitted.
+        policy: The thresholds to report on.
+        ablations: Also score the model with no transfer, no change detection and no prior.
+        workers: Share the users among this many local Dask processes.
+        client: A Dask client to share them among instead.
+    """
+    seed, workers = whole(seed, "seed", 0), whole(workers, "workers", 1)
+    catalogue, policy = load_tools(tools), policy or Policy()
+    logs, training = _by_user(catalogue, test), None if train is None else _by_user(catalogue, train)
+    fits = (1 + ablations) * (training is not None and prior is None)
+    total = len(logs) * (1 + fits)  # A fit takes about as long as the scoring.
+
+    def prior_for(transfer: bool) -> Prior:
+        if training is None or prior is not None:
+            return Prior.load(prior) if isinstance(prior, str | os.PathLike) else prior or Prior()
+        report = stage(on_progress, 0 if transfer else len(logs), total)
+        records = [record for log in training.values() for record in log]
+
+        def fitted(_: object) -> dict[str, Any]:
+            def follow(share: float) -> object:
+                return report(int(share * len(logs)), total)
+
+            return fit(catalogue, records, transfer=transfer, seed=seed, on_progress=follow).to_dict()
+
+        kept = Checkpoints(out, "prior", _described(catalogue), records, seed)
+        return Prior.from_dict(kept.result(transfer, fitted))
+
+    whole_model = prior_for(transfer=True)
+    others = ablated(whole_model, prior_for(transfer=False)) if ablations else {}
+    replay = Replay(catalogue, policy, {PENCHANT: Variant(whole_model), **others})
+    if training is not None:
+        histories = (own_choices(timeline(catalogue, log), replay.is_preference) for log in training.values())
+        made = (choice for history in histories for choice in choices(catalogue, history))
+        replay = replace(replay, populations=fit_populations(made))
+    with _cluster(client, workers) as cluster:
+        results = _replayed(replay, logs, cluster, out, stage(on_progress, total - len(logs), total))
+    if not results or not (figures := Figures(results, list(others), seed)).scored:
+        raise InvalidInput(
+            "The test log holds no choice to score: no call by a user sets an argument that these tools "
+            "have and that counts as a preference. Policy(fill=[...]) makes an argument one."
+        )
+    settings = {
+        "tools": named(tools),
+        "test": named(test),
+        "train": named(train),
+        "prior": named(prior) or ("default" if train is None else "fitted on train"),
+        "users": len(logs),
+        "choices": figures.scored,
+        "seed": seed,
+    }
+    return Report(
+        "calibration",
+        settings,
+        figures.tables(),
+        figures.charts(),
+        list(_notes(replay, logs, training)),
+        f"{figures.scored:,} choices by {len(logs):,} users, each predicted before its session was seen.",
+    ).save(out)
+
+
+def _by_user(catalogue: Catalogue, log: Log) -> Logs:
+    logs: dict[str, dict[str, Record]] = defaultdict(dict)
+    for record in read_log(log, catalogue):
+        if record.user is not None:
+            logs[record.user].setdefault(record.id, record)
+    return {user: list(logs[user].values()) for user in sorted(logs)}
+
+
+def _described(catalogue: Catalogue) -> list[Any]:
+    return [(tool.name, tool.description, tool.schema, tool.annotations) for tool in catalogue.values()]
+
+
+@contextmanager
+def _cluster(client: Any, workers: int) -> Iterator[Any]:
+    if client is not None or workers == 1:
+        yield client
+        return
+    distributed = optional("distributed", "dask")
+    with distributed.Client(n_workers=workers, threads_per_worker=1, dashboard_address=None) as local:
+        yield local
+
+
+def _replayed(replay: Replay, logs: Logs, client: Any, out: Folder | None, progress: Progress) -> list[Any]:
+    populations = replay.populations and list(replay.populations.items())
+    kept = Checkpoints(
+        out, "calibration", _described(replay.catalogue), replay.policy, replay.variants, populations
+    )
+    units = {user: digest(records) if out else user for user, records in logs.items()}
+    results = {user: kept.get(unit) for user, unit in units.items()}
+    waiting = [user for user, result in results.items() if result is None]
+    size = 1 if client is None else BATCH * max(sum(client.nthreads().values()), 1)
+    progress(len(logs) - len(waiting), len(logs))
+    for start in range(0, len(waiting), size):
+        records = (record for user in waiting[start : start + size] for record in logs[user])
+        for user, result in map_users(replay, records, client=client).items():
+            results[user] = kept.put(units[user], result)
+        progress(len(logs) - len(waiting[start + size :]), len(logs))
+    return list(results.values())
+
+
+def _notes(replay: Replay, logs: Logs, training: Logs | None) -> Iterator[str]:
+    prior, arguments = replay.variants[PENCHANT].prior, list(replay.catalogue.arguments())
+    domains = [argument.domain for argument in arguments if replay.is_preference(argument.slot)]
+    if training is not None and (shared := len(logs.keys() & training.keys())):
+        yield f"{shared:,} of the test users are also in the training log, which flatters the fit."
+    if prior.diagnostics and not prior.diagnostics.get("converged"):
+        yield "The fit of the prior may not have converged."
+    if training is None:
+        yield "With no training log, the last-value baseline puts half of its probability on repeating."
+    if "no prior" in replay.variants:
+        unfitted = " No prior was fitted, so it is the same model here." * (prior == Prior())
+        yield f"The model with no prior has the default one, which has seen none of your users.{unfitted}"
+    if len(domains) < len(arguments):
+        yield f"Only preferences are scored: {len(domains):,} of the tools' {len(arguments):,} arguments."
+    if any(domain.values is None for domain in domains):
+        yield "In an open domain, log loss and Brier score count all values new to a user as one outcome."
+    if any(domain.many for domain in domains):
+        yield "Each element of an array is scored as a yes or a no, and together they weigh one argument."

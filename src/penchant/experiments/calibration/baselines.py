@@ -1,0 +1,129 @@
+"""What one would try before Penchant: counting, repeating the last value, and following the crowd."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from penchant.experiments.calibration.choices import Chances, Choice, chance_of
+from penchant.tools import Slot
+
+MAX_LISTED = 50  # Of an open domain's values, how many of the commonest the population lists.
+_STRENGTHS = np.geomspace(0.05, 200, 60)
+_REPEATS = np.linspace(0, 0.99, 100)
+
+
+class Population(NamedTuple):
+    """One slot, over many users."""
+
+    base: Chances
+    strength: float  # Of the base, in choices, beside the user's own counts.
+    repeat: float = 0.5  # The chance of copying the last choice rather than drawing from the base.
+    after: Mapping[
+        str, Chances
+    ] = {}  # In a closed domain, what followed each value. It overrides ``repeat``.
+
+
+def flat(choice: Choice) -> Population:
+    """Jeffreys' prior: half an imagined choice of each value. An open domain has one of something new."""
+    if choice.many:
+        return Population(dict.fromkeys(choice.options, 0.5), 1.0)
+    if choice.closed:
+        size = max(len(choice.options), 1)
+        return Population(dict.fromkeys(choice.options, 1 / size), size / 2)
+    return Population({}, 1.0)
+
+
+def counting(choice: Choice, usual: Population) -> Chances:
+    return _pulled(choice, usual, choice.counts, usual.strength / (choice.times + usual.strength))
+
+
+def last_value(choice: Choice, usual: Population) -> Chances:
+    if (following := usual.after.get(min(choice.last, default=""))) is not None:
+        return population(choice, usual._replace(base=following))
+    copies = dict.fromkeys(sorted(choice.last), choice.times)
+    return _pulled(choice, usual, copies, 1 - usual.repeat if choice.times else 1.0)
+
+
+def population(choice: Choice, usual: Population) -> Chances:
+    return _pulled(choice, usual, {}, 1.0)
+
+
+def baselines(fitted: Mapping[Slot, Population] | None) -> dict[str, Callable[[Choice], Chances]]:
+    """Each baseline by name. Two of them need a training log."""
+
+    def usual(choice: Choice) -> Population:
+        return (fitted or {}).get(choice.slot) or flat(choice)
+
+    always = {
+        "counts, flat prior": lambda choice: counting(choice, flat(choice)),
+        "last value": lambda choice: last_value(choice, usual(choice)),
+    }
+    trained = {
+        "counts, fitted prior": lambda choice: counting(choice, usual(choice)),
+        "population only": lambda choice: population(choice, usual(choice)),
+    }
+    return {**always, **(trained if fitted is not None else {})}
+
+
+def fit_populations(training: Iterable[Choice]) -> dict[Slot, Population]:
+    """Each slot's base, with the strength and the repeat chance that best predict the training choices."""
+    by_slot: dict[Slot, list[Choice]] = defaultdict(list)
+    for choice in training:
+        by_slot[choice.slot].append(choice)
+    return {slot: _fitted(made) for slot, made in by_slot.items()}
+
+
+def _fitted(made: Sequence[Choice]) -> Population:
+    base = _base(made)
+    events = [
+        (
+            choice.times,
+            chance_of(event, choice.counts, choice.times),
+            chance_of(event, dict.fromkeys(choice.last, 1)),
+            max(chance_of(event, base), 1e-6),
+        )
+        for choice in made
+        if choice.times
+        for event in choice.events()
+    ]
+    if not events:
+        return flat(made[0])._replace(base=base)
+    times, count, copied, usual = np.array(events).T[..., None]
+    strength = _STRENGTHS[np.log((count + _STRENGTHS * usual) / (times + _STRENGTHS)).sum(0).argmax()]
+    repeat = _REPEATS[np.log(_REPEATS * copied + (1 - _REPEATS) * usual).sum(0).argmax()]
+    return Population(base, float(strength), float(repeat), _transitions(made, list(base)))
+
+
+def _transitions(made: Sequence[Choice], values: Sequence[str]) -> dict[str, Chances]:
+    following: dict[str, Counter[str]] = defaultdict(Counter)
+    for choice in made:
+        if choice.times and choice.closed and not choice.many:
+            following[min(choice.last)].update(choice.chosen)
+    return {
+        last: {value: (counts[value] + 1 / len(values)) / (counts.total() + 1) for value in values}
+        for last, counts in following.items()
+    }
+
+
+def _base(made: Sequence[Choice]) -> Chances:
+    counts = Counter(value for choice in made for value in sorted(choice.chosen))
+    if made[0].closed:
+        listed = list(dict.fromkeys(option for choice in made for option in choice.options))
+    else:
+        listed = [value for value, count in counts.most_common(MAX_LISTED) if count > 1]
+    outcomes = 2 if made[0].many else len(listed) + (not made[0].closed)
+    return {value: (counts[value] + 1) / (len(made) + outcomes) for value in listed}
+
+
+def _pulled(choice: Choice, usual: Population, counts: Mapping[str, int], pull: float) -> Chances:
+    """The shares in ``counts``, pulled toward the base, and kept to the values that were allowed."""
+    chances = {
+        value: pull * usual.base.get(value, 0.0) + (1 - pull) * counts.get(value, 0) / max(choice.times, 1)
+        for value in (*choice.options, *usual.base, *counts)
+    }
+    if choice.allowed is None or choice.many:
+        return chances
+    barred = sum(chance for value, chance in chances.items() if value not in choice.allowed)
+    return {v: chance / max(1 - barred, 1e-12) for v, chance in chances.items() if v in choice.allowed}

@@ -1,0 +1,56 @@
+"""A user's choices as events that every predictor can be scored on alike."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from penchant.models.observations import Observation
+from penchant.tools import Catalogue, Slot
+
+Chances = Mapping[str, float]  # By ``Domain.key``. For an array, each element's chance of being included.
+
+
+class Choice(NamedTuple):
+    """One choice, with what the same user did in the same slot before it."""
+
+    slot: Slot
+    many: bool
+    closed: bool
+    chosen: frozenset[str]
+    options: tuple[str, ...]  # What is scored by name. Any other value is "something new".
+    allowed: frozenset[str] | None
+    times: int
+    counts: Mapping[str, int]
+    last: frozenset[str]
+
+    def events(self) -> list[tuple[frozenset[str], bool]]:
+        """What happened, as sets of values and whether the choice was among them.
+
+        In an open domain, predictors list different values, so that "none of mine" would be an easier
+        event for one that lists fewer. Here it is the same for all: none that this user chose before.
+        """
+        if self.many:
+            return [(frozenset([option]), option in self.chosen) for option in self.options]
+        known = not self.chosen.isdisjoint(self.options)
+        return [(self.chosen, True) if known else (frozenset(self.options), False)]
+
+
+def choices(catalogue: Catalogue, history: Iterable[Observation]) -> Iterator[Choice]:
+    earlier: dict[Slot, tuple[int, Counter[str], frozenset[str]]] = {}
+    for seen in history:
+        domain = catalogue.argument(seen.slot).domain
+        chosen = frozenset(map(domain.key, seen.value if domain.many else [seen.value]))
+        times, counts, last = earlier.get(seen.slot) or (0, Counter(), frozenset())
+        allowed = None if seen.allowed is None else frozenset(map(domain.key, seen.allowed))
+        closed = domain.values is not None
+        options = counts if domain.values is None else map(domain.key, domain.values)
+        offered = tuple(option for option in options if allowed is None or option in allowed)
+        yield Choice(seen.slot, domain.many, closed, chosen, offered, allowed, times, counts, last)
+        earlier[seen.slot] = times + 1, counts + Counter(sorted(chosen)), chosen
+
+
+def chance_of(event: tuple[frozenset[str], bool], chances: Chances, whole: float = 1.0) -> float:
+    """The share of ``whole`` that falls on an event."""
+    values, among = event
+    inside = sum(chances.get(value, 0.0) for value in sorted(values))
+    return inside if among else whole - inside

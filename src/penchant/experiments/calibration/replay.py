@@ -1,0 +1,104 @@
+"""Predict, score, then learn: one user's log through Penchant, its ablations and the baselines."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from penchant.engine import states
+from penchant.engine.belief import Belief
+from penchant.engine.core import Core
+from penchant.engine.history import timeline
+from penchant.engine.policy import Policy
+from penchant.engine.risk import forecasts
+from penchant.evidence import Record
+from penchant.experiments.calibration.baselines import Population, baselines
+from penchant.experiments.calibration.choices import Chances, Choice, choices
+from penchant.experiments.calibration.scores import tally
+from penchant.models.observations import SAID, Kind, Observation
+from penchant.models.prior import Prior
+from penchant.models.user import Model
+from penchant.tools import Catalogue, Slot
+
+PENCHANT = "Penchant"
+
+
+class Variant(NamedTuple):
+    prior: Prior
+    transfer: bool = True
+
+
+def ablated(prior: Prior, alone: Prior) -> dict[str, Variant]:
+    """The model without each of its parts. ``alone`` is the prior for an engine without transfer."""
+    steady = tuple(style._replace(hazard=0.0, hazard_per_day=0.0) for style in prior.styles)
+    return {
+        "no transfer": Variant(replace(alone, links=()), transfer=False),
+        "no change detection": Variant(replace(prior, styles=steady, trait_hazard=0.0)),
+        "no prior": Variant(Prior()),
+    }
+
+
+def own_choices(history: Iterable[Observation], scored: Callable[[Slot], bool]) -> list[Observation]:
+    return [seen for seen in history if seen.kind not in (*SAID, Kind.UNREMARKED) and scored(seen.slot)]
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A function of one user's records. It can be pickled, and builds its models where it lands."""
+
+    catalogue: Catalogue
+    policy: Policy
+    variants: Mapping[str, Variant]
+    populations: Mapping[Slot, Population] | None = None
+
+    def __call__(self, user: str, records: Sequence[Record]) -> dict[str, Any]:
+        history = timeline(self.catalogue, records)
+        made = list(choices(self.catalogue, own_choices(history, self.is_preference)))
+        by_model = {
+            model: [belief for _, belief in forecasts(model, self.policy, history)]
+            for model in set(self._models.values())
+        }
+        beliefs = {
+            name: list(zip(made, by_model[model], strict=True)) for name, model in self._models.items()
+        }
+        tallies = {
+            name: tally((choice, self._chances(choice, belief)) for choice, belief in pairs)
+            for name, pairs in beliefs.items()
+        }
+        for name, predict in baselines(self.populations).items():
+            tallies[name] = tally((choice, predict(choice)) for choice in made)
+        return {"tallies": tallies, "fills": list(self._fills(beliefs[PENCHANT]))}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def is_preference(self) -> Callable[[Slot], bool]:
+        """Every predictor is scored on the slots that the whole model takes for preferences."""
+        return self._core(self.variants[PENCHANT])._is_preference
+
+    @cached_property
+    def _models(self) -> dict[str, Model]:
+        models: dict[str, Model] = {}
+        for name, variant in self.variants.items():
+            same = next((models[other] for other in models if self.variants[other] == variant), None)
+            graph = self._core(variant)._graph
+            models[name] = same or Model(self.catalogue, graph, variant.prior, self.is_preference)
+        return models
+
+    def _core(self, variant: Variant) -> Core:
+        with Core(self.catalogue, prior=variant.prior, policy=self.policy, transfer=variant.transfer) as core:
+            return core
+
+    def _chances(self, choice: Choice, belief: Belief) -> Chances:
+        key = self.catalogue.argument(choice.slot).domain.key
+        unlisted = dict.fromkeys(choice.options, belief.unseen) if choice.many else {}
+        return unlisted | {key(value): chance for value, chance in belief.probabilities.items()}
+
+    def _fills(self, beliefs: Iterable[tuple[Choice, Belief]]) -> Iterator[tuple[str, bool]]:
+        """What the policy does about each choice, and whether the values that it names hold the choice."""
+        for choice, belief in beliefs:
+            strategy, options = states.strategy(belief, self.policy)
+            key = self.catalogue.argument(choice.slot).domain.key
+            named = (frozenset(map(key, option if choice.many else [option])) for option in options)
+            yield strategy.value, choice.chosen in named

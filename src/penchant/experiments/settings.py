@@ -1,0 +1,19 @@
+"""Checking and recording what an experiment was asked to do."""
+
+import os
+from numbers import Integral
+
+from penchant.errors import InvalidInput, brief
+
+
+def whole(value: object, name: str, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InvalidInput(f"{name} must be a whole number of at least {least}, not {brief(value)}.")
+    return int(value)
+
+
+def named(source: object) -> str | None:
+    """How a report names an input. Reports get passed around, so a file's folders are left out."""
+    if isinstance(source, str | os.PathLike):
+        return os.path.basename(os.path.normpath(source))
+    return None if source is None else "given in Python"
