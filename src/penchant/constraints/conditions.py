@@ -64,12 +64,12 @@ def title(rule: Rule) -> str:
 
 
 def failure(condition: Condition, scope: Scope) -> Violation:
-    """Why a rule is not true in a scope that leaves none of its paths open."""
+    """Why a rule is not true however the open paths are filled."""
     left = residual(condition.node, scope)
     if left is FALSE:
         return _violation(condition, Outcome.VIOLATED, f"is broken{_by(condition, scope)}.")
-    if missing := [spell(path) for path in left.paths if scope.get(path) in (None, UNDEFINED)]:
-        return _violation(condition, Outcome.UNPROVEN, f"cannot be proved without {', '.join(missing)}.")
+    if unproven := _for_want_of(condition, left, scope):
+        return unproven
     words = "a part of it has no value, as with a missing field, a wrong type or a division by zero"
     return _violation(
         condition, Outcome.UNPROVEN, f"cannot be proved{_by(condition, scope, 'for')}: {words}."
@@ -78,6 +78,8 @@ def failure(condition: Condition, scope: Scope) -> Violation:
 
 def dead_end(condition: Condition, core: Sequence[Condition], scope: Scope) -> Violation:
     """The violation by one of several conditions that no completion of a call satisfies together."""
+    if unproven := _for_want_of(condition, residual(condition.node, scope), scope):
+        return unproven
     others = [title(other.rule) for other in core if other.rule and other is not condition]
     words = f"{_by(condition, scope, 'with')}, whatever the other arguments are"
     return _violation(
@@ -92,6 +94,14 @@ def undecided(condition: Condition, reason: Undecided) -> Violation:
 def spell(path: str) -> str:
     """A path as a rule writes it."""
     return "context." + path.removeprefix(CONTEXT) if path.startswith(CONTEXT) else path
+
+
+def _for_want_of(condition: Condition, left: Node, scope: Scope) -> Violation | None:
+    """The violation, if what is left of a rule depends on something that is known to be missing."""
+    missing = [spell(path) for path in left.paths if path in scope and scope[path] in (None, UNDEFINED)]
+    if not missing or condition.rule is None:
+        return None
+    return _violation(condition, Outcome.UNPROVEN, f"cannot be proved without {', '.join(missing)}.")
 
 
 def _violation(condition: Condition, outcome: Outcome, words: str) -> Violation:

@@ -178,7 +178,9 @@ class Encoder:
         below = True if resolved == "." else starts(resolved.rstrip("/") + "/")
         inside = either(self._same(path, resolved), self._same(path, folder), below)
         anchored = starts(anchor) if anchor else negate(either(starts("/"), starts("~")))
-        readable = both(anchored, negate(f'(str.contains {path.term} "..")'))
+        detours = [f'(str.contains (str.++ {path.term} "/") "{detour}")' for detour in ("..", "/./")]
+        detours += [f'(str.contains {path.term} "{detour}")' for detour in ("//", r"\u{5c}", r"\u{0}")]
+        readable = both(anchored, negate(either(*detours)))
         return boolean(both(readable, inside), both(readable, negate(inside)))
 
     def _string(self, value: str | Text) -> str:

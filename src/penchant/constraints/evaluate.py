@@ -85,6 +85,12 @@ def residual(node: Node, scope: Scope) -> Node:
     return TRUE if value is True else FALSE if value is False else node
 
 
+def hopeless(left: Node, scope: Scope) -> bool:
+    """Is a residual other than ``TRUE`` false or undefined, however the open paths are filled?"""
+    values = [scope.get(path, OPEN) for path in left.paths]
+    return OPEN not in values or (UNDEFINED in values and evaluate(left, scope) is UNDEFINED)
+
+
 def _kleene(values: Iterable[Any], decisive: bool) -> Any:
     """``or`` if ``decisive`` is true, else ``and``."""
     result: Any = not decisive

@@ -25,7 +25,7 @@ from penchant.tools.schema import simplify
 
 View = Mapping[str, Any]
 
-MAX_PARTS = 64  # An array or object with more is dropped or left as it is.
+MAX_PARTS = 32  # An array or object with more is dropped or left as it is.
 MAX_ADDED = 4  # Elements added to an array.
 REACH = 10**6  # A number is sought within this many times the largest number in sight.
 
@@ -79,16 +79,15 @@ class Neighbours:
         listed = list(view.get("enum") or domain.values or ())
         on_grid = not listed and view.get("type") != "string" and _position(value) is not None
         liked = self._liked if whole or self._leaf.argument.domain.many else {}
-        seen = [value]
-        for option in (*listed, *liked, view.get("default"), *self._wanted, *self._bounds(value)):
-            if option is None or any(same(option, other) for other in seen):
-                continue
-            if not (on_grid and is_number(exact(option))):
-                seen.append(option)
+        others = [view.get("default"), *self._wanted, *self._bounds(value)]
+        options = {_identity(option): option for option in (*listed, *liked, *others) if option is not None}
+        # An enum's order often means something, as with cabins, so it breaks ties.
+        order = {identity: place for place, identity in enumerate(options)}
+        origin = order.get(own := _identity(value), 0)
+        for identity, option in options.items():
+            if identity != own and not (on_grid and is_number(exact(option))):
                 liking = liked.get(option, 0) if isinstance(option, str | int | float) else 0
-                # An enum's order often means something, as with cabins, so it breaks ties.
-                ordered = option in listed and value in listed
-                places = abs(listed.index(option) - listed.index(value)) if ordered else len(seen)
+                places = abs(order[identity] - origin)
                 yield option, _distance(value, option, Fraction(round(1000 * liking), 1000), places)
 
     def _bounds(self, value: Any) -> Iterator[str]:
@@ -140,6 +139,10 @@ class Neighbours:
         gap = f"(ite (< {number.term} {origin}) (- {origin} {number.term}) (- {number.term} {origin}))"
         self.distances.append(choose(guard, f"(/ {gap} {numeral(max(start, -start, 1))})", "0.0"))
         return number
+
+
+def _identity(value: Any) -> str:
+    return repr(exact(value))
 
 
 def _distance(value: Any, option: Any, liking: Fraction, places: int) -> Fraction:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 from penchant.constraints.conditions import Condition, dead_end, failure, undecided
-from penchant.constraints.evaluate import FALSE, TRUE, Scope, assemble, evaluate, residual
+from penchant.constraints.evaluate import FALSE, TRUE, Scope, assemble, evaluate, hopeless, residual
 from penchant.constraints.layout import Leaf, step_of
 from penchant.constraints.operators import UNDEFINED, exact
 from penchant.constraints.search import Search, split
@@ -56,7 +57,7 @@ class Partial:
             except Undecided as reason:
                 self.violations.append(undecided(condition, reason))
                 continue
-            if left is FALSE or (left is not TRUE and all(path in self.scope for path in left.paths)):
+            if left is not TRUE and hopeless(left, self.scope):
                 self.violations += self._failures(condition)
             elif left is not TRUE:
                 pending.append((condition, left))
@@ -81,7 +82,13 @@ class Partial:
             except Undecided as reason:
                 violations += [undecided(condition, reason) for condition in component.conditions]
         ordered = tuple(path for path in leaves if path in needed) if self.components else tuple(needed)
-        return Room(tuple(dict.fromkeys(violations)), allowed, forced, ordered, self.blanks)
+        return Room(
+            tuple(dict.fromkeys(violations)),
+            allowed,
+            deepcopy(forced) if forced else {},
+            ordered,
+            self.blanks,
+        )
 
     def permits(self) -> bool:
         return not self.violations and all(self._holds(part.nodes, self.scope) for part in self.components)
@@ -139,7 +146,7 @@ class Partial:
 
     def _explore(self, component: Component) -> Leeway | None:
         nodes, scope, completable = component.nodes, self.scope, self.search.completable
-        if self.search.witness(nodes, scope) is None:
+        if (witness := self.search.witness(nodes, scope)) is None:
             return None
         leeway = Leeway({}, {}, [], [])
         for path in component.paths:
@@ -153,13 +160,13 @@ class Partial:
                 leeway.allowed[path] = values
             if path in self.layout.required or not completable(nodes, {**scope, path: UNDEFINED}):
                 leeway.indispensable.append(path)
-                if (value := self._forced(component, leaf, values)) is not None:
+                if (value := self._forced(component, leaf, values, witness.get(path))) is not None:
                     leeway.forced[path] = value
             elif not completable([*nodes, apply("given", Ref(path))], scope):
                 leeway.forbidden.append(path)
         return leeway
 
-    def _forced(self, component: Component, leaf: Leaf, values: tuple[Any, ...] | None) -> Any:
+    def _forced(self, component: Component, leaf: Leaf, values: tuple[Any, ...] | None, example: Any) -> Any:
         """The value of an indispensable argument, if it has only one or is a limit that a rule sets."""
         nodes, path = component.nodes, leaf.argument.path
         if leaf.choices is not None and values is not None and len(values) == 1:
@@ -167,15 +174,10 @@ class Partial:
         try:
             if leaf.limit and (limit := self._limit(component, leaf)) is not None:
                 return limit
-            if leaf.choices is not None:
+            if leaf.choices is not None or example in (None, UNDEFINED) or not leaf.admits(example):
                 return None
-            value = (self.search.witness([apply("given", Ref(path)), *nodes], self.scope) or {}).get(path)
-            other = apply("not", _test("==", value, path))
-            return (
-                value
-                if leaf.admits(value) and not self.search.completable([other, *nodes], self.scope)
-                else None
-            )
+            another = apply("not", _test("==", example, path))
+            return None if self.search.completable([another, *nodes], self.scope) else example
         except Undecided:
             return None  # The argument is asked for instead.
 

@@ -8,19 +8,22 @@ domain was closed and wholly tried; otherwise Z3 is asked.
 
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from penchant.constraints import prove
-from penchant.constraints.evaluate import FALSE, TRUE, Scope, residual
+from penchant.constraints.evaluate import TRUE, Scope, hopeless, residual
 from penchant.constraints.layout import Layout
 from penchant.constraints.operators import UNDEFINED, is_number, plain
 from penchant.constraints.solver import Deadline
-from penchant.constraints.tree import Node, literals, paths_of
+from penchant.constraints.tree import Apply, Node, literals, paths_of
+from penchant.constraints.verdict import Undecided
 
 T = TypeVar("T")
 
 MAX_TRIALS = 200  # About what one question to Z3 costs.
-MAX_KEY = 2000
+MAX_HINTS = 5
+MAX_KEY = 2000  # Characters of values in a key of the cache.
 
 
 class Memo:
@@ -72,10 +75,11 @@ class Search:
     def core(self, nodes: Sequence[Node], scope: Scope) -> list[int]:
         """The places of a minimal set of trees that cannot be true together, preferring later ones."""
         kept = list(range(len(nodes)))
-        for place in range(len(nodes)):
-            others = [other for other in kept if other != place]
-            if not self.completable([nodes[other] for other in others], scope):
-                kept = others
+        with suppress(Undecided):  # Out of time, the set so far is still a conflict.
+            for place in range(len(nodes)):
+                others = [other for other in kept if other != place]
+                if not self.completable([nodes[other] for other in others], scope):
+                    kept = others
         return kept
 
     def remember(self, question: Hashable, nodes: Sequence[Node], scope: Scope, answer: Callable[[], T]) -> T:
@@ -119,9 +123,9 @@ class Search:
         near = [node for node in nodes if path in node.paths]
         hints = [*literals(near), *(scope[other] for other in paths_of(near) if other in scope)]
         if leaf is None:
-            return [*_samples(hints), UNDEFINED], False
+            return [*_samples(hints, near), UNDEFINED], False
         domain = leaf.argument.domain
-        samples = list(domain.values or _samples([*hints, domain.minimum, domain.maximum]))
+        samples = list(domain.values or _samples([*hints, domain.minimum, domain.maximum], near))
         if domain.many:
             samples = [[], *([sample] for sample in samples)]
         return [*filter(leaf.admits, samples), *absent], False
@@ -146,17 +150,21 @@ def _fold(nodes: Iterable[Node], scope: Scope) -> list[Node] | None:
     left = []
     for node in nodes:
         if (part := residual(node, scope)) is not TRUE:
-            if part is FALSE or all(path in scope for path in part.paths):
+            if hopeless(part, scope):
                 return None
             left.append(part)
     return left
 
 
-def _samples(hints: list[Any]) -> list[Any]:
-    numbers = [
-        1,
-        0,
-        *(plain(h + offset) for h in hints if is_number(h) or type(h) is float for offset in (0, -1, 1)),
-    ]
-    texts = ["x", *(hint for hint in hints if isinstance(hint, str))]
-    return [*dict.fromkeys(numbers[:14]), *dict.fromkeys(texts[:14])]
+def _samples(hints: list[Any], nodes: Sequence[Node]) -> list[Any]:
+    """Values at and next to those that the trees mention, where a condition is likeliest to turn."""
+    bounds = [hint for hint in hints if is_number(hint) or type(hint) is float][:MAX_HINTS]
+    numbers = [1, 0, *(plain(bound + offset) for bound in bounds for offset in (0, -1, 1))]
+    words = [hint for hint in hints if isinstance(hint, str)][:MAX_HINTS]
+    ops = {part.op for node in nodes for part in node.walk() if isinstance(part, Apply)}
+    texts = ["x", "y", *words]
+    if ops & {"startswith", "endswith", "within"}:
+        texts += [f"{start}/x{end}" for start in words for end in ("", *words)]
+    if "len" in ops:
+        texts += ["x" * size for size in numbers if type(size) is int and size <= MAX_KEY]
+    return list(dict.fromkeys([*numbers, *texts]))

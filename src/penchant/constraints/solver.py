@@ -25,7 +25,10 @@ _lock = threading.Lock()
 
 
 class Deadline:
-    """The time that one request may spend in the solver, over all of its questions."""
+    """The processor time that one request may spend in the solver, so that a busy machine changes no answer.
+
+    Z3's own limit on a single question goes by the clock.
+    """
 
     def __init__(self, seconds: float) -> None:
         self.seconds = self.left = seconds
@@ -44,7 +47,7 @@ class Session:
         """A model of the script and ``extra``, or ``None`` if there is none. Raises ``Undecided``."""
         if self._deadline.left <= 0:
             raise self._deadline.passed()
-        solver, start = self._solver, time.monotonic()
+        solver, start = self._solver, time.thread_time()
         solver.push()
         try:
             solver.from_string("".join(f"(assert {spell(formula)})" for formula in extra))
@@ -56,7 +59,7 @@ class Session:
             return self._script.read(solver.model().sexpr())
         finally:
             solver.pop()
-            self._deadline.left -= time.monotonic() - start
+            self._deadline.left -= time.thread_time() - start
 
     def minimise(
         self, cost: str, floor: Number, *extra: Formula, start: Model | None = None, anytime: bool = False
@@ -91,7 +94,7 @@ def session(script: Script, deadline: Deadline) -> Iterator[Session]:
         try:
             solver = z3.SimpleSolver(ctx=_context())
             solver.set(
-                timeout=max(1, round(1000 * deadline.left)), ctrl_c=False
+                timeout=max(1, round(1000 * deadline.seconds)), ctrl_c=False
             )  # The host keeps its signals.
             solver.from_string("\n".join(script.lines))
             yield Session(solver, script, deadline)

@@ -232,6 +232,3 @@ def spelled(keys: Sequence[str]) -> str:
     if all(key.isidentifier() and not keyword.iskeyword(key) for key in keys):
         return ".".join(keys)
     return "arguments" + "".join(f"[{key!r}]" for key in keys)
-
-
-_spelled = spelled
