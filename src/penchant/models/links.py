@@ -80,13 +80,14 @@ def link_to_dict(link: Link) -> dict[str, Any]:
 def link_from_dict(data: Any) -> Link:
     """The inverse of ``link_to_dict``."""
     try:
-        slot, trait = Slot(data["tool"], data["argument"]), Trait(**data["trait"])
+        slot, about = Slot(data["tool"], data["argument"]), data["trait"]
+        trait = Trait(about["name"], about["kind"], about.get("low", "low"), about.get("high", "high"))
         scores, meanings = dict(data.get("scores", ())), dict(data.get("meanings", ()))
         link = Link(slot, trait, data["weight"], Origin(data["origin"]), scores, meanings)
     except KeyError as error:
         raise InvalidInput(f"A link has no {error}: {brief(data)}") from None
     except (TypeError, ValueError) as error:
-        raise InvalidInput(f"Cannot read the link {brief(data)}: {error}") from None
+        raise InvalidInput(f"Cannot read a link ({error}): {brief(data)}") from None
     check_link(link)
     return link
 
@@ -96,6 +97,8 @@ def check_link(link: Link) -> None:
     trait, problem = link.trait, None
     if not all(isinstance(name, str) for name in (*link.slot, trait.name, trait.low, trait.high)):
         problem = "its tool, argument and trait must be named by strings"
+    elif not trait.name.strip():
+        problem = "a trait needs a name"
     elif trait.kind not in ("scale", "value"):
         problem = f"a trait is a 'scale' or a 'value', not {brief(trait.kind)}"
     elif not _within(link.weight, MAX_WEIGHT):

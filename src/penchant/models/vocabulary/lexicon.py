@@ -63,7 +63,8 @@ class Scale(Entry):
 @cache
 def scales() -> tuple[Scale, ...]:
     """In order of precedence: a "green" tariff that also costs more is about eco, not thrift."""
-    return (*map(Scale, read("scales")["scale"]), Scale(read("thrift")))
+    thrift = read("thrift") | {"sense": read("outings")["sense"] + read("purchases")["sense"]}
+    return tuple(map(Scale, [*read("scales")["scale"], thrift]))
 
 
 @cache
