@@ -1,0 +1,252 @@
+"""The one gate that every integration puts before a tool: ``admit`` a call, run it, then ``learn``."""
+
+import json
+import logging
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from inspect import isawaitable, iscoroutinefunction
+from typing import Any, TypedDict
+
+from penchant.engine import phrasing
+from penchant.engine.decision import Basis, Decision, Question
+from penchant.engine.engine import Engine
+from penchant.engine.states import Strategy
+from penchant.engine.threads import threaded
+from penchant.errors import InvalidInput, LLMError, PenchantError, StoreError, brief
+from penchant.evidence import digest, validate
+from penchant.integrations.case import Case, open_case
+from penchant.integrations.judge import heed, insist, judge
+from penchant.integrations.ledger import Ledger
+from penchant.integrations.ruling import Action, Attempt, Ruling, asking, refusal
+
+MAX_QUESTIONS = 8  # That the user is asked about one call,
+MAX_TRIES = 3  # and about one of its arguments.
+
+Name = str | Callable[..., str]
+Shadow = bool | Callable[[Ruling], object] | list[Ruling] | logging.Logger
+
+log = logging.getLogger("penchant")
+
+
+class Options(TypedDict, total=False):
+    """What every integration passes on to its ``Gate``."""
+
+    session: Name | None
+    context: Mapping[str, Any] | Callable[..., Mapping[str, Any]] | None
+    ask: Callable[..., Any] | None
+    shadow: Shadow
+
+
+class Gate:
+    """Fills, checks, blocks, asks and learns. Safe to share between threads and users.
+
+    Args:
+        user: Whose call it is. This, ``session`` and ``context`` are values, or functions of an
+            attempt's ``host``. They never see the model's arguments.
+        ask: Puts a ``Question`` to the user and returns the answer, or ``None`` if they do not mind.
+            Without it, the question goes to the agent in place of the tool's result.
+        shadow: Change nothing and store nothing, but give each ``Ruling`` to this function, list or
+            logger. ``True`` is the logger ``penchant.shadow``.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        *,
+        user: Name,
+        session: Name | None = None,
+        context: Mapping[str, Any] | Callable[..., Mapping[str, Any]] | None = None,
+        ask: Callable[..., Any] | None = None,
+        shadow: Shadow = False,
+    ) -> None:
+        if not isinstance(engine, Engine):
+            raise InvalidInput(f"Expected an Engine, not {brief(engine)}.")
+        if ask is not None and not callable(ask):
+            raise InvalidInput(f"ask must be a function, not {brief(ask)}.")
+        self.engine, self._ask, self._record = engine, ask, _recorder(shadow)
+        self._user = user if callable(user) else validate.name(user, "user")
+        self._session, self._context, self._ledger = session, context, Ledger()
+
+    @property
+    def shadow(self) -> bool:
+        return self._record is not None
+
+    def admit(self, attempt: Attempt) -> Ruling:
+        """Review a call, and put its questions to the user, or else to the agent."""
+        ruling = self.review(attempt)
+        while self._ask and ruling.question:
+            if iscoroutinefunction(self._ask):
+                raise InvalidInput("An async ask function needs an async tool or agent.")
+            ruling = self.answer(ruling, self._ask(ruling.question, *attempt.host))
+        return self.relay(ruling)
+
+    async def aadmit(self, attempt: Attempt) -> Ruling:
+        ruling = await self.areview(attempt)
+        while self._ask and ruling.question:
+            # A plain function may wait for a person, and an async one only makes its coroutine there.
+            reply = await threaded(self._ask)(ruling.question, *attempt.host)
+            ruling = await self.aanswer(ruling, await reply if isawaitable(reply) else reply)
+        return await self.arelay(ruling) if ruling.question else ruling
+
+    def review(self, attempt: Attempt) -> Ruling:
+        """The first ruling on a call. Follow a question with ``answer`` or ``relay``."""
+        if self._record is None:
+            return _failing_closed(attempt, lambda: self._review(attempt))
+        try:
+            self._record(_failing_closed(attempt, lambda: self._review(attempt)))
+        except Exception:  # Whatever goes wrong in shadow mode, the agent must not notice.
+            log.exception("Shadow mode could not record a call of %s.", attempt.tool)
+        return Ruling(Action.RUN, attempt, attempt.arguments)
+
+    def answer(self, ruling: Ruling, value: Any, question: Question | None = None) -> Ruling:
+        """Take the user's answer, a value or their words, to the ruling's question or an earlier one."""
+        case, decision, question = ruling._case, ruling.decision, question or ruling.question
+        if case is None or decision is None or question is None:
+            raise InvalidInput("This ruling has no question to answer.")
+        return _failing_closed(ruling.attempt, lambda: self._answer(case, decision, question, value))
+
+    def relay(self, ruling: Ruling) -> Ruling:
+        """Hand a question to the agent. If it has had this one before, go on without the answer."""
+        return _failing_closed(ruling.attempt, lambda: self._relay(ruling))
+
+    def recheck(self, ruling: Ruling, arguments: Mapping[str, Any]) -> Ruling:
+        """Check a call again that was edited, or kept waiting, after it was admitted."""
+        if (decision := ruling.decision) is None:
+            return ruling
+
+        def checked() -> Ruling:
+            context = decision._request.context
+            if verdict := self.engine.check(decision.user, decision.tool, arguments, context=context):
+                return replace(ruling, arguments=arguments)
+            return replace(ruling, action=Action.BLOCK, message=refusal(verdict.violations, verdict.repair))
+
+        return _failing_closed(ruling.attempt, checked)
+
+    def learn(self, ruling: Ruling) -> None:
+        """Record a call that has succeeded: the user's choices and the habits that were followed."""
+        if not ruling.runs or (case := ruling._case) is None or (decision := ruling.decision) is None:
+            return
+        self._ledger.close(case, decision)
+        decided, ran = case.tool.flatten(decision.arguments), case.tool.flatten(ruling.arguments)
+        lessons = {
+            path: value
+            for path, value in decided.items()
+            if ran.get(path) == value
+            and (path in case.chosen or decision.sources.get(path) is Basis.PREFERENCE)
+        }
+        try:
+            if lessons:
+                self.engine.feedback(decision, case.tool.nest(lessons))
+        except PenchantError as error:  # The tool has run. An error now would make the agent run it twice.
+            log.error("A call of %s ran, but could not be recorded: %s", decision.tool, error)
+
+    areview, aanswer, arelay = threaded(review), threaded(answer), threaded(relay)
+    arecheck, alearn = threaded(recheck), threaded(learn)
+
+    def _review(self, attempt: Attempt) -> Ruling:
+        engine, user = self.engine, validate.name(_resolved(self._user, attempt), "user")
+        if attempt.tool not in engine.tools:
+            if any(rule.tool == attempt.tool for rule in engine._rules(user)):
+                raise InvalidInput(f"There are rules for {brief(attempt.tool)}, but its schema is unknown.")
+            return Ruling(Action.RUN, attempt, attempt.arguments)
+        case = open_case(engine.tools[attempt.tool], attempt)
+        decision = engine.decide(
+            user,
+            attempt.tool,
+            case.tool.nest(case.given),
+            suggested=case.tool.nest(case.suggested),
+            session=_resolved(self._session, attempt) or attempt.session or self._unnamed(user, case),
+            context=_resolved(self._context, attempt),
+        )
+        if case.said:
+            case, decision = heed(engine, case, self._confirmed(case, decision, case.said[-1]))
+        return judge(engine, case, decision)
+
+    def _unnamed(self, user: str, case: Case) -> str:
+        """A conversation without a name is known by its day and its opening, on any worker."""
+        if case.said is None:
+            return self._ledger.sitting(user)
+        return digest(datetime.now(UTC).date().isoformat(), case.said[0])
+
+    def _confirmed(self, case: Case, decision: Decision, words: str) -> Decision:
+        """A bare yes or no names no value, but it answers the confirmation that the agent passed on."""
+        if phrasing.polar(words) is None:
+            return decision
+        candidates = case.suggested
+        if (question := decision.question) and question.strategy is Strategy.CONFIRM:
+            candidates[question.argument] = question.options[0]
+        for path, value in candidates.items():
+            if decision.sources.get(path) is not Basis.USER and self._ledger.awaits(
+                case, decision, path, value
+            ):
+                confirmation = Question(path, Strategy.CONFIRM, (value,), "")
+                decision = self.engine.answer(replace(decision, question=confirmation), words)
+        return decision
+
+    def _answer(self, case: Case, decision: Decision, question: Question, value: Any) -> Ruling:
+        path, posed = question.argument, replace(decision, question=question)
+        following = None
+        try:
+            following = self.engine.answer(posed, value)
+        except InvalidInput:
+            with suppress(InvalidInput, LLMError):
+                following = self.engine.reply(posed, value)
+        case = replace(case, asked=(*case.asked, path))
+        if following is None or following is posed:
+            message = asking(question, decision.violations)
+            ruling = Ruling(Action.ASK, case.attempt, case.attempt.arguments, message, posed, case)
+        else:
+            ruling = judge(self.engine, case, following)
+        if ruling.question is None:
+            return ruling
+        tries = case.asked.count(ruling.question.argument)
+        waved_away = value is None and ruling.question.argument == path
+        if waved_away or tries >= MAX_TRIES or len(case.asked) >= MAX_QUESTIONS:
+            reason = f"The user gave no usable answer for {ruling.question.argument}"
+            return replace(ruling, action=Action.BLOCK, message=refusal([*decision.violations, reason]))
+        return ruling
+
+    def _relay(self, ruling: Ruling) -> Ruling:
+        while (question := ruling.question) and (case := ruling._case) and (decision := ruling.decision):
+            if not self._ledger.hand_over(case, decision, question):
+                break
+            path = question.argument
+            if decision.violations or path in case.asked:
+                return replace(ruling, message=asking(question, decision.violations, again=True))
+            if case.said is None and path in decision.overruled:
+                # The agent may have asked and may not, so its value stands but teaches nothing.
+                decision = insist(self.engine, decision, {path: decision.overruled[path]})
+            else:
+                decision = self.engine.answer(decision, None)
+            ruling = judge(self.engine, replace(case, asked=(*case.asked, path)), decision)
+        return ruling
+
+
+def _failing_closed(attempt: Attempt, rule: Callable[[], Ruling]) -> Ruling:
+    try:
+        return rule()
+    except StoreError as error:  # Its text may name a file or a server, which is not for the model.
+        log.error("A call of %s was blocked: %s", attempt.tool, error)
+        message = "[Penchant] The call was not run, since the user's rules cannot be read now. Tell the user."
+    except PenchantError as error:
+        message = refusal([str(error)])
+    return Ruling(Action.BLOCK, attempt, attempt.arguments, message)
+
+
+def _resolved(option: Any, attempt: Attempt) -> Any:
+    return option(*attempt.host) if callable(option) else option
+
+
+def _recorder(shadow: Shadow) -> Callable[[Ruling], object] | None:
+    if shadow is False or shadow is None:
+        return None
+    if isinstance(shadow, bool | logging.Logger):
+        logger = logging.getLogger("penchant.shadow") if isinstance(shadow, bool) else shadow
+        return lambda ruling: logger.info("%s", json.dumps(ruling.to_dict(), default=str))
+    if isinstance(shadow, list):
+        return shadow.append
+    if not callable(shadow):
+        raise InvalidInput(f"shadow must be True, a function, a list or a logger, not {brief(shadow)}.")
+    return shadow

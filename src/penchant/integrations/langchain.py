@@ -1,0 +1,157 @@
+"""Middleware for LangChain's ``create_agent``."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, Unpack
+
+from penchant.engine.decision import Question
+from penchant.engine.engine import Engine
+from penchant.errors import optional
+from penchant.integrations.gate import Gate, Name, Options
+from penchant.integrations.ruling import Attempt, Ruling
+
+optional("langchain.agents", "langchain")
+
+from langchain.agents.middleware import AgentMiddleware, ToolCallRequest  # noqa: E402
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage  # noqa: E402
+from langchain_core.tools import BaseTool  # noqa: E402
+from langchain_core.utils.function_calling import convert_to_openai_tool  # noqa: E402
+from langgraph.func import task  # noqa: E402
+from langgraph.types import Command, interrupt  # noqa: E402
+
+__all__ = ["PenchantMiddleware", "definitions"]
+
+Outcome = ToolMessage | Command[Any]
+
+
+def definitions(tools: Iterable[Any]) -> list[dict[str, Any]]:
+    """An agent's tools as ``Engine`` reads them, without the arguments that LangChain injects."""
+    return [convert_to_openai_tool(tool) for tool in tools]
+
+
+class PenchantMiddleware(AgentMiddleware[Any, Any]):
+    """Puts the gate before every tool. Functions among the options are called with the ``ToolRuntime``.
+
+    Args:
+        interrupt: Ask by pausing the graph, which needs a checkpointer. Resume it with the answer.
+    """
+
+    def __init__(self, engine: Engine, *, user: Name, interrupt: bool = False, **options: Unpack[Options]):
+        self._gate = Gate(engine, user=user, **options)
+        self._interrupts = interrupt and not self._gate.shadow
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]
+    ) -> Outcome:
+        if self._interrupts:
+            ruling = self._gate.review(_attempt(request))
+            while ruling.decision and (asked := _question(ruling)().result()):
+                ruling = self._gate.answer(ruling, interrupt(asked), Question.from_dict(asked))
+        else:
+            ruling = self._gate.admit(_attempt(request))
+        if not ruling.runs:
+            return _held(ruling)
+        run = _Run(self._gate, ruling)
+        outcome = handler(run.request(request))
+        if run.succeeded(outcome):
+            self._gate.learn(run.ruling)
+        return run.annotate(outcome)
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Outcome]]
+    ) -> Outcome:
+        if self._interrupts:
+            ruling = await self._gate.areview(_attempt(request))
+            while ruling.decision and (asked := await _question(ruling)()):
+                ruling = await self._gate.aanswer(ruling, interrupt(asked), Question.from_dict(asked))
+        else:
+            ruling = await self._gate.aadmit(_attempt(request))
+        if not ruling.runs:
+            return _held(ruling)
+        run = _Run(self._gate, ruling)
+        outcome = await handler(run.request(request))
+        if run.succeeded(outcome):
+            await self._gate.alearn(run.ruling)
+        return run.annotate(outcome)
+
+
+class _Run:
+    """An admitted call on its way through the later middleware, which may still edit it."""
+
+    def __init__(self, gate: Gate, ruling: Ruling) -> None:
+        self._gate, self.ruling = gate, ruling
+
+    def request(self, request: ToolCallRequest) -> ToolCallRequest:
+        if self.ruling.decision is None:
+            return request
+        request = request.override(tool_call={**request.tool_call, "args": dict(self.ruling.arguments)})
+        return request.override(tool=self._checking(request.tool)) if request.tool else request
+
+    def succeeded(self, outcome: Outcome) -> bool:
+        return self.ruling.runs and all(reply.status != "error" for reply in self._replies(outcome))
+
+    def annotate(self, outcome: Outcome) -> Outcome:
+        if self.ruling.runs and self.ruling.message:
+            for reply in self._replies(outcome):
+                note = {"type": "text", "text": self.ruling.message}
+                text = isinstance(reply.content, str)
+                reply.content = self.ruling.annotate(reply.content) if text else [*reply.content, note]
+        return outcome
+
+    def _replies(self, outcome: Any) -> list[ToolMessage]:
+        if isinstance(outcome, Command):
+            return self._replies(outcome.update.get("messages") if isinstance(outcome.update, dict) else None)
+        if isinstance(outcome, list):
+            return [reply for part in outcome for reply in self._replies(part)]
+        mine = isinstance(outcome, ToolMessage) and outcome.tool_call_id == self.ruling.attempt.id
+        return [outcome] if mine else []
+
+    def _checking(self, tool: BaseTool) -> BaseTool:
+        """A copy of the tool that checks its arguments once more, when nothing can change them."""
+
+        def visible(call: Any) -> dict[str, Any]:
+            known = {*self.ruling.arguments, *tool.args}
+            return {name: value for name, value in call["args"].items() if name in known}
+
+        def invoke(call: Any, *rest: Any, **options: Any) -> Any:
+            self.ruling = self._gate.recheck(admitted, visible(call))
+            return tool.invoke(call, *rest, **options) if self.ruling.runs else _held(self.ruling)
+
+        async def ainvoke(call: Any, *rest: Any, **options: Any) -> Any:
+            self.ruling = await self._gate.arecheck(admitted, visible(call))
+            return await tool.ainvoke(call, *rest, **options) if self.ruling.runs else _held(self.ruling)
+
+        admitted = self.ruling
+        return tool.model_copy(update={"invoke": invoke, "ainvoke": ainvoke})
+
+
+def _attempt(request: ToolCallRequest) -> Attempt:
+    state, call = request.state, request.tool_call
+    messages = state.get("messages", []) if isinstance(state, dict) else getattr(state, "messages", state)
+    # A summary of earlier turns is written by a model, though it has the user's role.
+    spoken = [
+        message
+        for message in messages
+        if isinstance(message, AIMessage | HumanMessage) and "lc_source" not in message.additional_kwargs
+    ]
+    thread = request.runtime.config.get("configurable", {}).get("thread_id")
+    session = thread or next((message.id for message in spoken), None)
+    return Attempt(call["name"], call["args"], spoken, call["id"], session, (request.runtime,))
+
+
+def _question(ruling: Ruling) -> Callable[[], Any]:
+    """A task, so that the checkpoint holds what was asked.
+
+    A resumed hook runs again from its start and is given the answers by position, while the engine,
+    which has learned in between, might now ask something else.
+    """
+
+    def penchant_question() -> dict[str, Any] | None:
+        return ruling.question and {"tool": ruling.attempt.tool, **ruling.question.to_dict()}
+
+    return task(penchant_question)
+
+
+def _held(ruling: Ruling) -> ToolMessage:
+    return ToolMessage(
+        ruling.message, tool_call_id=ruling.attempt.id, name=ruling.attempt.tool, status="error"
+    )

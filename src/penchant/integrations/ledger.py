@@ -1,0 +1,85 @@
+"""Which questions the agent has been handed. It holds digests, so erasing a user leaves nothing here."""
+
+import os
+import threading
+import time
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from penchant.engine.decision import Decision, Question
+from penchant.engine.states import Strategy
+from penchant.evidence import digest
+from penchant.integrations.case import Case
+
+MAX_ENTRIES = 10_000
+MAX_CALLS = 8  # Different calls that one question may hold up before the agent is taken to have seen it.
+SITTING = 30 * 60  # Seconds of silence that end a session which nobody has named.
+
+V = TypeVar("V")
+
+
+@dataclass
+class _Entry:
+    turn: int  # How many turns the user had taken when the question was first handed over.
+    confirming: str | None
+    calls: dict[str, str] = field(default_factory=dict)  # From a call's arguments to its id.
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._entries: OrderedDict[str, _Entry] = OrderedDict()
+        self._sittings: OrderedDict[str, tuple[str, float]] = OrderedDict()
+
+    def sitting(self, user: str) -> str:
+        """A session that lasts as long as the user's calls keep coming."""
+        key, now = digest(user), time.time()
+        with self._lock:
+            name, last = self._sittings.get(key, ("", 0.0))
+            name = name if now - last < SITTING else os.urandom(8).hex()
+            remember(self._sittings, key, (name, now))
+        return name
+
+    def hand_over(self, case: Case, decision: Decision, question: Question) -> bool:
+        """Note a question, and say whether the agent has already had its chance to ask it.
+
+        It has not if the same hook fires again, or for a call that it made alongside this one.
+        """
+        key, turn = _key(decision, question.argument), len(case.said or ())
+        call, id = digest(case.proposed), case.attempt.id or os.urandom(8).hex()
+        confirming = digest(question.options[0]) if question.strategy is Strategy.CONFIRM else None
+        with self._lock:
+            entry = self._entries.get(key) or _Entry(turn, confirming)
+            remember(self._entries, key, entry)
+            if entry.turn != turn or (call not in entry.calls and len(entry.calls) >= MAX_CALLS):
+                return True
+            return entry.calls.setdefault(call, id) != id
+
+    def awaits(self, case: Case, decision: Decision, path: str, value: object) -> bool:
+        """Is the user's latest turn the reply to a confirmation of this value?"""
+        entry = self._entries.get(_key(decision, path))
+        return entry is not None and (entry.turn + 1, entry.confirming) == (
+            len(case.said or ()),
+            digest(value),
+        )
+
+    def close(self, case: Case, decision: Decision) -> None:
+        """A call has run, so its questions no longer hold anything up."""
+        with self._lock:
+            for path in case.tool.arguments:
+                entry = self._entries.get(_key(decision, path))
+                if entry and entry.calls.pop(digest(case.proposed), None) is None and entry.calls:
+                    del entry.calls[next(iter(entry.calls))]  # It came back with the answer in it.
+
+
+def remember(recent: OrderedDict[str, V], key: str, value: V, limit: int = MAX_ENTRIES) -> None:
+    """Keep a value, and forget the oldest once there are too many."""
+    recent[key] = value
+    recent.move_to_end(key)
+    if len(recent) > limit:
+        recent.popitem(last=False)
+
+
+def _key(decision: Decision, path: str) -> str:
+    return digest(decision.user, decision.session, decision.tool, path)

@@ -1,0 +1,133 @@
+"""One ``tools/call``, from the client's request to the response that it gets."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from penchant.integrations.gate import Gate
+from penchant.integrations.ledger import remember
+from penchant.integrations.mcp import forms
+from penchant.integrations.mcp.wire import CAPABILITIES, VERSION, Message, Peer, member, new_id
+from penchant.integrations.ruling import Action, Attempt, Ruling, refusal
+
+MAX_PAUSED = 1000
+QUESTION = "penchant"  # The key of our question among a result's input requests.
+_CONTINUATION = ("requestState", "inputResponses")
+
+
+@dataclass
+class Call:
+    """A request in flight."""
+
+    id: Any
+    params: Message
+    capabilities: Message
+    version: str
+    cancelled: bool = False
+    asking: str | None = None  # The id of the form that the client has open.
+    dispatched: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def modern(self) -> bool:
+        return VERSION in member(self.params, "_meta")
+
+    @classmethod
+    def of(cls, request: Message, handshake: Message) -> "Call":
+        """The old protocol says what the client can do once, and the new one in every request."""
+        params = member(request, "params")
+        if VERSION in (meta := member(params, "_meta")):
+            return cls(request["id"], params, member(meta, CAPABILITIES), str(meta[VERSION]))
+        return cls(
+            request["id"], params, member(handshake, "capabilities"), str(handshake.get("protocolVersion"))
+        )
+
+
+class Calls:
+    def __init__(self, client: Peer, server: Peer, gate: Gate) -> None:
+        self._client, self._server, self._gate = client, server, gate
+        # In the new protocol, whoever needs input ends the request, and the client sends it again.
+        self._paused: OrderedDict[str, tuple[Ruling, Any]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def respond(self, call: Call) -> Message:
+        ruling, params = self._begin(call)
+        while ruling.question and not call.cancelled:
+            form = forms.form(ruling, call.version) if forms.takes_forms(call.capabilities) else None
+            if form is None:
+                ruling = self._gate.relay(ruling)
+                break
+            if call.modern:
+                requests = {QUESTION: {"method": "elicitation/create", "params": form}}
+                return self._pause(ruling, {"resultType": "input_required", "inputRequests": requests})
+            call.asking = new_id()
+            response = self._client.request("elicitation/create", form, call.asking).result()
+            call.asking = None
+            if "result" not in response:  # The client claimed that it could ask, but cannot.
+                call.capabilities = {}
+            else:
+                ruling = self._answered(ruling, member(response, "result"))
+        if call.cancelled or not ruling.runs:
+            return held(call, ruling.message)
+        return self._run(call, ruling, params)
+
+    def _begin(self, call: Call) -> tuple[Ruling, Message]:
+        """The ruling so far, and the parameters as the server should see them."""
+        params, state = call.params, call.params.get("requestState")
+        attempt = Attempt(params["name"], params.get("arguments") or {})
+        if not (isinstance(state, str) and state.startswith("penchant-")):
+            return self._gate.review(attempt), params
+        with self._lock:
+            ruling, servers_state = self._paused.pop(state, (None, None))
+        fresh = {key: value for key, value in params.items() if key not in _CONTINUATION}
+        if ruling is None or ruling.attempt != attempt:  # Forgotten, or edited since it was checked.
+            return self._gate.review(attempt), fresh
+        if ruling.question:
+            return self._answered(ruling, member(member(params, "inputResponses"), QUESTION)), fresh
+        continued = {**params, "requestState": servers_state}
+        if servers_state is None:
+            del continued["requestState"]
+        return self._gate.recheck(ruling, ruling.arguments), continued
+
+    def _answered(self, ruling: Ruling, response: Message) -> Ruling:
+        action, question, decision = response.get("action"), ruling.question, ruling.decision
+        value = forms.filled(ruling, response) if action == "accept" else None
+        # Without an answer an optional argument can be left out, but a disputed one has no safe value.
+        disputed = decision and question and (decision.violations or question.argument in decision.overruled)
+        if value is None and (disputed or action not in ("accept", "decline")):
+            reasons = [*(decision.violations if decision else ()), f'The user did not answer "{question}"']
+            return replace(ruling, action=Action.BLOCK, message=refusal(reasons))
+        return self._gate.answer(ruling, value)
+
+    def _run(self, call: Call, ruling: Ruling, params: Message) -> Message:
+        if ruling.decision and ruling.arguments != ruling.attempt.arguments:
+            params = {**params, "arguments": ruling.arguments}
+        waiting = self._server.request("tools/call", params, call.id)
+        call.dispatched.set()
+        response = waiting.result()
+        result = member(response, "result")
+        if ruling.decision is None or not result:
+            return response
+        if result.get("resultType") == "input_required":
+            return self._pause(ruling, result)
+        # A task has no content yet, and whether it will succeed is not known.
+        finished = isinstance(result.get("content"), list)
+        if finished and not result.get("isError"):
+            self._gate.learn(ruling)
+        if ruling.message:
+            result["_meta"] = member(result, "_meta") | {"penchant/note": ruling.message}
+            if finished:
+                result["content"].append({"type": "text", "text": ruling.message})
+        return response
+
+    def _pause(self, ruling: Ruling, result: Message) -> Message:
+        token = new_id()
+        with self._lock:
+            remember(self._paused, token, (ruling, result.get("requestState")), MAX_PAUSED)
+        return {"result": result | {"requestState": token}}
+
+
+def held(call: Call, message: str) -> Message:
+    """An error that the model reads. No other result may break the tool's output schema."""
+    result = {"content": [{"type": "text", "text": message}], "isError": True}
+    return {"result": result | ({"resultType": "complete"} if call.modern else {})}

@@ -1,0 +1,49 @@
+"""A gate whose engine keeps up with the server's list of tools."""
+
+import threading
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from penchant.engine.engine import Engine
+from penchant.errors import InvalidInput
+from penchant.integrations.gate import Gate, log
+from penchant.integrations.mcp.wire import Peer, all_tools
+from penchant.tools import Tool, load_tools
+
+MAX_AGE = 60  # Seconds. A server need not say that its tools have changed.
+
+
+class Listing:
+    def __init__(self, server: Peer, gate: Gate, options: Mapping[str, Any]) -> None:
+        self._server, self._gate, self._options = server, gate, options
+        self._lock, self._stale = threading.Lock(), threading.Event()
+        self._definitions: list[Any] | None = None
+        self._read_at = 0.0
+
+    def expire(self) -> None:
+        self._stale.set()
+
+    def refresh(self, tool: str, meta: Mapping[str, Any]) -> None:
+        """Read the list again if it may have changed, since an unknown tool would go unguarded."""
+        with self._lock:
+            old = self._stale.is_set() or time.monotonic() - self._read_at > MAX_AGE
+            if not old and tool in self._gate.engine.tools:
+                return
+            self._stale.clear()
+            self._read_at = -MAX_AGE  # If this fails, the next call tries again.
+            if (definitions := all_tools(self._server, meta)) != self._definitions:
+                self._gate.engine = Engine(_readable(definitions), **self._options)
+                self._definitions = definitions
+            self._read_at = time.monotonic()
+
+
+def _readable(definitions: list[Any]) -> list[Tool]:
+    """One broken definition does not take the server's other tools with it."""
+    tools: dict[str, Tool] = {}
+    for definition in definitions:
+        try:
+            tools |= load_tools([definition])
+        except InvalidInput as error:
+            log.warning("A tool is left unguarded, or blocked if it has rules: %s", error)
+    return list(tools.values())

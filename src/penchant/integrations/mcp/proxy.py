@@ -1,0 +1,104 @@
+"""Routing between client and server. Every message but a tool call passes byte for byte."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+from penchant.errors import PenchantError
+from penchant.integrations.gate import Gate, log
+from penchant.integrations.mcp import wire
+from penchant.integrations.mcp.calls import Call, Calls, held
+from penchant.integrations.mcp.listing import Listing
+from penchant.integrations.mcp.wire import Message, Peer, member
+from penchant.integrations.ruling import refusal
+
+
+class Proxy:
+    def __init__(self, client: Peer, server: Peer, gate: Gate, options: Mapping[str, Any]) -> None:
+        self._client, self._server, self._shadow = client, server, gate.shadow
+        self._listing, self._calls = Listing(server, gate, options), Calls(client, server, gate)
+        self._handshake: Message = {}
+        self._in_flight: dict[str, tuple[Call, threading.Thread]] = {}
+
+    def from_client(self) -> None:
+        """Route the client's messages until it has no more, and its last calls have gone out."""
+        for line, message in self._client.lines():
+            if message is None:  # What cannot be read here might be a tool call to a laxer parser.
+                self._client.send({"id": None, **wire.error(wire.PARSE_ERROR, "The message is not JSON.")})
+            elif isinstance(message, list) and any(map(_is_call, message)):
+                for part in filter(lambda part: isinstance(part, dict), message):
+                    self._route(part, None)
+            else:
+                self._route(message, line)
+        for call, _ in list(self._in_flight.values()):
+            call.dispatched.wait()
+
+    def from_server(self) -> None:
+        """Pass on the server's messages until it has no more, and every call has had its response."""
+        for line, message in self._server.lines():
+            if _method(message) == "notifications/tools/list_changed":
+                self._listing.expire()
+            self._client.write(line)
+        for call, thread in list(self._in_flight.values()):
+            self._withdraw_form(call)
+            thread.join(wire.TIMEOUT)
+
+    def _route(self, message: Any, line: bytes | None) -> None:
+        match _method(message):
+            case "tools/call":
+                return self._start(message)
+            case "initialize":
+                self._handshake = member(message, "params")
+            case "tools/list":
+                self._listing.expire()
+            case "notifications/cancelled":
+                self._cancel(member(message, "params").get("requestId"))
+        return self._server.send(message) if line is None else self._server.write(line)
+
+    def _start(self, request: Message) -> None:
+        if request.get("id") is None or not isinstance(member(request, "params").get("name"), str):
+            problem = wire.error(wire.INVALID_PARAMS, "A tool call needs an id and the tool's name.")
+            return self._client.send({"id": request.get("id"), **problem})
+        call = Call.of(request, self._handshake)
+        # A call may wait for the user or the server, and other messages must go by meanwhile.
+        thread = threading.Thread(target=self._serve, args=(call,), daemon=True)
+        self._in_flight[repr(call.id)] = call, thread
+        return thread.start()
+
+    def _serve(self, call: Call) -> None:
+        try:
+            response = self._respond(call)
+        except Exception:  # The client would otherwise wait for ever.
+            log.exception("A call of %s failed in the proxy.", call.params["name"])
+            response = wire.error(wire.INTERNAL_ERROR, "The call failed in Penchant's proxy.")
+        if not call.cancelled:
+            self._client.send({**response, "id": call.id})
+        call.dispatched.set()
+        self._in_flight.pop(repr(call.id), None)
+
+    def _respond(self, call: Call) -> Message:
+        try:
+            self._listing.refresh(call.params["name"], member(call.params, "_meta"))
+        except PenchantError as error:
+            log.error("The server's tools cannot be read: %s", error)
+            if not self._shadow:
+                return held(call, refusal([str(error)]))
+        return self._calls.respond(call)
+
+    def _cancel(self, id: Any) -> None:
+        if found := self._in_flight.get(repr(id)):
+            found[0].cancelled = True
+            self._withdraw_form(found[0])
+            self._server.settle(id, {})  # A server need not respond to a cancelled request.
+
+    def _withdraw_form(self, call: Call) -> None:
+        if (asking := call.asking) and self._client.settle(asking, {"result": {"action": "cancel"}}):
+            self._client.send({"method": "notifications/cancelled", "params": {"requestId": asking}})
+
+
+def _method(message: Any) -> Any:
+    return message.get("method") if isinstance(message, dict) else None
+
+
+def _is_call(message: Any) -> bool:
+    return bool(_method(message) == "tools/call")

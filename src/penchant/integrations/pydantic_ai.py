@@ -1,0 +1,118 @@
+"""A capability for Pydantic AI agents."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from inspect import isawaitable
+from typing import Any, Unpack
+
+from penchant.engine.engine import Engine
+from penchant.errors import InvalidInput, brief, optional
+from penchant.integrations.gate import Gate, Name, Options
+from penchant.integrations.ruling import Attempt, Ruling
+
+optional("pydantic_ai", "pydantic-ai")
+
+from pydantic import TypeAdapter, ValidationError  # noqa: E402
+from pydantic_ai import Agent, ModelRetry, RunContext, Tool, messages, toolsets  # noqa: E402
+from pydantic_ai.capabilities import AbstractCapability  # noqa: E402
+from pydantic_core import to_jsonable_python  # noqa: E402
+
+__all__ = ["PenchantCapability", "definitions"]
+
+_ANY_OBJECT = TypeAdapter(dict[str, Any]).validator
+
+
+def definitions(tools: Agent[Any, Any] | Iterable[Any]) -> list[dict[str, Any]]:
+    """An agent's tools, or a list of functions, ``Tool``s and ``FunctionToolset``s, as ``Engine`` reads them."""
+    if isinstance(tools, Agent):
+        tools = [toolset for toolset in tools.toolsets if isinstance(toolset, toolsets.FunctionToolset)]
+    found = [tool.tool_def for item in tools for tool in _tools(item)]
+    return [
+        {"name": d.name, "description": d.description, "parameters": d.parameters_json_schema} for d in found
+    ]
+
+
+def _tools(item: Any) -> Iterable[Tool[Any]]:
+    if isinstance(item, toolsets.FunctionToolset):
+        return item.tools.values()
+    if not isinstance(item, Tool) and not callable(item):
+        raise InvalidInput(f"Expected a function, a Tool or a FunctionToolset, not {brief(item)}.")
+    return [item if isinstance(item, Tool) else Tool(item)]
+
+
+class PenchantCapability(AbstractCapability[Any]):
+    """Puts the gate before every tool. Functions among the options are called with the ``RunContext``."""
+
+    def __init__(self, engine: Engine, *, user: Name, **options: Unpack[Options]) -> None:
+        self._gate = Gate(engine, user=user, **options)
+
+    def get_wrapper_toolset(self, toolset: toolsets.AbstractToolset[Any]) -> toolsets.AbstractToolset[Any]:
+        return _Guarded(toolset, self._gate)
+
+
+@dataclass(kw_only=True)
+class _Unvalidated(toolsets.ToolsetTool[Any]):
+    """Validation waits for the gate: it would refuse a call that a habit completes, and add defaults."""
+
+    original: toolsets.ToolsetTool[Any]
+
+
+@dataclass
+class _Guarded(toolsets.WrapperToolset[Any]):
+    gate: Gate
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, toolsets.ToolsetTool[Any]]:
+        tools = dict(await super().get_tools(ctx))
+        for name, tool in tools.items():
+            if name in self.gate.engine.tools and tool.tool_def.kind != "external" and not self.gate.shadow:
+                shared = {field: getattr(tool, field) for field in ("toolset", "tool_def", "max_retries")}
+                tools[name] = _Unvalidated(**shared, args_validator=_ANY_OBJECT, original=tool)
+        return tools
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: toolsets.ToolsetTool[Any]
+    ) -> Any:
+        turns = list(_turns(ctx))
+        if isinstance(tool, _Unvalidated):
+            arguments = to_jsonable_python(tool_args)
+        else:  # Validation has added the defaults, so the call is taken as the model wrote it.
+            calls = (call for turn in reversed(turns) for call in turn.get("tool_calls", ()))
+            arguments = next((call["args"] for call in calls if call["id"] == ctx.tool_call_id), tool_args)
+        attempt = Attempt(name, arguments, turns, ctx.tool_call_id, ctx.conversation_id, (ctx,))
+        ruling = await self.gate.aadmit(attempt)
+        if not ruling.runs:
+            return ruling.message  # A ModelRetry would use up the tool's retries, and then end the run.
+        if isinstance(tool, _Unvalidated):
+            tool, tool_args = tool.original, await _validated(tool.original, ruling, ctx)
+        result = await super().call_tool(name, tool_args, ctx, tool)
+        await self.gate.alearn(ruling)
+        if isinstance(
+            result, messages.ToolReturn
+        ):  # Its ``content`` would reach the model as the user's words.
+            return replace(result, return_value=ruling.annotate(result.return_value))
+        return ruling.annotate(result)
+
+
+async def _validated(tool: toolsets.ToolsetTool[Any], ruling: Ruling, ctx: RunContext[Any]) -> dict[str, Any]:
+    try:
+        text = json.dumps(ruling.arguments)
+        arguments: dict[str, Any] = tool.args_validator.validate_json(text, context=ctx.validation_context)
+    except ValidationError as error:
+        raise ModelRetry(error.json(include_url=False, include_context=False)) from error
+    if tool.args_validator_func and isawaitable(waiting := tool.args_validator_func(ctx, **arguments)):
+        await waiting
+    return arguments
+
+
+def _turns(ctx: RunContext[Any]) -> Iterator[dict[str, Any]]:
+    for message in ctx.messages:
+        # What a tool adds to its result is sent as a user's prompt, beside that result.
+        after_tool = any(isinstance(part, messages.ToolReturnPart) for part in message.parts)
+        for part in message.parts:
+            if isinstance(part, messages.UserPromptPart) and (not after_tool or part.content == ctx.prompt):
+                pieces = [part.content] if isinstance(part.content, str) else part.content
+                yield {"role": "user", "content": [piece for piece in pieces if isinstance(piece, str)]}
+            elif isinstance(part, messages.ToolCallPart):
+                call = {"name": part.tool_name, "args": part.args_as_dict(), "id": part.tool_call_id}
+                yield {"role": "assistant", "tool_calls": [call]}
