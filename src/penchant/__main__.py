@@ -1,0 +1,6 @@
+"""``python -m penchant``."""
+
+from penchant.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,127 @@
+"""``experiment``: each experiment's flags are the parameters of its ``run``."""
+
+import argparse
+import inspect
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
+
+from penchant.cli import inputs, views
+from penchant.cli.parsing import Parser, out_flag
+from penchant.cli.terminal import Styled, Terminal
+from penchant.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from penchant.experiments import Report, Table
+
+_PYTHON_ONLY = ("client", "on_progress")
+_SHARED = ("tools", "prior", "edges", "policy")
+
+
+def flags(parser: Parser) -> None:
+    parser.usage = "penchant experiment [NAME [OPTION...]]"
+    parser.epilog = "`penchant experiment NAME --help` lists an experiment's own options."
+    parser.add_argument("name", nargs="?", metavar="NAME", help="without it, the experiments are listed")
+    parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+
+
+def run(options: Namespace, terminal: Terminal) -> None:
+    """Run an experiment and print its report."""
+    from penchant.experiments import EXPERIMENTS, load
+
+    if options.name is None:
+        terminal.result(EXPERIMENTS, lambda: terminal.table(["Experiment", "Question"], EXPERIMENTS.items()))
+        return
+    name, experiment = options.name, load(options.name)
+    shared = Namespace(**{key: vars(options)[key] for key in (*_SHARED, "store", "no_transfer", "json")})
+    chosen = parser_for(name, experiment).parse(options.rest, shared)
+    terminal.as_json = chosen.json
+    keywords = _keywords(name, experiment, chosen)
+    with terminal.progress(f"Running {name}") as show:
+        show("starting")
+        report = experiment(**keywords, on_progress=lambda done, total: show(f"{done / max(total, 1):.0%}"))
+    if keywords.get("out"):
+        terminal.note(f"Saved the report as JSON and HTML in {keywords['out']}")
+    terminal.result(report.to_dict(), lambda: _show(terminal, report))
+
+
+def parser_for(name: str, experiment: Callable[..., object]) -> Parser:
+    from docstring_parser import parse
+
+    described = parse(experiment.__doc__ or "")
+    about = {"seed": "The same seed gives the same report."}
+    about |= {entry.arg_name: entry.description or "" for entry in described.params}
+    parser = Parser(f"penchant experiment {name}", described.short_description or "")
+    for key, parameter in inspect.signature(experiment).parameters.items():
+        if key == "out":
+            out_flag(parser, "Keep checkpoints and the report here, and resume.", metavar="FOLDER")
+        elif key not in (*_PYTHON_ONLY, *_SHARED):
+            needed = parameter.default is parameter.empty
+            default = "" if needed or parameter.default is None else f" Default: {_typed(parameter.default)}."
+            parser.add_argument(
+                f"--{key.replace('_', '-')}",
+                required=needed,
+                help=(about.get(key, "") + default).replace("%", "%%"),
+                **_reading(parameter.annotation),
+            )
+    return parser
+
+
+def _reading(annotation: Any) -> dict[str, Any]:
+    """How argparse should read a parameter. Whatever may be a path or a name is passed on as text."""
+    members = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+    first = str if str in members else next(member for member in members if member is not NoneType)
+    if first is bool:
+        return {"action": argparse.BooleanOptionalAction}
+    if first in (int, float):
+        return {"type": first, "metavar": "N"}
+    if get_origin(first) is Literal:
+        return {"choices": get_args(first)}
+    if get_origin(first) in (Sequence, list, tuple):
+        return {"nargs": "+", **_reading(get_args(first)[0])}
+    return {}
+
+
+def _typed(default: object) -> str:
+    return " ".join(map(str, default)) if isinstance(default, tuple | list) else views.shown(default)
+
+
+def _keywords(name: str, experiment: Callable[..., object], chosen: Namespace) -> dict[str, Any]:
+    parameters = inspect.signature(experiment).parameters
+    unused = [key for key in _SHARED if vars(chosen)[key] is not None and key not in parameters]
+    if unused or chosen.no_transfer:
+        raise InvalidInput(f"The experiment {name} does not take --{(unused or ['no-transfer'])[0]}.")
+    keywords = {key: value for key in parameters if (value := vars(chosen).get(key)) is not None}
+    # The environment supplies only what is required, so that it cannot quietly change a measurement.
+    for key in parameters.keys() & _SHARED:
+        if parameters[key].default is inspect.Parameter.empty:
+            keywords[key] = inputs.required(chosen, key)
+    if "policy" in keywords:
+        keywords["policy"] = inputs.policy(chosen)
+    return keywords
+
+
+def _show(terminal: Terminal, report: "Report") -> None:
+    terminal.say(report.summary or report.name)
+    settings = (f"{key}: {views.shown(value)}" for key, value in report.settings.items() if value is not None)
+    terminal.say(", ".join(settings), style="dim")
+    for table in report.tables:
+        terminal.heading(table.title)
+        _table(terminal, table)
+        if table.note:
+            terminal.say(table.note, style="dim")
+    for note in report.notes:
+        terminal.say()
+        terminal.say(note)
+
+
+def _table(terminal: Terminal, table: "Table") -> None:
+    """Intervals go on a line of their own, so that the figures stay in columns."""
+    rows: list[list[object]] = []
+    for label, row in table.rows.items():
+        cells = [table.text(row.get(column)) for column in table.columns]
+        rows.append([label, *(value for value, _ in cells)])
+        if any(interval for _, interval in cells):
+            rows.append([Styled("  interval", "dim"), *(Styled(interval, "dim") for _, interval in cells)])
+    terminal.table([table.header, *table.columns], rows, right=range(1, len(table.columns) + 1))

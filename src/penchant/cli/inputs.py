@@ -1,0 +1,168 @@
+"""From the words of a command line to the library's arguments."""
+
+import json
+import os
+import re
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from penchant.engine.engine import Engine
+from penchant.engine.policy import Policy
+from penchant.errors import InvalidInput, StoreError, brief, unknown
+from penchant.stores import Store, open_store
+from penchant.tools import Argument, Catalogue, Tool, load_tools
+from penchant.tools.documents import read_documents
+
+_SQLITE_URL = re.compile(r"^sqlite(\+\w+)?:/{1,3}", re.IGNORECASE)
+_NOT_A_FILE = re.compile(r"^:memory:$|^$|^\s*\w[\w+]+:/|(^|\s)(dbname|password)=")
+
+
+def setting(options: Namespace, name: str) -> str | None:
+    """A flag's value, or else its environment variable's."""
+    if (given := getattr(options, name)) is None:
+        return os.environ.get(f"PENCHANT_{name.upper()}") or None
+    if not given.strip():  # An unset shell variable must not quietly become the default.
+        raise InvalidInput(f"--{name} is empty.")
+    return str(given)
+
+
+def required(options: Namespace, name: str) -> str:
+    if (value := setting(options, name)) is None:
+        raise InvalidInput(f"This command needs --{name}, or PENCHANT_{name.upper()} in the environment.")
+    return value
+
+
+def catalogue(options: Namespace) -> Catalogue:
+    return load_tools(Path(required(options, "tools")))
+
+
+def engine_options(options: Namespace) -> dict[str, Any]:
+    """The keywords of ``Engine``, but for its store."""
+    return {
+        "prior": setting(options, "prior"),
+        "policy": policy(options),
+        "edges": setting(options, "edges") or (),
+        "transfer": not options.no_transfer,
+    }
+
+
+def policy(options: Namespace) -> Policy | None:
+    if (text := setting(options, "policy")) is None:
+        return None
+    given, names = document(text, "--policy"), [field.name for field in fields(Policy)]
+    for name in given.keys() - names:
+        raise unknown("field of Policy:", name, names)
+    try:
+        return Policy(**given)
+    except TypeError as error:
+        raise InvalidInput(f"--policy has a value of the wrong type: {error}.") from error
+
+
+@contextmanager
+def store(options: Namespace, *, create: bool = False) -> Iterator[Store]:
+    """A mistyped path is an error, since an empty store would pass every call that the rules forbid."""
+    target = required(options, "store")
+    path = _SQLITE_URL.sub("", target)
+    if not (create or _NOT_A_FILE.search(path) or os.path.exists(os.path.expanduser(path))):
+        raise StoreError(f"There is no store at {path}. `penchant import` or `penchant require` creates one.")
+    with closing(open_store(target)) as opened:
+        yield opened
+
+
+@contextmanager
+def engine(options: Namespace, tools: Catalogue, *, create: bool = False) -> Iterator[Engine]:
+    with (
+        store(options, create=create) as held,
+        Engine(tools, store=held, **engine_options(options)) as opened,
+    ):
+        yield opened
+
+
+def owner(options: Namespace) -> str | None:
+    if (options.user is None) != options.everybody:
+        raise InvalidInput("Give either a USER or --everybody.")
+    return None if options.everybody else str(options.user)
+
+
+def source(name: str) -> str:
+    return "/dev/stdin" if name == "-" else name
+
+
+def destination(name: str, *read: str | None) -> Path:
+    """A path to write to, checked before the work so that none is wasted and no input is overwritten."""
+    path = Path(os.path.expanduser(name))
+    if path.is_dir() or not path.parent.is_dir():
+        problem = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
+        raise InvalidInput(f"Cannot write to {name}: {problem}.")
+    if path.exists() and any(other and os.path.exists(other) and path.samefile(other) for other in read):
+        raise InvalidInput(f"Cannot write to {name}: it is one of this command's inputs.")
+    return path
+
+
+def log_options(options: Namespace) -> dict[str, Any]:
+    columns = dict(_pair(word, "--column", "FIELD=NAME") for word in options.column or ())
+    return {"columns": columns or None, "day_first": options.day_first}
+
+
+def document(text: str, what: str) -> dict[str, Any]:
+    """A JSON object: written out, in a file (``@`` before its name is optional), or ``-`` for stdin."""
+    if text.lstrip().startswith(("{", "[")):
+        try:
+            found = [json.loads(text)]
+        except (ValueError, RecursionError) as error:
+            raise InvalidInput(f"{what} is not valid JSON: {error}. Did the shell eat its quotes?") from None
+    else:
+        found = read_documents(source(text.removeprefix("@")))
+    if len(found) > 1:
+        raise InvalidInput(f"{what} must be one JSON object, but there are {len(found)} values.")
+    if not isinstance(found[0], dict):
+        raise InvalidInput(f"{what} must be a JSON object, not {brief(found[0])}.")
+    return found[0]
+
+
+def mapping(words: Iterable[str] | None, what: str, tool: Tool | None = None) -> dict[str, Any]:
+    """Any mix of JSON objects, ``@FILE``, ``-`` and ``NAME=VALUE``. The last word on a name stands."""
+    merged: dict[str, Any] = {}
+    for word in words or ():
+        if word == "-" or word.lstrip().startswith(("{", "[", "@")):
+            merged |= document(word, what)
+            continue
+        name, text = _pair(word, what, "a JSON object, @FILE or NAME=VALUE")
+        if tool is None:
+            merged[name] = value(text)
+        else:
+            merged = _overlaid(merged, tool.nest({name: value(text, tool.arguments.get(name))}))
+    return merged
+
+
+def value(text: str, argument: Argument | None = None) -> Any:
+    """JSON where it reads as JSON, unless the argument takes a string: a postcode is not a number."""
+    domain = argument and argument.domain
+    if (
+        domain
+        and domain.typed
+        and domain.type == "string"
+        and not text.startswith("[" if domain.many else ())
+    ):
+        return [text] if domain.many else text
+    try:
+        found = json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        found = text
+    return [found] if domain and domain.many and not isinstance(found, list) else found
+
+
+def _overlaid(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    both = [name for name in above if isinstance(above[name], dict) and isinstance(below.get(name), dict)]
+    return below | above | {name: _overlaid(below[name], above[name]) for name in both}
+
+
+def _pair(word: str, what: str, form: str) -> tuple[str, str]:
+    name, equals, text = word.partition("=")
+    if not (name and equals):
+        raise InvalidInput(f"{what} must be {form}, not {brief(word)}.")
+    return name, text

@@ -1,0 +1,94 @@
+"""``import``, ``export`` and ``forget``: moving records into and out of a store."""
+
+import json
+from argparse import Namespace
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from penchant.cli import inputs, views
+from penchant.cli.parsing import Parser, log_flags, owner_flags
+from penchant.cli.terminal import Terminal
+from penchant.engine.engine import Engine
+from penchant.errors import InvalidInput, brief
+
+if TYPE_CHECKING:
+    from penchant.engine.transfer import ImportReport
+
+LONG = 1000  # Records, or users, from which progress is worth showing.
+
+import_flags = log_flags
+
+
+def import_log(options: Namespace, terminal: Terminal) -> None:
+    """Store a log of calls, or an export: all of it or nothing."""
+    tools = inputs.catalogue(options) if inputs.setting(options, "tools") else None
+    reading = inputs.log_options(options)
+    with (
+        inputs.store(options, create=True) as store,
+        Engine([] if tools is None else tools, store=store, transfer=False) as engine,
+        terminal.progress("Importing") as show,
+    ):
+        report = engine.import_log(
+            inputs.source(options.log), **reading, on_progress=lambda n: n < LONG or show(f"{n:,} records")
+        )
+    if tools is None:
+        terminal.note("warning: there is no --tools, so nothing was compared with a schema.")
+        report = replace(report, unknown_tools={})
+    terminal.result(report.to_dict(), lambda: _imported(terminal, report))
+
+
+def _imported(terminal: Terminal, report: "ImportReport") -> None:
+    read = f"Read {views.counted(report.read, 'record')} of {views.counted(report.users, 'user')}"
+    terminal.say(f"{read}: {report.added:,} new, {report.read - report.added:,} already stored.")
+    views.skipped(terminal, {**report.unknown_tools, **report.unknown_arguments, **report.unknown_values})
+
+
+def export_flags(parser: Parser) -> None:
+    owner_flags(parser)
+    parser.add_argument("--all", action="store_true", help="every user, and the rules for everybody")
+
+
+def export(options: Namespace, terminal: Terminal) -> None:
+    """Print a user's items and rules as JSON, which `import` reads back."""
+    if options.all == (options.user is not None or options.everybody):
+        raise InvalidInput("Give a USER, --everybody or both, or else --all.")
+    with (
+        inputs.store(options) as store,
+        Engine([], store=store) as engine,
+        terminal.progress("Exporting") as show,
+    ):
+        users = list(store.users()) if options.all else [] if options.user is None else [options.user]
+        owners = [None, *users] if options.all or options.everybody else users
+
+        def records() -> Iterable[dict[str, Any]]:
+            for done, owner in enumerate(owners):
+                if done >= LONG:
+                    show(f"{done:,} of {len(users):,} users")
+                yield from engine.export(owner)
+
+        if not _print_array(records()):
+            terminal.note("warning: there was nothing to export.")
+
+
+def _print_array(records: Iterable[dict[str, Any]]) -> int:
+    """Streamed, one record a line. Unlike JSON Lines, an array that was cut short does not parse."""
+    count = 0
+    for count, record in enumerate(records, 1):
+        print("[" if count == 1 else ",", json.dumps(record), sep="\n", end="")
+    print("\n]" if count else "[]")
+    return count
+
+
+def forget_flags(parser: Parser) -> None:
+    parser.add_argument("user", metavar="USER")
+
+
+def forget(options: Namespace, terminal: Terminal) -> None:
+    """Erase a user for good."""
+    with inputs.store(options) as store, Engine([], store=store) as engine:
+        erased = engine.forget(options.user)
+    done = f"Erased {views.counted(erased, 'record')} of" if erased else "Nothing was stored about"
+    terminal.result(
+        {"user": options.user, "erased": erased}, lambda: terminal.say(f"{done} {brief(options.user)}.")
+    )

@@ -1,0 +1,55 @@
+"""``require``, ``accept`` and ``retract``: commands that change what binds a user."""
+
+from argparse import Namespace
+
+from penchant.cli import inputs
+from penchant.cli.parsing import Parser, owner_flags
+from penchant.cli.terminal import Terminal
+from penchant.engine.engine import Engine
+
+
+def require_flags(parser: Parser) -> None:
+    owner_flags(parser)
+    parser.add_argument("tool", metavar="TOOL")
+    parser.add_argument("rule", metavar="RULE", help="an expression such as 'max_price <= 400'")
+    parser.add_argument(
+        "--reason", metavar="TEXT", help="the user's own words, quoted when a call is blocked"
+    )
+    parser.add_argument("--expires", metavar="TIME", help="the ISO date or time at which the rule lapses")
+    parser.add_argument("--trait", action="store_true", help="TOOL names a common value, such as diet")
+
+
+def require(options: Namespace, terminal: Terminal) -> None:
+    """Add a hard rule."""
+    user, tools = inputs.owner(options), inputs.catalogue(options)
+    tool, trait = (None, options.tool) if options.trait else (tools.tool(options.tool).name, None)
+    with inputs.engine(options, tools, create=True) as engine:
+        id = engine.require(
+            user, tool, options.rule, reason=options.reason, trait=trait, expires=options.expires
+        )
+    _report(terminal, id, "accepted")
+
+
+def item_flags(parser: Parser) -> None:
+    owner_flags(parser)
+    parser.add_argument("id", metavar="ID", help="as `penchant show` or `penchant export` gives it")
+
+
+def accept(options: Namespace, terminal: Terminal) -> None:
+    """Make a proposed rule binding."""
+    user = inputs.owner(options)
+    with inputs.engine(options, inputs.catalogue(options)) as engine:
+        engine.accept(user, options.id)
+    _report(terminal, options.id, "accepted")
+
+
+def retract(options: Namespace, terminal: Terminal) -> None:
+    """Undo a rule or an item of evidence."""
+    user = inputs.owner(options)
+    with inputs.store(options) as store, Engine([], store=store) as engine:
+        engine.retract(user, options.id)
+    _report(terminal, options.id, "retracted")
+
+
+def _report(terminal: Terminal, id: str, status: str) -> None:
+    terminal.result({"id": id, "status": status}, lambda: terminal.say(f"{status.capitalize()} {id}"))

@@ -1,0 +1,54 @@
+"""``show``: what is believed about a user."""
+
+from argparse import Namespace
+from difflib import get_close_matches
+from itertools import islice
+
+from penchant.cli import inputs, views
+from penchant.cli.parsing import Parser, at_flag, context_flag
+from penchant.cli.terminal import Terminal
+from penchant.engine.engine import Engine
+from penchant.errors import InvalidInput, brief
+from penchant.stores import Store
+
+MAX_COMPARED = 5000  # Names of users among which a near one is sought.
+
+
+def flags(parser: Parser) -> None:
+    parser.add_argument("user", metavar="USER")
+    parser.add_argument("tool", nargs="?", metavar="TOOL", help="show every argument of this tool")
+    parser.add_argument("argument", nargs="?", metavar="ARGUMENT", help="show this one, with its evidence")
+    at_flag(parser)
+    context_flag(parser)
+
+
+def run(options: Namespace, terminal: Terminal) -> None:
+    """Show a user's beliefs, traits and rules."""
+    user, tools = options.user, inputs.catalogue(options)
+    context = inputs.mapping(options.context, "--context")
+    if context and options.tool is None:
+        raise InvalidInput("--context needs a TOOL to apply to.")
+    with (
+        inputs.store(options) as store,
+        Engine(tools, store=store, **inputs.engine_options(options)) as engine,
+    ):
+        if options.tool is None:
+            profile = engine.profile(user, at=options.at)
+            if not (profile.beliefs or profile.traits or terminal.as_json):
+                terminal.say(f"No preferences of {brief(user)} are known.{_near(store, user)}")
+            terminal.result(profile.to_dict(), lambda: views.profile(terminal, profile))
+        elif options.argument is None:
+            paths = tools.tool(options.tool).arguments
+            held = [engine.belief(user, options.tool, path, at=options.at, context=context) for path in paths]
+            terminal.result([one.to_dict() for one in held], lambda: views.beliefs(terminal, held))
+        else:
+            belief = engine.belief(user, options.tool, options.argument, at=options.at, context=context)
+            terminal.result(belief.to_dict(), lambda: views.belief(terminal, belief))
+
+
+def _near(store: Store, user: str) -> str:
+    if store.read(user).records:
+        return ""
+    names = {name.casefold(): name for name in islice(store.users(), MAX_COMPARED)}
+    near = get_close_matches(user.casefold(), names, n=1, cutoff=0.75)
+    return f" Did you mean {brief(names[near[0]])}?" if near else ""

@@ -1,0 +1,149 @@
+"""Writing to a terminal or a pipe: text that stays text, tables, JSON and progress."""
+
+import json
+import math
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+    from rich.text import Text
+
+MIN_COLUMN = 11  # With less room than this for each column, a table is printed as a list.
+PIPE_WIDTH = 400  # A pipe has no width, and a wrapped line is hard to search.
+
+# Controls move the cursor, and the marks of direction reorder what is around them.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_LOOKALIKES = str.maketrans({"→": "->", "×": "x", "…": "...", "█": "#", "░": ".", "─": "-", "–": "-"})
+
+
+class Styled(NamedTuple):
+    text: object
+    style: str
+
+
+def plain(text: object, stream: TextIO) -> str:
+    """One line that cannot steer the terminal, in characters that the stream can encode."""
+    safe = _UNSAFE.sub(lambda match: repr(match[0])[1:-1], str(text))
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        safe = safe.translate(_LOOKALIKES)
+    return safe.encode(encoding, "backslashreplace").decode(encoding)
+
+
+class Terminal:
+    """Results go to standard output; notes and progress go to standard error."""
+
+    def __init__(self) -> None:
+        self.as_json = False
+        self._unfinished = 0  # The width of a line of progress that is on the screen.
+
+    def result(self, data: object, view: Callable[[], object]) -> None:
+        """``data`` as JSON, or else whatever ``view`` prints."""
+        if self.as_json:
+            print(json.dumps(_finite(data), indent=2, default=str))
+        else:
+            view()
+
+    def say(self, *parts: object, style: str = "") -> None:
+        self._print(self._text(list(parts), style))
+
+    def heading(self, title: str) -> None:
+        self.say()
+        self.say(title, style="bold")
+        self.say()
+
+    def table(
+        self, headers: Sequence[str], rows: Iterable[Sequence[object]], *, right: Sequence[int] = ()
+    ) -> None:
+        """A cell is any value, a ``Styled`` or a list of them. ``right`` lists the columns of numbers."""
+        from rich import box
+        from rich.table import Table
+
+        cells = [[self._text(cell) for cell in row] for row in rows]
+        widths = [max(len(h), *(row[n].cell_len for row in cells), 0) for n, h in enumerate(headers)]
+        if self._console.width < sum(min(width, MIN_COLUMN) + 3 for width in widths):
+            for row in cells:
+                for header, cell in zip(headers, row, strict=True):
+                    self._print(self._text(f"{header}: " if header else "", "dim") + cell)
+                self.say()
+            return
+        ruled = any(headers) and not self._console.options.ascii_only
+        frame = box.SIMPLE_HEAD if ruled else None
+        table = Table(box=frame, show_header=any(headers), show_edge=False, pad_edge=False)
+        for n, header in enumerate(headers):
+            table.add_column(self._text(header), overflow="fold", justify="right" if n in right else "left")
+        for row in cells:
+            table.add_row(*row)
+        self._print(table)
+
+    def limit_width(self, width: int) -> None:
+        self._console.width = min(self._console.width, width)
+
+    def note(self, message: str) -> None:
+        with suppress(OSError):  # There is nowhere left to report that.
+            self._wipe()
+            print("\n  ".join(plain(line, sys.stderr) for line in message.split("\n")), file=sys.stderr)
+
+    @contextmanager
+    def progress(self, label: str) -> Iterator[Callable[[str], None]]:
+        """Gives a function to report with. A terminal gets one changing line, and a log file a few."""
+        live, start, due = sys.stderr.isatty(), time.monotonic(), 0.0
+
+        def report(done: str) -> None:
+            nonlocal due
+            if (elapsed := time.monotonic() - start) < due:
+                return
+            due, line = elapsed + (0.1 if live else 5), f"{label}: {done} ({elapsed:.0f} s)"
+            if live:
+                line = plain(line, sys.stderr)[: self._console.width - 1]
+                print(f"\r{line:<{self._unfinished}}", end="", file=sys.stderr, flush=True)
+                self._unfinished = len(line)
+            else:
+                self.note(line)
+
+        try:
+            yield report
+        finally:
+            self._wipe()
+
+    def _wipe(self) -> None:
+        if self._unfinished:
+            print(f"\r{'':<{self._unfinished}}\r", end="", file=sys.stderr, flush=True)
+            self._unfinished = 0
+
+    @cached_property
+    def _console(self) -> "Console":
+        from rich.console import Console
+
+        width = None if sys.stdout.isatty() or "COLUMNS" in os.environ else PIPE_WIDTH
+        return Console(width=width, markup=False, emoji=False, highlight=False)
+
+    def _text(self, cell: object, style: str = "") -> "Text":
+        from rich.text import Text
+
+        text = Text(style=style, overflow="fold")
+        for part in cell if isinstance(cell, list) else [cell]:
+            words, look = part if isinstance(part, Styled) else (part, "")
+            text.append(plain(words, sys.stdout), look)
+        return text
+
+    def _print(self, renderable: "RenderableType") -> None:
+        with self._console.capture() as drawn:
+            self._console.print(renderable)
+        print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
+
+
+def _finite(data: Any) -> Any:
+    """JSON has no NaN."""
+    if isinstance(data, Mapping):
+        return {key: _finite(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_finite(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data
