@@ -103,7 +103,7 @@ class Belief(Result):
         return [values[k] for k in rng.choice(len(values), n, p=chances / chances.sum())]
 
     def quantile(self, q: float) -> Value:
-        """For numbers and times of day: the listed value that a share ``q`` of listed choices do not exceed."""
+        """For numbers and times of day: the value at or below which lies a share ``q`` of those listed."""
         places = {v: place for v in self.probabilities if (place := Domain("number").position(v)) is not None}
         if not places or not 0 <= q <= 1:
             raise InvalidInput("A quantile needs numbers or times of day, and a share between 0 and 1.")

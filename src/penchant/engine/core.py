@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from penchant.constraints import Checker
-from penchant.engine import rules, states
+from penchant.engine import reasoned, rules, states
 from penchant.engine.belief import Belief
 from penchant.engine.decide import decide
 from penchant.engine.decision import Decision, Request
@@ -24,9 +24,10 @@ from penchant.errors import InvalidInput, StoreError, brief
 from penchant.evidence import Record, Rule, Status, digest, validate
 from penchant.llm_adapters import LLM, open_llm
 from penchant.models.graph import build_graph
-from penchant.models.observations import context_of
+from penchant.models.observations import REQUEST, context_of
 from penchant.models.posterior import posterior
 from penchant.models.prior import Prior
+from penchant.models.reasons import GIVEN
 from penchant.models.roles import Role, annotation, role_of, undecided
 from penchant.models.user import Model
 from penchant.stores import open_store
@@ -149,6 +150,8 @@ class Core:
     ) -> dict[str, Belief]:
         """Beliefs by path. They are worked out once per state of the log, day and context."""
         state, day, keys = self._histories.state(user, known, at), at.toordinal(), context_of(context)
+        if known.reasons:  # They read more of the context than its keys.
+            keys += (("", repr((context.get(REQUEST), context.get(GIVEN)))),)
         cached, memo = known.memo.get((day, keys), (None, {}))
         if cached is not state:
             if len(known.memo) > MAX_MEMO:
@@ -158,7 +161,10 @@ class Core:
             if (slot := argument.slot) not in memo:
                 link = known.model.graph.link(slot)
                 blank = slot not in state.slots and (link is None or link.trait.name not in state.traits)
-                if blank and known.model is self._model:
+                if known.reasons:
+                    found = reasoned.reading(known, state, slot, day, context)
+                    memo[slot] = states.belief_of(argument, found, self.policy)
+                elif blank:
                     memo[slot] = self._blank.get(slot) or self._blank_belief(argument)
                 else:
                     memo[slot] = states.belief_of(
@@ -201,6 +207,9 @@ class Core:
         known = self._histories.get(request.user, version)
         if request.session is not None:
             request = self._with_answers(request, tool, known)
+        if known.reasons:
+            given = {**request.filled, **request.suggested, **request.given}
+            request = replace(request, context=known.reasons.with_given(tool.name, given, request.context))
         beliefs = self._beliefs(
             request.user, known, list(tool.arguments.values()), request.at or self._now(), request.context
         )
@@ -208,6 +217,15 @@ class Core:
         situation = Situation(tool, binding, beliefs, self.policy, self._checker, self._is_preference)
         # The same request against the same log is the same decision, however often a hook fires.
         return decide(situation, request, digest(vars(request), known.cursor, [rule.id for rule in binding]))
+
+    def _allowed(self, request: Request) -> Mapping[str, tuple[Any, ...]]:
+        """What the rules left the user to choose among, before they chose any preference."""
+        tool = self.tools.tool(request.tool)
+        if not (binding := self._binding(request.user, tool.name)):
+            return {}
+        chosen = {a.path for a in tool.arguments.values() if self._is_preference(a.slot)}
+        facts = tool.nest({path: value for path, value in request.given.items() if path not in chosen})
+        return self._checker.room(tool, binding, facts, request.context).allowed
 
     def _with_answers(self, request: Request, tool: Tool, known: History) -> Request:
         """A preference that was answered earlier in the session is not asked about again."""

@@ -11,6 +11,7 @@ from penchant.engine.belief import Belief
 from penchant.engine.core import Core
 from penchant.engine.decision import Decision
 from penchant.engine.profile import Hypothesis, Profile, Timeline, hypotheses, profile, timeline
+from penchant.engine.reasoning import Reasoning
 from penchant.engine.threads import threaded
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import Call, Mark, Record, Rule, Source, Stance, Statement, Status, to_dict, validate
@@ -22,7 +23,7 @@ When = datetime | str | None
 Arguments = Mapping[str, Any]
 
 
-class Engine(Core):
+class Engine(Reasoning):
     """A model of each user's preferences over a set of tools. Safe to share between threads.
 
     Args:
@@ -194,7 +195,7 @@ class Engine(Core):
             suggested=suggested,
             session=session,
             at=at,
-            context=context,
+            **self._guidance(user, tool, messages, context),
         )
 
     def answer(self, decision: Decision, value: Any) -> Decision:
@@ -217,11 +218,9 @@ class Engine(Core):
 
     def feedback(self, decision: Decision, arguments: Arguments, *, at: When = None) -> str:
         """Record the call that finally ran, once per decision, and return its id."""
-        tool, when = (
-            self.tools.tool(_checked(decision).tool),
-            self._when(decision._request.at if at is None else at),
-        )
-        call = outcomes.final_call(tool, decision, validate.mapping(arguments, "arguments"), when)
+        tool, final = self.tools.tool(_checked(decision).tool), validate.mapping(arguments, "arguments")
+        when = self._when(decision._request.at if at is None else at)
+        call = outcomes.final_call(tool, decision, final, self._allowed(decision._request), when)
         self._append([call])
         return call.id
 

@@ -21,7 +21,7 @@ def fit(
     log: Any,
     *,
     method: str = "svi",
-    steps: int = 400,
+    steps: int = 1000,
     edges: Any = (),
     transfer: bool = True,
     seed: int = 0,
@@ -32,15 +32,15 @@ def fit(
     Args:
         log: A path or an iterable of records.
         method: ``"svi"``, or ``"nuts"``, which starts from SVI's answer and suits small logs.
-        steps: Of SVI. NUTS runs two chains, each with half as many steps of warm-up and as many draws.
+        steps: Of SVI. NUTS runs two chains, each with a quarter as many of warm-up and of draws.
         edges: As for ``Engine``. Declared edges keep their weights.
         transfer: ``False`` fits every argument alone, for an engine with ``transfer=False``.
         on_progress: Called with the share of the work that is done.
     """
     if method not in METHODS:
         raise unknown("method", method, METHODS)
-    if not isinstance(steps, int) or steps < 10:
-        raise InvalidInput(f"steps must be a whole number of at least 10, not {brief(steps)}.")
+    if not isinstance(steps, int) or steps < 20:
+        raise InvalidInput(f"steps must be a whole number of at least 20, not {brief(steps)}.")
     catalogue = load_tools(tools)
     graph = build_graph(catalogue, links=as_links(catalogue, edges), transfer=transfer)
     histories = list(user_histories(catalogue, log))

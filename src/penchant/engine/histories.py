@@ -55,7 +55,8 @@ class Histories:
             earlier = [item for item in items if item.at <= at]
             since = max((item.at for item in earlier), default=None)
             until = min((item.at for item in items if item.at > at), default=None)
-            state = known.model.replay(known.model.start, history.timeline(known.model.catalogue, earlier))
+            timeline = history.timeline(known.model.catalogue, [*earlier, *known.standing.values()])
+            state = known.model.replay(known.model.start, timeline)
             known.memo["past"] = since, until, state
         past: UserState = state
         return past

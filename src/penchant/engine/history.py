@@ -8,14 +8,16 @@ the tail; only what lands before the checkpoint costs a replay of everything.
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
 import numpy as np
 
-from penchant.evidence import Mark, Note, Record, Rule, Status
+from penchant.evidence import Call, Mark, Note, Record, Rule, Status
 from penchant.models.filter import Array
 from penchant.models.observations import SAID, Observation, in_order, observations
+from penchant.models.reasons import TOPIC, Reasons, in_force
 from penchant.models.user import Model, UserState
 from penchant.tools import Catalogue
 
@@ -37,6 +39,10 @@ class History:
     @property
     def rules(self) -> list[Rule]:
         return [record for record in self.standing.values() if isinstance(record, Rule)]
+
+    @cached_property
+    def reasons(self) -> Reasons | None:
+        return in_force(self.standing.values())
 
 
 def current(records: Iterable[Record]) -> list[Record]:
@@ -68,6 +74,8 @@ def extend(history: History, records: list[Record], cursor: int) -> History | No
     known = {item.id for item in items}
     if any(isinstance(record, Mark) and record.target not in known for record in records):
         return None
+    if in_force(items) != history.reasons:  # They bear on how every earlier call is read.
+        return None
     new = _observed(history.model.catalogue, items)
     if history.horizon is not None and new:
         early = min(seen.at for seen in new) <= history.horizon
@@ -96,9 +104,13 @@ def _cut(tail: list[Observation]) -> int:
     return next((n for n in range(len(tail) - TAIL, 0, -1) if tail[n - 1].at < tail[n].at), 0)
 
 
-def _observed(catalogue: Catalogue, items: Iterable[Record]) -> list[Observation]:
-    accepted = (item for item in items if item.status is Status.ACCEPTED)
-    return [seen for item in accepted for seen in observations(item, catalogue)]
+def _observed(catalogue: Catalogue, items: list[Record]) -> list[Observation]:
+    reasons, accepted = in_force(items), (item for item in items if item.status is Status.ACCEPTED)
+    return [
+        reasons.cued(seen, item, catalogue) if reasons and isinstance(item, Call) else seen
+        for item in accepted
+        for seen in observations(item, catalogue)
+    ]
 
 
 def _standing(items: Iterable[Record]) -> dict[str, Rule | Note]:
@@ -106,7 +118,7 @@ def _standing(items: Iterable[Record]) -> dict[str, Rule | Note]:
 
 
 def _is_hypothesis(item: Record) -> bool:
-    return isinstance(item, Note) and item.topic == "hypothesis"
+    return isinstance(item, Note) and item.topic == TOPIC
 
 
 def _sessions(seen: Iterable[Observation]) -> Array:

@@ -35,9 +35,10 @@ def answered(tool: Tool, decision: Decision, value: Any, now: datetime) -> tuple
             request, declined={**request.declined, path: [*request.declined.get(path, ()), *refused]}
         )
     value = question.options[0] if agrees else _fitting(argument, value)
-    confirming = question.strategy is Strategy.CONFIRM
-    among = question.options if question.strategy is Strategy.OFFER and value in question.options else None
-    among = among or decision.allowed.get(path)
+    accepted = question.strategy is not Strategy.ASK and value in question.options
+    among = (
+        question.options if accepted and question.strategy is Strategy.OFFER else decision.allowed.get(path)
+    )
     call = Call(
         id=ANSWER + digest(decision.id, value),
         user=request.user,
@@ -45,9 +46,9 @@ def answered(tool: Tool, decision: Decision, value: Any, now: datetime) -> tuple
         tool=tool.name,
         arguments=tool.nest({path: value}),
         session=request.session,
-        source=Source.ACCEPTED if confirming and value == question.options[0] else Source.USER,
+        source=Source.ACCEPTED if accepted else Source.USER,
         context=request.context,
-        offered={path: question.options[0]} if confirming else {},
+        offered={path: question.options[0]} if question.strategy is Strategy.CONFIRM else {},
         allowed={path: list(among)} if among else {},
     )
     return [call], replace(request, given={**request.given, path: value}, answered=(*request.answered, path))
@@ -74,8 +75,10 @@ def _fitting(argument: Argument | None, value: Any) -> Any:
     return [_canonical(argument, element) for element in (value if isinstance(value, list) else [value])]
 
 
-def final_call(tool: Tool, decision: Decision, arguments: Mapping[str, Any], at: datetime) -> Call:
-    """The record of what ran, with the source of each value."""
+def final_call(
+    tool: Tool, decision: Decision, arguments: Mapping[str, Any], allowed: Mapping[str, Any], at: datetime
+) -> Call:
+    """The record of what ran, with the source of each value and what the rules ``allowed`` it to be."""
     request, final = decision._request, tool.flatten(arguments)
     proposed = tool.flatten(decision.best_guess)
     sources = {path: _source(tool, decision, path, value, proposed) for path, value in final.items()}
@@ -91,7 +94,9 @@ def final_call(tool: Tool, decision: Decision, arguments: Mapping[str, Any], at:
         offered={
             p: v for p, v in proposed.items() if p in final and decision.sources.get(p) is not Basis.USER
         },
-        allowed={path: list(values) for path, values in decision.allowed.items() if path in final},
+        allowed={
+            path: list(values) for path, values in {**allowed, **decision.allowed}.items() if path in final
+        },
     )
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from penchant.engine import display, history, rules, states
+from penchant.engine import display, history, reasoned, rules, states
 from penchant.engine.belief import Belief, State
 from penchant.engine.core import Core
 from penchant.evidence import Rule, Status, to_dict
 from penchant.evidence.results import FrozenDict
-from penchant.models.observations import Kind, context_of
-from penchant.models.posterior import levels, posterior
+from penchant.models.observations import Kind
+from penchant.models.posterior import levels
 from penchant.models.slots import model_odds
 from penchant.models.user import Model, UserState
 from penchant.tools import Argument, Value
@@ -112,6 +112,8 @@ def profile(engine: Core, user: str, at: datetime) -> Profile:
     known = engine._history(user)
     model, state = known.model, engine._histories.state(user, known, at)
     linked = {link.slot for name in state.traits for link in model.graph.links_to(name)}
+    if known.reasons:
+        linked |= {choice.slot for trait in known.reasons.leanings.values() for choice in trait.choices}
     touched = [a for a in engine.tools.arguments() if a.slot in state.slots or a.slot in linked]
     beliefs = [
         engine._beliefs(user, known, [a], at, {})[a.path] for a in touched if engine._is_preference(a.slot)
@@ -135,7 +137,8 @@ def profile(engine: Core, user: str, at: datetime) -> Profile:
 
 def hypotheses(engine: Core, user: str, at: datetime) -> list[Hypothesis]:
     known = engine._history(user)
-    state, found = engine._histories.state(user, known, at), []
+    state, added = engine._histories.state(user, known, at), reasoned.added_keys(known)
+    found = [Hypothesis(*account) for account in reasoned.accounts(known, state, at.toordinal())]
     for name, chances in _traits(known.model, state).items():
         level = max(chances, key=chances.__getitem__)
         slots = tuple(str(source.slot) for source in state.traits[name].sources if source.slot.tool)
@@ -143,7 +146,7 @@ def hypotheses(engine: Core, user: str, at: datetime) -> list[Hypothesis]:
     for slot, tracked in state.slots.items():
         for key, chance in model_odds(tracked).items():
             rival = tracked.rivals[key] if key is not None and engine._is_preference(slot) else None
-            if key is None or rival is None or not (len(rival.branches) > 1 or rival.stated):
+            if key is None or key in added or rival is None or not (len(rival.branches) > 1 or rival.stated):
                 continue
             argument = engine.tools.argument(slot)
             under = {v: engine._beliefs(user, known, [argument], at, {key: v}) for v in rival.branches if v}
@@ -155,12 +158,12 @@ def hypotheses(engine: Core, user: str, at: datetime) -> list[Hypothesis]:
 
 
 def timeline(engine: Core, user: str, argument: Argument, context: Mapping[str, Any]) -> Timeline:
-    model, keys = engine._history(user).model, context_of(context)
-    state, steps = model.start, []
+    known = engine._history(user)
+    model, state, steps = known.model, known.model.start, []
     for seen in history.timeline(engine.tools, engine._store.read(user).records):
         state = model.update(state, seen)
         if seen.slot == argument.slot and seen.kind is not Kind.UNREMARKED:
-            reading = posterior(model, state, seen.slot, seen.day, keys)
+            reading = reasoned.reading(known, state, seen.slot, seen.day, context)
             steps.append(Step(seen.at, seen.value, states.belief_of(argument, reading, engine.policy)))
     return Timeline(tuple(steps))
 

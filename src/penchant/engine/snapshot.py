@@ -16,7 +16,7 @@ import numpy as np
 
 from penchant import models
 from penchant.engine.history import History
-from penchant.evidence import Record, digest, from_dict, to_dict
+from penchant.evidence import Record, digest, from_dict, to_dict, words
 from penchant.models import filter, slots, track, traits
 from penchant.models.observations import Kind, Observation
 from penchant.models.user import Model, UserState
@@ -41,7 +41,8 @@ def key(model: Model) -> str:
 
 @cache
 def _code() -> list[int]:
-    return [zlib.crc32(path.read_bytes()) for path in sorted(Path(models.__file__).parent.glob("*.py"))]
+    paths = [*sorted(Path(models.__file__).parent.glob("*.py")), Path(words.__file__)]
+    return [zlib.crc32(path.read_bytes()) for path in paths]
 
 
 def dump(history: History) -> bytes:

@@ -23,7 +23,12 @@ BINARY: Values = (False, True)  # An array element is left out or included.
 
 def tilted(population: Array, loadings: Array, xp: Any = np) -> Array:
     """The base at each level of a scale, [..., Z, K], from ``population`` and ``loadings``, [..., K]."""
-    odds = population[..., None, :] * xp.exp(TILT * SCALE[:, None] * loadings[..., None, :])
+    return leaning(population, TILT * SCALE[:, None] * loadings[..., None, :], xp, axis=-2)
+
+
+def leaning(base: Array, log_odds: Array, xp: Any = np, axis: int = -3) -> Array:
+    """``base`` under each of several shifts of its log-odds, which lie along a new ``axis``."""
+    odds = xp.expand_dims(base, axis) * xp.exp(log_odds)
     return odds / odds.sum(-1, keepdims=True)
 
 
@@ -33,6 +38,7 @@ class Bases:
     def __init__(self, domain: Domain, prior: SlotPrior | None, link: Link | None) -> None:
         self.domain, self.link = domain, link
         self._fitted = self._by_key(prior.base if prior else {})
+        self._leanings = self._by_key(prior.leanings if prior else {})
         self._scores = self._by_key(link.scores if link else {})
         self._meanings = self._by_key(link.meanings if link else {})
         listed = [*(prior.base if prior else ()), *(link.scores if link else ())]
@@ -89,8 +95,19 @@ class Bases:
             usual if element is None else min(self._fitted.get(self.domain.key(element), usual), 0.999)
         )
 
+    def by_style(self, base: Array, values: Values) -> Array:
+        """[Z, K] as [S, Z, K], or as [1, Z, K] if styles do not lean toward values of their own."""
+        if not self._leanings:
+            return base[None]
+        neutral = np.zeros(len(next(iter(self._leanings.values()))))
+        rows = [neutral if v is None else self._leanings.get(self.domain.key(v), neutral) for v in values]
+        return leaning(base, np.array(rows).T[:, None])
+
     def _of_choice(self, values: Values, levels: Values) -> Array:
-        """[Z, K] for one choice among ``values``."""
+        """[S, Z, K] for one choice among ``values``."""
+        return self.by_style(self._by_level(values, levels), values)
+
+    def _by_level(self, values: Values, levels: Values) -> Array:
         population = self.population(values)
         if self.link is None:
             return population[None]
@@ -104,15 +121,15 @@ class Bases:
         return (1 - agreement) * population + agreement * common / common.sum(1, keepdims=True)
 
     def _of_element(self, element: Value | None, levels: Values) -> Array:
-        """[Z, 2] for leaving out or including one element of an array."""
+        """[1, Z, 2] for leaving out or including one element of an array."""
         chance = self.inclusion(element)
         population = np.array([1 - chance, chance])
         if self.link is None:
-            return population[None]
+            return population[None, None]
         if self.link.trait.kind == "scale":
-            return tilted(population, np.array([0.0, self._loading(element)]))
+            return tilted(population, np.array([0.0, self._loading(element)]))[None]
         agreement = AGREEMENT * min(abs(self.link.weight), 1.0) * self._matches([element], levels)
-        return (1 - agreement) * population + agreement * np.array([0.0, 1.0])
+        return ((1 - agreement) * population + agreement * np.array([0.0, 1.0]))[None]
 
     def _loading(self, value: Value | None) -> float:
         assert self.link is not None

@@ -41,7 +41,7 @@ def choice(k: int, weight: float, trust: float, neighbours: Array) -> Draw:
     """Value ``k`` was chosen or stated, with every value on offer."""
     chosen = np.zeros(len(neighbours))
     chosen[k] = 1.0
-    return Draw(chosen, None, weight * chosen, min(weight, 1.0) * neighbours, 1.0, trust)
+    return Draw(chosen, None, weight * chosen, min(weight, 1.0) * neighbours, trust=trust)
 
 
 def among(draw: Draw, allowed: Array, expected: Array) -> Draw:
@@ -58,7 +58,7 @@ def dislike(k: int, size: int, trust: float) -> Draw:
     """The choice would be anything but value ``k``. What spoke for it leaves the urn; the rest stays."""
     others, nothing = np.ones(size), np.zeros(size)
     others[k] = 0.0
-    return Draw(others, None, nothing, nothing, 1 - trust * (1 - others), trust)
+    return Draw(others, None, nothing, nothing, 1 - trust * (1 - others), trust=trust)
 
 
 def neighbours(domain: Domain, values: Values, k: int) -> Array:

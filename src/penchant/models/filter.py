@@ -38,7 +38,7 @@ class State(NamedTuple):
 class Urn(NamedTuple):
     """The model's parameters at the moment of one choice."""
 
-    base: Array  # [Z, K]
+    base: Array  # [S, Z, K] or [1, Z, K]
     concentration: Array  # [S]  α
     hazard: Array  # [S, Z] or [S, 1]
     pull: Array  # [S]  ρ
@@ -53,6 +53,7 @@ class Draw(NamedTuple):
     added: Array  # [K]  what it puts in the urn
     familiar: Array  # [K]  what it adds to the repertoire; on a scale, the neighbours too
     kept: Array = 1.0  # [K]  the share of each count that it leaves in place
+    emphasis: Array = 1.0  # [S, 1]  multiplies ``added`` in the urn
     trust: Array = 1.0  # The chance that it is real rather than noise.
 
 
@@ -62,7 +63,7 @@ class Mixture(NamedTuple):
     weights: Array  # [R + 1, S, Z]
     counts: Array  # [R + 1, S, K]
     size: Array  # [R + 1, S]  Σ n + α
-    base: Array  # [Z, K]
+    base: Array  # As in the urn.
     pull: Array  # [S]
     recent: Array  # [K]
 
@@ -117,7 +118,9 @@ def update(state: State, urn: Urn, draw: Draw, xp: Any = np) -> tuple[State, Arr
     noise = draw.chosen.sum() / (draw.chosen.size if draw.allowed is None else draw.allowed.sum())
     joint = mix.weights * (draw.trust * likelihood + (1 - draw.trust) * noise)
     evidence = joint.sum(0)
-    weights, counts = _merge_longest(joint / evidence, mix.counts * draw.kept + draw.added, xp)
+    weights, counts = _merge_longest(
+        joint / evidence, mix.counts * draw.kept + draw.emphasis * draw.added, xp
+    )
     repertoire = state.repertoire * draw.kept + draw.familiar
     return State(weights, counts, repertoire, state.recent * draw.kept * RECENCY + draw.added), evidence
 

@@ -11,6 +11,7 @@ from penchant.tools import Catalogue, Domain, Slot, Value
 from penchant.tools.domain import MAX_LABEL, fold
 
 Context = tuple[tuple[str, str], ...]
+REQUEST = "request"  # In a context: the user's own words, which ``reasons`` reads.
 
 
 class Kind(StrEnum):
@@ -59,7 +60,7 @@ def context_of(context: Mapping[str, Any], prefix: str = "") -> Context:
     for key, value in sorted(context.items()):
         if isinstance(value, Mapping):
             pairs += context_of(value, f"{prefix}{key}.")
-        elif isinstance(value, Value) and len(str(value)) <= MAX_LABEL:
+        elif isinstance(value, Value) and len(str(value)) <= MAX_LABEL and prefix + key != REQUEST:
             pairs.append((prefix + key, fold(value)))
     return tuple(pairs)
 

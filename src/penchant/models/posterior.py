@@ -16,6 +16,8 @@ from penchant.models.traits import SCALE, Source, TraitState
 from penchant.models.user import Model, UserState
 from penchant.tools import Slot, Value
 
+AVOIDED = 0.45  # A value counts as disliked while less than this is left of its base.
+
 Beta = tuple[float, float, float]  # A mixture's component: its weight, a and b.
 
 
@@ -149,19 +151,13 @@ def _read_track(known: Track, setting: Setting) -> Reading:
     best = values[int(chances[first:].argmax())] if values else None
     change, former = _change(known, setting, urn, joint, best)
     days = 0 if known.day is None else setting.day - known.day
-    bases, trait = setting.bases, setting.trait
-    base = bases.of_element(setting.element, trait.levels) if bases.domain.many else None
-    population = trait.prior @ (bases.of_choice(known.values, trait.levels) if base is None else base)
-    if trait.levels and base is None:  # The prior over levels depends on where a value was first seen.
-        population = bases.population(known.values)
+    left = [] if known.aversion is None else known.aversion[first:].tolist()
     return Reading(
         dict(zip(values, chances[first:].tolist(), strict=True)),
-        float(chances[0]) if first else 0.0,
-        dict(zip(values, population[first:].tolist(), strict=True)),
+        1 - float(chances[1:].sum()) if first else 0.0,
+        dict(zip(values, _population(known, setting)[first:].tolist(), strict=True)),
         {value: weight for value, weight in zip(values, known.own[first:].tolist(), strict=True) if weight},
-        tuple(
-            value for value, left in zip(values, known.aversion[first:].tolist(), strict=True) if left < 0.45
-        ),
+        tuple(value for value, share in zip(values, left, strict=False) if share < AVOIDED),
         change,
         former if former != best else None,
         float(joint.sum(1) @ -np.expm1(-setting.dynamics.hazard_per_day * days)),
@@ -169,16 +165,24 @@ def _read_track(known: Track, setting: Setting) -> Reading:
     )
 
 
+def _population(known: Track, setting: Setting) -> Array:
+    """[K]: the prediction for a user about whom nothing is known."""
+    bases = setting.bases
+    if setting.trait.levels and not bases.domain.many:  # The levels are this user's, so they are left out.
+        base = bases.by_style(bases.population(known.values)[None], known.values)[:, 0]
+    else:
+        base = setting.trait.prior @ track.base_of(known, setting)
+    return base[0] if len(base) == 1 else setting.dynamics.share @ base
+
+
 def _change(known: Track, setting: Setting, urn: filter.Urn, joint: Array, best: Any) -> tuple[float, Any]:
     """The chance of a recent change, in the slot or in its trait, and the value that led before it."""
     trait = setting.trait
     if known.day is None:
-        before = np.einsum("sz,szy->y", joint, trait.former)
-        first = known.values[0] is None
-        led = (before @ urn.base)[first:]
-        return float(before.sum()), known.values[
-            first + int(led.argmax())
-        ] if before.any() and led.size else None
+        before = (joint[..., None] * trait.former).sum(1)  # [S, Z]
+        led = (before[..., None] * urn.base).sum((0, 1))
+        led[0] *= known.values[0] is not None
+        return float(before.sum()), known.values[int(led.argmax())] if led.any() else None
     own = known.state.weights[: known.revision.window].sum(0)
     through_trait = -np.expm1(trait.survival - known.survival)
     change = float((joint * (1 - (1 - own) * (1 - through_trait))).sum())
@@ -191,7 +195,7 @@ def _betas(known: Track, urn: filter.Urn, joint: Array, value: Value) -> list[Be
         return []
     k, mix = known.values.index(value), filter.mixture(known.state, urn)
     size, stay = mix.size[..., None], 1 - mix.pull[:, None]
-    in_urn = (mix.counts[..., k, None] + urn.concentration[:, None] * mix.base[:, k]) / size
+    in_urn = (mix.counts[..., k, None] + urn.concentration[:, None] * mix.base[..., k]) / size
     mean = stay * in_urn + (1 - stay) * mix.recent[k]
     square = mean**2 + stay**2 * in_urn * (1 - in_urn) / (size + 1)
     weights = mix.weights * joint

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -34,6 +34,7 @@ class SlotPrior(NamedTuple):
     base: Mapping[Value, float]  # For an array, each element's chance of being included.
     concentration: float = 1.0  # Low where users keep to a value of their own.
     habitual: bool | None = None  # Do users repeat their values? ``None`` if the data cannot say.
+    leanings: Mapping[Value, Sequence[float]] = {}  # Each style's log-odds for a value, beside the base.
 
 
 _TWO_YEARS = math.log(2) / 730
@@ -68,6 +69,9 @@ class Prior(Result):
         positives = {name: [getattr(s, name) for s in self.styles] for name in ("share", "variety")}
         positives["concentration"] = [slot.concentration for slot in self.slots.values()]
         positives["base"] = [p for slot in self.slots.values() for p in slot.base.values()]
+        leanings = [row for slot in self.slots.values() for row in slot.leanings.values()]
+        if any(len(row) != len(self.styles) or not all(abs(x) < 50 for x in row) for row in leanings):
+            raise InvalidInput("A prior's leanings must hold one moderate number for each style.")
         if not self.styles:
             raise InvalidInput("A prior needs at least one style.")
         for name, values in chances.items():
@@ -84,10 +88,7 @@ class Prior(Result):
             "styles": [style._asdict() for style in self.styles],
             "memory": self.memory,
             "trait_hazard": self.trait_hazard,
-            "slots": [
-                {**slot._asdict(), **prior._asdict(), "base": [list(pair) for pair in prior.base.items()]}
-                for slot, prior in self.slots.items()
-            ],
+            "slots": [_slot_to_dict(slot, prior) for slot, prior in self.slots.items()],
             "links": [link_to_dict(link) for link in self.links],
             "diagnostics": dict(self.diagnostics),
         }
@@ -99,10 +100,7 @@ class Prior(Result):
         if data.get("format") != FORMAT:
             found = brief(data.get("format"))
             raise InvalidInput(f"The prior has format {found}, but this release reads format {FORMAT}.")
-        slots = {
-            Slot(s["tool"], s["argument"]): SlotPrior(dict(s["base"]), s["concentration"], s["habitual"])
-            for s in data["slots"]
-        }
+        slots = dict(map(_slot_from_dict, data["slots"]))
         styles = tuple(Style(**style) for style in data["styles"])
         links = tuple(map(link_from_dict, data["links"]))
         return cls(styles, data["memory"], data["trait_hazard"], slots, links, data["diagnostics"])
@@ -140,3 +138,17 @@ class Prior(Result):
         if int(arviz.__version__.split(".")[0]) >= 1:
             return arviz.from_dict(groups, **labels)
         return arviz.from_dict(**groups, **labels)
+
+
+def _slot_to_dict(slot: Slot, prior: SlotPrior) -> dict[str, Any]:
+    """Values go in pairs, since JSON's keys would lose their types."""
+    pairs = {
+        "base": [[value, chance] for value, chance in prior.base.items()],
+        "leanings": [[value, list(row)] for value, row in prior.leanings.items()],
+    }
+    return slot._asdict() | prior._asdict() | pairs
+
+
+def _slot_from_dict(data: Mapping[str, Any]) -> tuple[Slot, SlotPrior]:
+    prior = SlotPrior(dict(data["base"]), data["concentration"], data["habitual"], dict(data["leanings"]))
+    return Slot(data["tool"], data["argument"]), prior

@@ -52,7 +52,7 @@ class Track(NamedTuple):
     state: filter.State
     values: Values
     own: Array  # [K]  the weight of the user's own evidence for each value
-    aversion: Array  # [K]  multiplies the base
+    aversion: Array  # [K]  multiplies the base; None until something is disliked
     style: Array  # [S]  the likelihood that this track has kept to itself
     survival: Array  # [S, Z]  the trait's, at the last observation
     day: int | None = None
@@ -63,7 +63,7 @@ def init(setting: Setting) -> Track:
     values = BINARY if setting.bases.domain.many else setting.bases.values
     (styles, levels), size = setting.trait.posterior.shape, len(values)
     state = filter.init(styles, levels, size)
-    return Track(state, values, np.zeros(size), np.ones(size), np.ones(styles), setting.trait.survival)
+    return Track(state, values, np.zeros(size), None, np.ones(styles), setting.trait.survival)
 
 
 def offshoot(general: Track, setting: Setting) -> Track:
@@ -105,26 +105,34 @@ def _with_value(track: Track, value: Value, setting: Setting) -> Track:
     """One more value of an open domain. When full, the weakest of the user's joins the unlisted ones."""
     size, listed = len(track.values), len(setting.bases.values)
     move, values = np.eye(size, size + 1), [*track.values, value]
-    aversion = np.append(track.aversion, 1.0)
+    aversion = np.ones(size + 1) if track.aversion is None else np.append(track.aversion, 1.0)
     if size - listed >= MAX_VALUES:
-        weakest = listed + int(np.argmin((track.own + 2 * (track.aversion < 1))[listed:]))
+        weakest = listed + int(np.argmin((track.own + 2 * (aversion[:size] < 1))[listed:]))
         move[weakest, 0] = 1.0
         move, aversion = np.delete(move, weakest, 1), np.delete(aversion, weakest)
         del values[weakest]
     state = filter.State(track.state.weights, *(array @ move for array in track.state[1:]))
-    return track._replace(state=state, values=tuple(values), own=track.own @ move, aversion=aversion)
+    return track._replace(
+        state=state,
+        values=tuple(values),
+        own=track.own @ move,
+        aversion=None if track.aversion is None else aversion,
+    )
+
+
+def base_of(track: Track, setting: Setting) -> Array:
+    """What an empty urn predicts for an aligned track, by style and level, before any dislike."""
+    if setting.bases.domain.many:
+        return setting.bases.of_element(setting.element, setting.trait.levels)
+    return setting.bases.of_choice(track.values, setting.trait.levels)
 
 
 def urn(track: Track, setting: Setting, least_hazard: float = 0.0) -> filter.Urn:
     """The filter's parameters for an aligned track."""
-    bases, dynamics, levels = setting.bases, setting.dynamics, setting.trait.levels
-    base = (
-        bases.of_element(setting.element, levels)
-        if bases.domain.many
-        else bases.of_choice(track.values, levels)
-    )
-    base = base * track.aversion
-    base /= base.sum(1, keepdims=True)
+    dynamics, base = setting.dynamics, base_of(track, setting)
+    if track.aversion is not None:
+        base = base * track.aversion
+        base /= base.sum(-1, keepdims=True)
     if track.day is None:
         return filter.Urn(base, dynamics.concentration, np.zeros((1, 1)), dynamics.pull, dynamics.memory)
     days = setting.day - track.day
@@ -155,6 +163,8 @@ def update(track: Track, setting: Setting, seen: Observation) -> tuple[Track, Ar
     quality, leader = draws.QUALITY[seen.kind], track.revision.leader
     contradicts = (track.values[k] == leader) == (seen.kind is Kind.DISLIKE)
     parameters = urn(track, setting, quality.upheaval * seen.reliability * contradicts)
+    if quality.upheaval:  # Words carry as far with a fickle user as with a loyal one.
+        draw = draw._replace(emphasis=np.maximum(parameters.concentration, 1.0)[:, None])
     state, likelihood = filter.update(track.state, parameters, draw)
 
     posterior = setting.trait.posterior * likelihood
@@ -173,9 +183,10 @@ def update(track: Track, setting: Setting, seen: Observation) -> tuple[Track, Ar
 def _as_draw(track: Track, setting: Setting, seen: Observation, k: int) -> tuple[filter.Draw, Array, Array]:
     """The observation as a draw, with the track's ``own`` and ``aversion`` after it."""
     size, trust, weight = len(track.values), seen.reliability, draws.worth(seen.kind, seen.reliability)
-    own, aversion = track.own.copy(), track.aversion.copy()
+    own, aversion = track.own.copy(), None if track.aversion is None else track.aversion.copy()
     if seen.kind is Kind.DISLIKE and size > 1:
         draw = draws.dislike(k, size, trust)
+        aversion = np.ones(size) if aversion is None else aversion
         aversion[k] = min(aversion[k], max(1 - trust, draws.AVERSION))
         own[k] *= 1 - trust
         if size == 2 and track.values[0] is not None:  # Of two values, this states the other.
@@ -185,7 +196,8 @@ def _as_draw(track: Track, setting: Setting, seen: Observation, k: int) -> tuple
         return draw, own, aversion
     draw = draws.choice(k, weight, trust, draws.neighbours(setting.bases.domain, track.values, k))
     own[k] += weight
-    aversion[k] += (trust if weight > 1 else 0.3 * weight) * (1 - aversion[k])  # One lapse is no retraction.
+    if aversion is not None:  # One lapse does not take back a dislike, but a statement does.
+        aversion[k] += (trust if weight > 1 else 0.3 * weight) * (1 - aversion[k])
     if seen.allowed is not None and track.values[0] is not None:
         allowed = np.array([value in seen.allowed for value in track.values], dtype=float)
         if allowed[k] and not allowed.all():

@@ -20,6 +20,7 @@ class Expectations(NamedTuple):
     listed: Array  # Indicator; the rest is padding.
     loading: Array  # The mean of each loading ...
     loading_scale: Array  # ... and its spread, which is 0 where the slot has no link or a declared one.
+    leaning_scale: Array  # The spread of each style's leaning toward a value.
 
 
 def hierarchy(batches: Batch, slots: Layout, expected: Expectations, copies: float = 1.0) -> None:
@@ -48,11 +49,15 @@ def population_parameters(expected: Expectations) -> Parameters:
     count, width = expected.listed.shape
     typical = around("log_typical_concentration", 0.0, 1.0)
     odds = jnp.exp(around("population_logit", np.zeros((count, width)), 2.0)) * expected.listed
+    errors = around("loading_error", np.zeros((count, width)), 1.0)
+    leanings = expected.leaning_scale[:, None] * around(
+        "leaning_error", np.zeros((count, len(share), width)), 1.0
+    )
     per_slot = {
         "population": odds / odds.sum(-1, keepdims=True),
         "concentration": jnp.exp(typical + around("log_relative_concentration", np.zeros(count), 0.7)),
-        "loadings": expected.loading
-        + expected.loading_scale * around("loading_error", np.zeros((count, width)), 1.0),
+        "loadings": expected.loading + expected.loading_scale * errors,
+        "leanings": leanings - (styles["share"] @ leanings)[:, None],
     }
     return Parameters(
         **{name: numpyro.deterministic(name, value) for name, value in (styles | per_slot).items()}

@@ -24,7 +24,7 @@ from penchant.tools import Slot
 
 MAX_SEQUENCE = 200  # Only a user's latest choices in a slot are fitted on, which bounds a batch.
 LOADING_SCALE = 0.4
-FIRST_PART = 0.7  # Of SVI's steps, before links are cut.
+LEANING_SCALE = 0.6
 
 
 def learn(
@@ -56,8 +56,7 @@ def learn(
     ]
     with inference.LOCK:
         fitted = _fit(single, scales, method, steps, seed, progress)
-    habits = {slot: prior._replace(habitual=columns[slot].habitual()) for slot, prior in fitted.slots.items()}
-    return replace(fitted, slots=counted | habits, links=(*common, *fitted.links))
+    return replace(fitted, slots={**counted, **fitted.slots}, links=(*common, *fitted.links))
 
 
 def _columns(
@@ -94,81 +93,69 @@ def _fit(
     seed: int,
     progress: Progress,
 ) -> Prior:
-    columns = list(by_slot.values())
-    traits = [None, *dict.fromkeys(link.trait for link in links if link)]
-    slots, batches = (
-        population.layout(columns, [traits.index(k and k.trait) for k in links]),
-        population.pack(columns),
-    )
-    size, share = int((batches.sequence >= 0).sum()), 1.0 if method == "svi" else 0.2
-    expected = _expectations(columns, links)
-    logits = np.log(_table([column.population for column in columns], 1.0))
-    start = inference.centres(expected) | {"population_logit": logits - logits.mean(1, keepdims=True)}
+    columns, traits = list(by_slot.values()), [None, *dict.fromkeys(link.trait for link in links if link)]
+    slots = population.layout(columns, [traits.index(link and link.trait) for link in links])
+    batches, whole = population.pack(columns), 2 if method == "svi" else 10
+    size = int((batches.sequence >= 0).sum())
 
-    first = int(FIRST_PART * steps)
-    svi = inference.Variational(batches, slots, expected, start, steps, seed)
-    svi.run(expected, first, lambda done: progress(share * FIRST_PART * done))
+    # Styles do not lean in the first round, or they would take the credit for what the links explain.
+    expected = _expectations(columns, links, 0.0)
+    logits = np.log(_table([column.population for column in columns], 1.0), dtype=np.float32)
+    start = inference.centres(expected) | {"population_logit": logits - logits.mean(1, keepdims=True)}
+    svi = inference.Variational(batches, slots, expected, start, steps // 2, seed)
+    svi.run(expected, lambda done: progress(done / whole))
     gains = _gains(inference.parameters_of(svi.median(), expected), slots, batches)
     verdicts = [link and _verdict(link, j, columns, slots, gains[j]) for j, link in enumerate(links)]
-    expected = _expectations(
-        columns, [None if keep is False else k for k, keep in zip(links, verdicts, strict=True)]
-    )
-    svi.run(expected, steps - first, lambda done: progress(share * (FIRST_PART + (1 - FIRST_PART) * done)))
+    kept = [None if verdict is False else link for link, verdict in zip(links, verdicts, strict=True)]
+    expected = _expectations(columns, kept, LEANING_SCALE)
+    svi.run(expected, lambda done: progress((1 + done) / whole))
 
     latents, draws, diagnostics = svi.median(), svi.draws(), svi.diagnostics(size)
     if method == "nuts":
+        problem = batches, slots, expected
         draws, diagnostics = inference.nuts(
-            batches,
-            slots,
-            expected,
-            latents,
-            steps // 2,
-            seed,
-            lambda done: progress(share + (1 - share) * done),
+            *problem, latents, steps // 4, seed, lambda x: progress(0.2 + 0.8 * x)
         )
         latents = {name: np.median(x, axis=(0, 1)) for name, x in draws.items()}
     best = Parameters(*(np.asarray(x, float) for x in inference.parameters_of(latents, expected)))
-    learned = (
-        _reweighed(link, column, loadings, keep)
-        for link, column, loadings, keep in zip(links, columns, best.loadings, verdicts, strict=True)
-        if link is not None and keep is not None and (keep or link.origin is not Origin.LEARNED)
-    )
+    styles = np.array([getattr(best, name) for name in Style._fields]).T
     return Prior(
-        tuple(
-            Style(*map(float, style))
-            for style in zip(*(getattr(best, f) for f in Style._fields), strict=True)
-        ),
+        tuple(Style(*row) for row in styles.tolist()),
         float(best.memory),
-        slots={
-            slot: SlotPrior(_named(column, best.population[j]), float(best.concentration[j]))
-            for j, (slot, column) in enumerate(by_slot.items())
-        },
-        links=tuple(learned),
+        slots={slot: _slot_prior(column, best, j) for j, (slot, column) in enumerate(by_slot.items())},
+        links=tuple(
+            _reweighed(link, column, loadings, keep)
+            for link, column, loadings, keep in zip(links, columns, best.loadings, verdicts, strict=True)
+            if link is not None and keep is not None and (keep or link.origin is not Origin.LEARNED)
+        ),
         diagnostics={**diagnostics, "users": int((batches.users >= 0).sum()), "observations": size},
         draws=_labelled(draws, expected, list(by_slot)),
     )
 
 
-def _expectations(columns: Sequence[Column], links: Sequence[Link | None]) -> Expectations:
+def _slot_prior(column: Column, best: Parameters, j: int) -> SlotPrior:
+    base, leanings = _named(column, best.population[j]), _named(column, best.leanings[j].T)
+    return SlotPrior(base, float(best.concentration[j]), column.habitual(), leanings)
+
+
+def _expectations(columns: Sequence[Column], links: Sequence[Link | None], leaning: float) -> Expectations:
     def loadings(column: Column, link: Link | None) -> list[float]:
         return [
-            0.0 if link is None or v is None else link.weight * link.scores.get(v, 0.0) for v in column.values
+            link.weight * link.scores.get(v, 0.0) if link and v is not None else 0.0 for v in column.values
         ]
 
     listed = _table([[1.0] * len(column.values) for column in columns])
     named = _table([[value is not None for value in column.values] for column in columns])
     loose = np.array([link is not None and link.origin is not Origin.DECLARED for link in links])
-    return Expectations(
-        listed, _table(list(map(loadings, columns, links))), LOADING_SCALE * named * loose[:, None]
-    )
+    centres = _table(list(map(loadings, columns, links)))
+    return Expectations(listed, centres, LOADING_SCALE * named * loose[:, None], leaning * named)
 
 
 def _gains(parameters: Parameters, slots: Layout, batches: Batch) -> Array:
     if not slots.trait.any():
         return np.zeros(len(slots.trait))
-    return np.asarray(
-        jax.lax.map(lambda batch: population.link_gains(parameters, slots, batch), batches).sum(0)
-    )
+    gains = jax.jit(lambda batch: population.link_gains(parameters, slots, batch))
+    return np.sum([gains(Batch(*fields)) for fields in zip(*batches, strict=True)], axis=0)
 
 
 def _verdict(link: Link, j: int, columns: Sequence[Column], slots: Layout, gain: float) -> bool | None:
@@ -195,15 +182,16 @@ def _reweighed(link: Link, column: Column, loadings: Array, keep: bool) -> Link:
 
 def _labelled(draws: Latents, expected: Expectations, slots: list[Slot]) -> dict[str, Any]:
     """Draws of the parameters themselves, with the names of their axes."""
-    posterior = jax.vmap(jax.vmap(lambda latents: inference.parameters_of(latents, expected)))(dict(draws))
+    posterior = jax.jit(jax.vmap(jax.vmap(lambda x: inference.parameters_of(x, expected))))(dict(draws))
     dims = {name: ["style"] for name in Style._fields}
     dims |= {"concentration": ["slot"], "population": ["slot", "value"], "loadings": ["slot", "value"]}
+    dims["leanings"] = ["slot", "style", "value"]
     arrays = {name: np.asarray(x) for name, x in posterior._asdict().items()}
     return {"posterior": arrays, "dims": dims, "coords": {"slot": list(map(str, slots))}}
 
 
-def _named(column: Column, row: Array) -> dict[Any, float]:
-    return {value: float(x) for value, x in zip(column.values, row, strict=False) if value is not None}
+def _named(column: Column, row: Array) -> dict[Any, Any]:
+    return {value: x for value, x in zip(column.values, row.tolist(), strict=False) if value is not None}
 
 
 def _table(rows: Sequence[Any], filler: float = 0.0) -> Array:

@@ -20,7 +20,7 @@ import numpy as np
 from jax.nn import logsumexp
 
 from penchant.models import draws, filter
-from penchant.models.bases import NOVELTY, tilted
+from penchant.models.bases import NOVELTY, leaning, tilted
 from penchant.models.filter import Array
 from penchant.models.fitting.panel import Column
 from penchant.models.observations import Observation
@@ -56,6 +56,7 @@ class Layout(NamedTuple):
 class Parameters(NamedTuple):
     population: Array  # [J, V]
     loadings: Array  # [J, V]
+    leanings: Array  # [J, S, V]
     concentration: Array  # [J]
     share: Array  # [S], as are the next four
     variety: Array
@@ -149,12 +150,12 @@ def sequence_log_likelihood(parameters: Parameters, slots: Layout, batch: Batch)
     """log p(sequence | style, level), as [Q, S, Z]. Z is 1 if no slot is linked."""
     p, width = parameters, slots.neighbours.shape[-1]
     bases = tilted(p.population, p.loadings, jnp) if slots.trait.any() else p.population[:, None]
-    bases = bases * slots.rare[:, None]
-    start = jax.tree.map(jnp.asarray, filter.init(len(p.share), bases.shape[1], width))
+    bases = leaning(bases, p.leanings[:, :, None], jnp) * slots.rare[:, None, None]  # [J, S, Z, V]
+    start = jax.tree.map(jnp.asarray, filter.init(len(p.share), bases.shape[2], width))
     j = batch.slot[batch.sequence]
     days = batch.days[..., None]
     urns = filter.Urn(
-        bases.transpose(0, 2, 1)[j, batch.value][..., None],  # Only the chosen value's base matters.
+        bases.transpose(0, 3, 1, 2)[j, batch.value][..., None],  # Only the chosen value's base matters.
         p.concentration[j][..., None] * p.variety,
         jnp.where(batch.first[..., None], 0, filter.hazard(p.hazard, p.hazard_per_day, days, jnp))[..., None],
         p.pull * jnp.exp(-p.hazard_per_day * days),

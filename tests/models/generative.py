@@ -1,0 +1,35 @@
+"""Users drawn from the model's story, written forward in NumPyro with no use of the filter."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro
+from numpyro import distributions as dist
+from numpyro import handlers
+
+
+def story(styles, population, loadings, concentration, steps):
+    """A style and a trait level; then in each slot a taste, drawn afresh at each change, and choices from it."""
+    share, variety, hazard = (
+        jnp.array([getattr(s, name) for s in styles]) for name in ("share", "variety", "hazard")
+    )
+    style = numpyro.sample("style", dist.Categorical(share))
+    level = numpyro.sample("level", dist.DiscreteUniform(-2, 2)) / 2
+    base = jax.nn.softmax(jnp.log(population) + 2.5 * level * loadings)
+    with numpyro.plate("step", steps, dim=-2), numpyro.plate("slot", len(population), dim=-1):
+        changes = numpyro.sample("change", dist.Bernoulli(hazard[style]))
+        fresh = numpyro.sample("fresh", dist.Dirichlet(variety[style] * concentration[:, None] * base))
+        began = jax.lax.cummax(changes * jnp.arange(steps)[:, None])
+        taste = numpyro.deterministic("taste", fresh[began, jnp.arange(len(population))])
+        numpyro.sample("choice", dist.Categorical(taste))
+
+
+def draw_users(count, styles, population, loadings, concentration, steps, seed=0):
+    """Choices as [users, steps, slots], and tastes as [users, steps, slots, values]."""
+    arrays = [jnp.array(x, float) for x in (population, loadings, concentration)]
+
+    def one(key):
+        trace = handlers.trace(handlers.seed(story, key)).get_trace(styles, *arrays, steps)
+        return trace["choice"]["value"], trace["taste"]["value"]
+
+    return tuple(map(np.asarray, jax.jit(jax.vmap(one))(jax.random.split(jax.random.PRNGKey(seed), count))))

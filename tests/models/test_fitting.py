@@ -1,0 +1,227 @@
+import json
+import math
+from dataclasses import replace
+
+import jax
+import numpy as np
+import pytest
+
+import penchant
+from penchant import Engine, InvalidInput, Prior
+from penchant.engine.fit import user_histories
+from penchant.models.fitting import population
+from penchant.models.fitting.panel import Column, choices
+from penchant.models.links import Origin
+from penchant.models.prior import SlotPrior, Style
+from penchant.tools import Slot
+from tests.models import abstract
+from tests.models.generative import draw_users
+from tests.travel import TEXT, day, one_of, tool
+
+STYLES = (Style(0.5, 0.5, 0.05, 0.0, 0.0), Style(0.5, 3.0, 0.05, 0.0, 0.0))
+POPULATION = np.array([[0.5, 0.3, 0.2], [0.2, 0.2, 0.6], [1 / 3] * 3, [0.6, 0.3, 0.1], [0.2, 0.5, 0.3]])
+LOADINGS = np.array([[0.6, 0, -0.6], [0.6, 0, -0.6], [0, -0.6, 0.6], [0, 0, 0], [0, 0, 0]])
+CONCENTRATION = [1.0, 1.0, 1.0, 0.4, 4.0]
+EXTRAS = tool(
+    "play",
+    artist=TEXT,
+    genre=TEXT,
+    zorp=TEXT,
+    payee=TEXT,
+    moods={"type": "array", "items": one_of("calm", "loud", "odd")},
+)
+TOOLS = [*abstract.tools([3] * 5), EXTRAS]
+
+
+@pytest.fixture(scope="module")
+def log():
+    made, _ = draw_users(300, STYLES, POPULATION, LOADINGS, CONCENTRATION, 12)
+    records = [abstract.record(f"user-{u}", t, j, x) for (u, t, j), x in np.ndenumerate(made)]
+    for u, t in np.ndindex(30, 4):
+        artist = f"secret band {u}" if u < 4 else ["Abba", "Björk"][u % 2]
+        arguments = {
+            "artist": artist,
+            "genre": f"g{u}-{t}",
+            "zorp": "xy"[u % 2],
+            "payee": "Landlord",
+            "moods": ["calm"],
+        }
+        records.append(
+            {"user": f"user-{u}", "at": day(t).isoformat(), "tool": "play", "arguments": arguments}
+        )
+    return records
+
+
+@pytest.fixture(scope="module")
+def prior(log):
+    """Fitted from two true links and a false one; the third true link is left to be found."""
+    hints = abstract.links({0: ("x", [1.0, 0, -1.0]), 1: ("x", [1.0, 0, -1.0]), 3: ("x", [1.0, 0, -1.0])})
+    return penchant.fit(
+        TOOLS, log, edges=[replace(link, origin=Origin.PROPOSED) for link in hints], steps=500
+    )
+
+
+def test_fitting_recovers_known_parameters(prior):
+    fitted = [prior.slots[Slot(f"t{j}", "flavour")] for j in range(5)]
+    assert np.array([list(slot.base.values()) for slot in fitted]) == pytest.approx(POPULATION, abs=0.07)
+    assert fitted[4].concentration / fitted[3].concentration == pytest.approx(10, rel=0.4)
+    share, variety, hazard, _, pull = np.array(prior.styles).T
+    assert share @ hazard == pytest.approx(0.05, abs=0.025)
+    assert share @ pull < 0.05
+    spread = math.sqrt(share @ (np.log(variety) - share @ np.log(variety)) ** 2)
+    assert spread == pytest.approx(math.log(6) / 2, abs=0.3)
+    assert prior.diagnostics["converged"]
+
+
+def test_fitting_reweighs_cuts_and_discovers_links(prior):
+    links = {link.slot.tool: link for link in prior.links if link.slot.tool != "play"}
+    for j in range(3):
+        link = links[f"t{j}"]
+        assert link.trait.name == "x"
+        assert [link.weight * score for score in link.scores.values()] == pytest.approx(LOADINGS[j], abs=0.2)
+    assert links["t3"].weight == 0
+    assert "t4" not in links
+
+
+def test_a_prior_names_no_user_and_no_rare_value(prior, tmp_path):
+    prior.save(tmp_path / "prior.json")
+    text = (tmp_path / "prior.json").read_text()
+    assert not any(secret in text for secret in ("user-", "secret band", "g1-1", "Landlord"))
+    assert set(prior.slots[Slot("play", "artist")].base) == {"Abba", "Björk"}
+    assert Prior.load(tmp_path / "prior.json") == prior
+
+
+def test_data_refine_what_is_a_preference_but_never_promote_a_payee(prior):
+    call = {"artist": "Abba", "genre": "pop", "zorp": "x", "payee": "Landlord"}
+    filled = []
+    for engine in (Engine(TOOLS), Engine(TOOLS, prior=prior)):
+        for _ in range(12):
+            engine.observe("new", "play", call)
+        filled.append(set(engine.decide("new", "play").arguments))
+    assert filled == [{"artist", "genre"}, {"artist", "zorp"}]
+
+
+def test_a_prior_outlives_changes_to_the_tools(prior):
+    engine = Engine([*abstract.tools([4, 2]), tool("new", colour=one_of("red", "blue"))], prior=prior)
+    added = engine.belief("u", "t0", "flavour").probabilities
+    assert sum(added.values()) == pytest.approx(1)
+    assert added["pa"] > added["pd"] > 0.05
+    assert engine.belief("u", "new", "colour").probabilities == pytest.approx({"red": 0.5, "blue": 0.5})
+    assert Engine(TOOLS, prior=prior).belief("u", "play", "moods").probabilities["calm"] > 0.9
+
+
+def test_draws_open_in_arviz(prior):
+    posterior = prior.to_arviz().posterior
+    assert posterior["concentration"].sel(slot="t4.flavour").std() > 0
+    assert float(posterior["memory"].median()) == pytest.approx(prior.memory, abs=0.03)
+    with pytest.raises(InvalidInput, match="draws"):
+        Prior().to_arviz()
+
+
+@pytest.mark.filterwarnings("ignore:The fit may not")
+def test_nuts_samples_the_same_posterior_and_reports_on_it(log):
+    few = [r for r in log if r["tool"] == "t3" and int(r["user"][5:]) < 60]
+    done = []
+    sampled = penchant.fit(TOOLS, few, method="nuts", steps=300, on_progress=done.append)
+    assert list(sampled.slots[Slot("t3", "flavour")].base.values()) == pytest.approx(POPULATION[3], abs=0.15)
+    assert sampled.diagnostics["r_hat"] < 1.3
+    assert sampled.to_arviz().posterior.sizes["chain"] == 2
+    assert done == sorted(done) and done[-1] == pytest.approx(1)
+
+
+def test_the_jax_replay_equals_the_engine():
+    """On an unlinked enum too large for the urn's columns, an ordered scale and two linked slots."""
+    rng, slots = np.random.default_rng(0), {0: ("x", [1.0, 0.0, -1.0]), 1: ("x", [0.3, -0.5, 0.0])}
+    tools = [
+        *abstract.tools([3, 3, 15]),
+        tool("t3", spice_level={"type": "integer", "minimum": 1, "maximum": 3}),
+    ]
+    names = [*(Slot(f"t{j}", "flavour") for j in range(3)), Slot("t3", "spice_level")]
+    lean = [0.5, -0.5, 0.0, 1.0]
+    prior = Prior(
+        trait_hazard=0.0,
+        slots={names[1]: SlotPrior({"qa": 0.5, "qb": 0.3, "qc": 0.2}, 2.0, None, {"qa": lean})},
+    )
+    engine, log = Engine(tools, edges=abstract.links(slots), prior=prior), []
+    for u, t in np.ndindex(6, 50):
+        log.append(abstract.record(str(u), t, j := rng.integers(4), k := rng.integers(3), days=9 * t))
+        if j == 3:
+            log[-1]["arguments"] = {"spice_level": int(k) + 1}
+    expected = np.zeros(6)
+    for row in log:
+        [(argument, value)] = row["arguments"].items()
+        chance = engine.belief(row["user"], row["tool"], argument, at=row["at"]).probabilities[value]
+        expected[int(row["user"])] += math.log(chance)
+        engine.observe(**row)
+
+    made = [choices(history) for history in user_histories(engine.tools, log)]
+    columns = [
+        Column(engine.tools.argument(s).domain, {u: own[s] for u, own in enumerate(made)}) for s in names
+    ]
+    layout, batches = population.layout(columns, [1, 1, 0, 0]), population.pack(columns, 100)
+    bases, loadings = np.zeros((2, 4, 15))
+    bases[[0, 3], :3], bases[1, :3], bases[2] = 1 / 3, (0.5, 0.3, 0.2), 1 / 15
+    leanings = np.zeros((4, 4, 15))
+    leanings[1, :, 0] = lean
+    loadings[:2, :3] = [row for _, row in slots.values()]
+    parameters = population.Parameters(
+        bases, loadings, leanings, np.array([1, 2, 1, 1]), *np.array(prior.styles).T, prior.memory
+    )
+    replay = jax.jit(jax.vmap(lambda p, batch: population.log_likelihood(p, layout, batch), (None, 0)))
+    replayed, real = np.asarray(replay(parameters, batches)), batches.users >= 0
+    assert replayed[real] == pytest.approx(expected[batches.users[real]], abs=0.002)
+
+
+def test_common_values_are_discovered_and_worthless_ones_cut():
+    from penchant.models.fitting.discovery import value_links
+
+    rng, colours = np.random.default_rng(0), ["red", "green", "blue"]
+    tools = [
+        tool("a", tint=one_of(*colours), guests={"type": "integer"}),
+        tool("b", shade=one_of(*colours), passengers={"type": "integer"}),
+    ]
+    engine, log = Engine(tools), []
+    for u in range(80):
+        for name, (colour, count) in (("a", ("tint", "guests")), ("b", ("shade", "passengers"))):
+            arguments = {colour: colours[u % 3], count: int(rng.integers(1, 5))}
+            log.append({"user": u, "at": "2025-01-01", "tool": name, "arguments": arguments})
+    made = [choices(history) for history in user_histories(engine.tools, log)]
+    columns = {
+        a.slot: Column(a.domain, dict(enumerate(own[a.slot] for own in made)))
+        for a in engine.tools.arguments()
+    }
+    known = {link.slot: link for link in engine._graph.links if link.trait.name == "party_size"}
+    weights = {
+        k.slot.argument: k.weight for k in value_links(columns, known, [s for s in columns if s not in known])
+    }
+    assert weights == {"guests": 0, "passengers": 0, "tint": 1, "shade": 1}
+
+
+def test_bad_input_to_fit_is_named():
+    with pytest.raises(InvalidInput, match="'svi'"):
+        penchant.fit(TOOLS, [], method="svy")
+    with pytest.raises(InvalidInput, match="Nothing to fit"):
+        penchant.fit(TOOLS, [abstract.record("alone", 0, 0, 0)])
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"format": 2}, "format 2"),
+        ({"kind": None}, "not a prior"),
+        ({"memory": math.nan}, "memory"),
+        ({"styles": 3}, ""),
+    ],
+)
+def test_a_bad_prior_file_is_refused(tmp_path, change, named):
+    (tmp_path / "prior.json").write_text(json.dumps(Prior().to_dict() | change))
+    with pytest.raises(InvalidInput, match=f"prior.json.*{named}"):
+        Prior.load(tmp_path / "prior.json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_prior_opens_as_editors_save_it(tmp_path, encoding):
+    (tmp_path / "prior.json").write_bytes(
+        json.dumps(Prior().to_dict(), indent=1).replace("\n", "\r\n").encode(encoding)
+    )
+    assert Prior.load(tmp_path / "prior.json") == Prior()
