@@ -52,6 +52,9 @@ def test_forced(checker, expressions, call, forced):
     [
         ("amount <= 500", {}, ("amount",)),
         ("bags <= 2", {}, ()),
+        ("nights * max_price <= 900", {}, ("nights",)),
+        ("max_price >= 50", {}, ("max_price",)),
+        ("max_price <= 400 and implies(refundable, max_price <= 200)", {}, ("refundable",)),
         ("bags <= 1", {}, ("bags",)),
         ("not given(amount) or amount <= 500", {}, ()),
         ('implies(hours > 6, cabin != "basic")', {"hours": 3}, ()),

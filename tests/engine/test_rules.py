@@ -276,10 +276,11 @@ def test_no_reply_of_an_llm_makes_a_ready_decision_that_breaks_a_rule():
         small_calls,
     )
     def whatever_it_replies(schema, texts, history, reply):
-        engine = prepared(schema, texts, history, ScriptedLLM(lambda request: reply))
+        quotes = [{"argument": name, "quote": "lovely and quiet"} for name in reply]
+        engine = prepared(schema, texts, history, ScriptedLLM(lambda request: reply | {"_quotes": quotes}))
         messages = [{"role": "user", "content": "Book something lovely and quiet, the way I would like it."}]
         with suppress(LLMError):
-            decision = engine.complete("ana", "book", messages=messages, examples=["Booked before."])
+            decision = engine.complete("ana", "book", messages=messages)
             assert not decision.ready or engine.check("ana", "book", decision.arguments).ok
             used.append(decision.ready and "llm" in decision.sources.values())
 

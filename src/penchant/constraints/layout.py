@@ -327,7 +327,8 @@ def _surely(test: Test, value: Any) -> bool:
 
 def _nullable(test: Test) -> bool:
     """Does a schema go out of its way to allow null, as opposed to allowing anything?"""
-    return _surely(test, None) and not all(_surely(test, value) for value in ("", 0, False, [], {}))
+    samples: list[Any] = ["", 0, False, [], {}]
+    return _surely(test, None) and not all(_surely(test, sample) for sample in samples)
 
 
 def _holds_null(value: Any) -> bool:

@@ -195,17 +195,22 @@ class Partial:
         rules = (node for node, c in zip(component.nodes, component.conditions, strict=True) if c.rule)
         return limit if any(residual(node, beyond) is FALSE for node in rules) else None
 
-    def _needed(self, component: Component, leeway: Leeway) -> Iterator[str]:
-        """The open arguments of each condition that is not true of the call as it stands."""
+    def _needed(self, component: Component, leeway: Leeway) -> list[str]:
+        """The open arguments of each condition that is not true of the call as it stands.
+
+        A limit that hangs on other choices waits for them, since the rules may then set it.
+        """
         standing = {**dict.fromkeys(component.paths, UNDEFINED), **self.scope, **self.blanks}
-        yield from leeway.indispensable
+        waiting = {path for path in component.paths if self.layout.leaves[path].limit} - leeway.forced.keys()
+        needed = list(leeway.indispensable)
         for node in component.nodes:
             if evaluate(node, standing) is not True:
                 paths = [
                     path for path in node.paths if path not in self.scope and path not in leeway.forbidden
                 ]
-                if not any(path in leeway.indispensable for path in paths):
-                    yield from _awaited(node, paths, standing)
+                if not any(path in leeway.indispensable and path not in waiting for path in paths):
+                    needed += _awaited(node, paths, standing)
+        return [path for path in needed if path not in waiting] or needed
 
     def _holds(self, nodes: Sequence[Node], scope: Scope) -> bool:
         try:

@@ -183,7 +183,8 @@ def _onto(rule: Rule, link: Link, catalogue: Catalogue, graph: PreferenceGraph) 
     argument = catalogue.argument(link.slot)
 
     def linked() -> tuple[PreferenceGraph, Linked]:
-        own = {field.name: getattr(rule, field.name) for field in fields(Rule)} | {"tool": link.slot.tool}
+        own = {field.name: getattr(rule, field.name) for field in fields(Rule)}
+        own["tool"] = link.slot.tool
         return graph, Linked(**own, rewritten=_rewrite(rule.expression, link, argument, graph))
 
     # The entry holds the graph, which keeps its id from being used again.
