@@ -41,11 +41,13 @@ constraints:
 	} > constraints.txt
 
 # uv is many times faster than pip, but it does not read pip's settings, so pip has the last word.
+# Compiling now keeps commands quick to start where PYTHONDONTWRITEBYTECODE is set.
 define install
 @echo "Installing $(2) into $(VENV)..." >&2
 @{ { test -x $(BIN)/uv || $(BIN)/python -m pip install -q -c constraints.txt uv; } && \
-   $(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt -e '$(1)'; } || \
+   $(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c constraints.txt -e '$(1)'; } || \
  { echo "Trying again with pip..." >&2; $(BIN)/python -m pip install -q -c constraints.txt -e '$(1)'; }
+@$(BIN)/python -m compileall -q src
 endef
 
 $(VENV)/.base: pyproject.toml constraints.txt | $(BIN)/pip

@@ -82,7 +82,7 @@ def belief(terminal: Terminal, belief: Belief) -> None:
         low, high = belief.interval(value)
         return [shown(value), bar(belief.probabilities[value]), f"{percent(low)} to {percent(high)}"]
 
-    unseen = [["(any other)", bar(belief.unseen), ""]] if belief.unseen else []
+    unseen: list[list[object]] = [["(any other)", bar(belief.unseen), ""]] if belief.unseen else []
     rows = [*map(row, likeliest(belief.probabilities, MAX_LISTED)), *unseen]
     terminal.table(["Value", "Chance", "90% interval"], rows)
     terminal.say()

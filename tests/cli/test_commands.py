@@ -1,0 +1,187 @@
+"""Each command does what the library does."""
+
+import json
+import random
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+from penchant import Decision, Edge, Engine, Prior, Verdict
+from penchant.cli import inputs
+from penchant.engine.edges import load_edges, save_edges
+from penchant.tools import load_tools
+
+FLIGHT = {"to": "Rome", "cabin": "economy", "seat": "aisle"}
+
+
+def library():
+    return Engine("tools.json", store="prefs.db")
+
+
+def test_import_counts_a_file_once(penchant):
+    report = penchant("import", "calls.jsonl", "--json").json
+    assert (report["read"], report["added"]) == (8, 0)
+
+
+def test_import_maps_columns_and_reports_what_the_schema_lacks(penchant):
+    Path("log.csv").write_text("kunde;at;tool;cabin\nbo;01/02/2026;book_flight;steerage\n")
+    assert "--day-first" in penchant("import", "log.csv", "--column", "user=kunde", status=2).err
+    assert "steerage" in penchant("import", "log.csv", "--column", "user=kunde", "--month-first").out
+    assert penchant("export", "bo").json[0]["at"].startswith("2026-01-02")
+
+
+def test_a_long_import_shows_progress_apart_from_its_result(penchant):
+    rows = (
+        {"user": f"u{n}", "at": "2026-01-01", "tool": "book_flight", "arguments": FLIGHT} for n in range(1000)
+    )
+    Path("long.json").write_text(json.dumps(list(rows)))
+    done = penchant("import", "long.json", "--json")
+    assert done.json["added"] == 1000
+    assert "1,000 records" in done.err
+
+
+def test_show_is_the_profile(penchant):
+    with library() as engine:
+        assert penchant("show", "ana", "--json").json == json.loads(
+            json.dumps(engine.profile("ana").to_dict())
+        )
+    assert "established" in penchant("show", "ana").out
+    assert penchant("show", "ana", "--at", "2001-01-01", "--json").json["beliefs"] == []
+    assert len(penchant("show", "ana", "book_flight", "--json").json) == 4
+    assert "choice of economy" in penchant("show", "ana", "book_flight", "cabin").out
+    assert "Did you mean 'ana'" in penchant("show", "Anna").out
+
+
+def test_decide_is_the_library_s_decision(penchant):
+    Path("call.json").write_text('{"to": "Rome"}', "utf-16")
+    with library() as engine:
+        expected = engine.decide("ana", "book_flight", {"to": "Rome"}, suggested={"cabin": "first"})
+    for form in ('{"to": "Rome"}', "@call.json", "to=Rome"):
+        done = penchant("decide", "ana", "book_flight", form, "--suggested", "cabin=first", "--json")
+        assert Decision.from_json(done.out) == expected
+    assert expected.arguments == FLIGHT
+
+
+def test_pairs_take_the_schema_s_types():
+    text = {"type": "string"}
+    properties = {
+        "n": {"type": "integer"},
+        "tags": {"type": "array", "items": text},
+        "address": {"type": "object", "properties": {"zip": text, "city": text}},
+    }
+    tool = load_tools([{"name": "ship", "input_schema": {"type": "object", "properties": properties}}])[
+        "ship"
+    ]
+    words = ["n=2", "tags=7", "address.zip=1234", "address.city=null", "other=true"]
+    expected = {"n": 2, "tags": ["7"], "address": {"zip": "1234", "city": "null"}, "other": True}
+    assert inputs.mapping(words, "ARGUMENTS", tool) == expected
+    assert inputs.mapping(['tags=["a","b"]'], "ARGUMENTS", tool) == {"tags": ["a", "b"]}
+
+
+def test_settings_reach_the_engine(penchant):
+    def room(*flags):
+        return penchant("show", "ana", "book_hotel", "room", "--json", *flags).json["probabilities"]
+
+    save_edges([Edge("book_hotel", "room", "thrift", order=["standard", "deluxe", "suite"])], "edges.json")
+    assert room()["standard"] > room("--no-transfer")["standard"] > room("--edges", "edges.json")["standard"]
+    careful = penchant("decide", "ana", "book_flight", "to=Rome", "--policy", '{"wrong_cost": 1e6}', "--json")
+    assert not careful.json["ready"]
+
+
+def test_questions_are_answered_one_after_another(penchant):
+    decision = penchant("decide", "bo", "book_flight", "to=Rome", "--save", "asked.json", "--json").json
+    while question := decision["question"]:
+        decision = penchant(
+            "answer", "asked.json", FLIGHT[question["argument"]], "--save=asked.json", "--json"
+        ).json
+    assert decision["ready"]
+    assert decision["arguments"] == FLIGHT
+    assert len(penchant("export", "bo").json) == 2
+    assert "no question" in penchant("answer", "asked.json", "--skip", status=2).err
+
+
+@pytest.mark.parametrize("owner", ["ana", "--everybody"])
+def test_a_rule_blocks_until_it_is_retracted(penchant, owner):
+    call = ("check", "ana", "book_flight", json.dumps(FLIGHT), "max_price=650")
+    rule = penchant("require", owner, "book_flight", "max_price <= 400", "--reason", "Thrift", "--json").json
+    assert Verdict.from_json(penchant(*call, "--json", status=1).out).repair == FLIGHT | {"max_price": 400}
+    assert "Thrift" in penchant(*call, status=1).out
+    assert "blocked" in penchant("decide", *call[1:]).out
+    assert rule["id"] in penchant("show", "ana").out
+    assert "RuleConflict" in penchant("require", "ana", "book_flight", "max_price > 500", status=2).err
+    penchant("retract", owner, rule["id"])
+    assert penchant(*call).out.startswith("ok")
+    penchant("accept", owner, rule["id"])
+    penchant(*call, status=1)
+
+
+def test_with_no_store_check_says_that_no_rules_apply(penchant, monkeypatch):
+    monkeypatch.delenv("PENCHANT_STORE")
+    assert "no preferences or rules" in penchant("check", "ana", "book_flight", json.dumps(FLIGHT)).err
+    assert "needs --store" in penchant("import", "calls.jsonl", status=2).err
+
+
+def test_export_and_import_move_everything_without_tools(penchant, monkeypatch):
+    with library() as engine:
+        engine.require(None, "book_hotel", "nights <= 14")
+        engine.require("ana", "book_flight", "max_price <= 400", reason="東京\n")
+        engine.retract("bo", engine.tell("bo", "book_flight", "seat", "window"))
+        expected = {owner: engine.export(owner) for owner in (None, "ana", "bo")}
+    monkeypatch.delenv("PENCHANT_TOOLS")
+    assert penchant("export", "ana").json == expected["ana"]
+    assert penchant("export", "bo", "--everybody").json == expected[None] + expected["bo"]
+    for words in (["nobody"], ["--all"]):
+        Path("export.json").write_text(penchant("export", *words).out)
+        penchant("import", "export.json", "--store", "copy.db")
+    with Engine([], store="copy.db") as copy:
+        assert {owner: copy.export(owner) for owner in expected} == expected
+    assert penchant("forget", "ana", "--json").json["erased"] == len(expected["ana"])
+    assert penchant("export", "--all").json == expected[None] + expected["bo"]
+
+
+def test_graph_prints_and_writes(penchant):
+    edges = penchant("graph", "-o", "graph.graphml", "--json").json["edges"]
+    written = nx.read_graphml("graph.graphml")
+    assert edges
+    assert all(written.has_edge(f"{e['tool']}.{e['argument']}", e["trait"]["name"]) for e in edges)
+    assert "suite → deluxe → standard" in penchant("graph", "--output", "graph.svg").out
+    assert "<svg" in Path("graph.svg").read_text("utf-8")
+
+
+def test_proposed_edges_are_saved_and_shown(penchant, monkeypatch):
+    from penchant.models.links import Origin
+
+    link = Edge("book_table", "price_range", "eco", order=["expensive", "cheap"]).link(Origin.PROPOSED)
+    monkeypatch.setattr("penchant.cli.learning.propose_edges", lambda tools, llm, everything: [link])
+    assert "proposed" in penchant("graph", "--propose", "edges.json", "--llm", "any").out
+    assert load_edges("edges.json") == [link]
+
+
+@pytest.fixture
+def panel(penchant):
+    rng = random.Random(0)
+    rows = ["user,at,tool,price_range"]
+    for user in range(12):
+        habit = rng.choice(["cheap", "moderate"])
+        rows += [f"u{user},2026-01-{day:02},book_table,{habit}" for day in range(1, 7)]
+    Path("panel.csv").write_text("\n".join(rows))
+    return "panel.csv"
+
+
+def test_fit_writes_a_prior_that_other_commands_use(penchant, panel):
+    done = penchant("fit", panel, "--steps", "20", "--day-first", "--json")
+    assert done.json["diagnostics"] == Prior.load("prior.json").diagnostics
+    assert "Fitting" in done.err
+    belief = penchant("show", "new", "book_table", "price_range", "--prior", "prior.json", "--json").json
+    assert belief["probabilities"]["expensive"] < 0.2
+
+
+def test_calibration_prints_the_report_that_it_saves(penchant, panel):
+    words = ("experiment", "calibration", "--tools", "tools.json", "--test", panel, "--no-ablations")
+    report = penchant(*words, "--seed", "3", "--out", "results", "--json").json
+    assert report == json.loads(Path("results/calibration.json").read_text("utf-8"))
+    assert report["settings"]["seed"] == 3
+    printed = penchant(*words).out
+    assert all(label in printed for label in report["tables"][0]["rows"])
+    assert "calibration" in penchant("experiment").out
