@@ -1,0 +1,54 @@
+"""Asking a language model for a reason behind a user's choices."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from penchant.llm_adapters.protocol import LLM
+from penchant.llm_adapters.structured import ask_json, record
+
+ALWAYS = "always"
+MAX_CHOICES = 8
+MAX_NAME = 60
+
+_INSTRUCTIONS = f"""\
+Name one reason behind this user's choices, in a few words.
+For a trait, set "when" to "{ALWAYS}" and list the options that such a person picks, one for each argument, \
+also in unused tools.
+For a preference that holds only at times, give its condition and one option.
+Do not repeat a known or rejected reason: mend it or find another."""
+
+
+class Proposal(NamedTuple):
+    """``choices`` are among the options that were shown, and ``when`` among the conditions."""
+
+    reason: str
+    when: str | None
+    choices: tuple[str, ...]
+
+
+class Brief(NamedTuple):
+    """What the model is shown."""
+
+    history: Mapping[str, Mapping[str, int]]  # How often each value of each argument was chosen.
+    under: Mapping[str, Mapping[str, int]]  # For each condition, how often each option was chosen.
+    options: Sequence[str]
+    known: Sequence[str]
+
+
+def hypothesise(llm: LLM, brief: Brief, rejected: Sequence[tuple[Proposal, Sequence[str]]]) -> Proposal:
+    """A proposal, given the earlier ones and why each was rejected."""
+    feedback = [
+        {"reason": old.reason, "when": old.when or ALWAYS, "choices": old.choices, "problems": problems}
+        for old, problems in rejected
+    ]
+    parts = {"conditions": brief.under, "options": brief.options, "known": brief.known, "rejected": feedback}
+    data: dict[str, Any] = {"history": brief.history, **{name: part for name, part in parts.items() if part}}
+    option = {"type": "string", "enum": list(brief.options)}
+    schema = record(
+        reason={"type": "string", "maxLength": MAX_NAME},
+        when={"type": "string", "enum": [ALWAYS, *brief.under]},
+        choices={"type": "array", "items": option, "minItems": 1, "maxItems": MAX_CHOICES},
+    )
+    answer = ask_json(llm, _INSTRUCTIONS, data, schema, max_tokens=4096)
+    when = None if answer["when"] == ALWAYS else answer["when"]
+    return Proposal(" ".join(answer["reason"].split()), when, tuple(dict.fromkeys(answer["choices"])))
