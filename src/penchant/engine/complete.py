@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from penchant.engine.decision import Basis, Decision, Request
 from penchant.engine.ingest import NO_LLM
 from penchant.errors import LLMError
-from penchant.evidence.entities import candidates, cued
+from penchant.evidence.entities import candidates, cued, names
+from penchant.evidence.glossary import gloss, is_foreign
 from penchant.evidence.mentions import backed, flag, spoken, stated
 from penchant.evidence.transcripts import Role, Turn, read_turns
 from penchant.evidence.voice import assertions, own_words
@@ -18,8 +19,9 @@ from penchant.llm_adapters import LLM
 from penchant.llm_adapters.calibration import calibration_for
 from penchant.llm_adapters.embeddings import embedder
 from penchant.llm_adapters.fill import Filling, Form, fill
-from penchant.llm_adapters.shortlist import Shortlist, Topic, chances
-from penchant.llm_adapters.translation import in_english, is_foreign
+from penchant.llm_adapters.shortlist import Shortlist, chances
+from penchant.llm_adapters.topics import Topic
+from penchant.llm_adapters.translation import in_english
 from penchant.models import roles
 from penchant.tools import Argument, Tool
 
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from penchant.engine.core import Core
 
 MAX_REQUEST = 8000  # Of a longer conversation, only this many of the last characters are read.
+UNEXPLAINED = 3  # With this many words that no value accounts for, a request may speak against a habit.
 HINT = 0.15  # The shortlist's chance above which words may be a paraphrase of a value.
 
 
@@ -55,7 +58,9 @@ def complete(
     words = "\n".join(own_words(turn.text) for turn in turns if turn.role is Role.USER)[-MAX_REQUEST:]
     small = calibration_for(llm).method == "closed"
     if small:
-        words = "\n".join(in_english(llm, sentence) for sentence in sentences(words)[-12:])
+        words = "\n".join(
+            sentence if gloss(sentence) else in_english(llm, sentence) for sentence in sentences(words)[-12:]
+        )
     decision = engine._settle(_with_stated(found, decision._request, words))
     if decision.violations and decision.question is not None:
         return decision  # What the user asked for breaks a rule, and nothing that is added can mend that.
@@ -76,7 +81,9 @@ def _dialogue(turns: Sequence[Turn]) -> list[dict[str, str]]:
     kept, room = list[dict[str, str]](), MAX_REQUEST
     for turn in reversed(turns):
         if turn.role in (Role.USER, Role.ASSISTANT) and turn.text and room > 0:
-            text = (own_words(turn.text) if turn.role is Role.USER else turn.text)[-room:]
+            text = turn.text[
+                -room:
+            ]  # Pasted text too: no value is kept unless the user's own words call for it.
             kept.append({turn.role.value: text})
             room -= len(text)
     return kept[::-1]
@@ -139,6 +146,8 @@ def form_for(engine: "Core", decision: Decision, words: str, paths: Sequence[str
     unset = [argument for path, argument in tool.arguments.items() if path not in request.given or paths]
     hints = _hints(tool, unset, words)
     spent = {fold(str(value)) for value in tool.flatten(decision.arguments).values()}
+    explained = keywords(" ".join([tool.name, tool.description[:120], *spent, *names(words)]))
+    says_more = is_foreign(words) or len(set(keywords(words)) - set(explained)) >= UNEXPLAINED
 
     def is_open(argument: Argument) -> bool:
         if (basis := decision.sources.get(argument.path)) is None:
@@ -148,7 +157,7 @@ def form_for(engine: "Core", decision: Decision, words: str, paths: Sequence[str
         others = [*hints.get(argument.path, ())]
         if argument.domain.values is None or argument.domain.type == "integer":
             others += candidates(argument, words, today)
-        return is_foreign(words) or any(fold(str(value)) not in spent for value in others)
+        return says_more or any(fold(str(value)) not in spent for value in others)
 
     paths = paths or [argument.path for argument in unset if is_open(argument)]
     given = {path: value for path, value in request.given.items() if path not in paths}

@@ -43,7 +43,7 @@ _PLACES = {"first": 0, "former": 0, "second": 1, "third": 2, "fourth": 3, "last"
 
 
 def word(engine: "Engine", decision: Decision, language: str | None = None) -> str:
-    """What to say to the user: the model's wording if the strategy survives in it, and else the template's."""
+    """What to say to the user: the model's wording if the strategy survives in it, or else the template."""
     language = language or engine.policy.language
     tool, question = engine.tools.tool(decision.tool), decision.question
     values = tool.flatten(decision.arguments)

@@ -1,5 +1,6 @@
 """From a chat transcript to records: statements, proposed rules, and the calls that were made."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -18,14 +19,18 @@ from penchant.llm_adapters.claims import Claim
 from penchant.llm_adapters.embeddings import embedder
 from penchant.llm_adapters.extract import extract
 from penchant.llm_adapters.passages import Passage, passages
-from penchant.llm_adapters.shortlist import Shortlist, Topic, chances
-from penchant.tools import Argument, Domain, Slot, Tool
+from penchant.llm_adapters.shortlist import Shortlist, chances
+from penchant.llm_adapters.topics import Topic
+from penchant.models.observations import observations
+from penchant.tools import Argument, Domain, Slot, Tool, Value
 
 if TYPE_CHECKING:
     from penchant.engine.core import Core
 
 NO_LLM = 'needs a language model. Pass llm="provider/model" to Engine, or set PENCHANT_LLM.'
 REQUEST_RELIABILITY = 0.7  # At most: one request says less of next time than "I always…" does.
+MAX_BACKING = 50  # How many of the user's last sentences can back a call's values.
+MAX_RECENT = 200  # How many of the user's last records supply the values that they may speak of again.
 MAX_SITUATIONS = 12  # A context key with more values than this holds ids, not situations.
 
 
@@ -55,8 +60,8 @@ def ingest(
         _refuse_to_lose(engine, said, calls)
     else:
         calibration = calibration_for(engine.llm)
-        shortlist = Shortlist(topics(engine), embedder() if said else None)
-        start, known = _resume(origin, stored), _situations(stored)
+        shortlist = Shortlist(topics(engine, stored), embedder() if said else None)
+        start, known = _resume(origin, stored), _situations(stored[-MAX_RECENT:])
         claims, _ = extract(engine.llm, calibration, shortlist, turns, start=start, known=known)
         for claim in claims:
             if not (
@@ -71,10 +76,13 @@ def ingest(
     return new
 
 
-def topics(engine: "Core") -> list[Topic]:
+def topics(engine: "Core", stored: Sequence[Record] = ()) -> list[Topic]:
     """What a user might speak of: preferences, numbers that could be limited, and traits on a scale."""
+    seen: defaultdict[Slot, dict[Value, None]] = defaultdict(dict)
+    for item in (item for record in stored[-MAX_RECENT:] for item in observations(record, engine.tools)):
+        seen[item.slot] |= dict.fromkeys(item.value if isinstance(item.value, tuple) else [item.value])
     found = [
-        Topic(argument, engine.tools[argument.slot.tool], habit)
+        Topic(argument, engine.tools[argument.slot.tool], habit, tuple(seen.get(argument.slot, ())))
         for argument in engine.tools.arguments()
         if argument.domain.type != "opaque"
         and ((habit := engine._is_preference(argument.slot)) or argument.domain.type in ("integer", "number"))
@@ -124,15 +132,14 @@ def _situations(stored: Sequence[Record]) -> dict[str, list[str]]:
 
 def _calls(engine: "Core", origin: Origin, turns: Sequence[Turn], said: Sequence[Passage]) -> Iterator[Call]:
     """A value is the user's if their own words, up to then, back it as more than an exception."""
-    session = origin.session
+    session, telling = origin.session, [passage for passage in said if passage.telling]
     for place, turn in enumerate(turns):
         for number, call in enumerate(turn.calls):
             if call.name not in engine.tools or call.arguments is None:
                 continue
             tool, session = engine.tools[call.name], session or origin.keys[place]
-            words = "\n".join(
-                [passage.text for passage in said if passage.turn < place and passage.telling][-50:]
-            )
+            heard = bisect_left(telling, place, key=lambda passage: passage.turn)
+            words = "\n".join(passage.text for passage in telling[max(0, heard - MAX_BACKING) : heard])
             arguments = validate.mapping(call.arguments, f"The arguments of {call.name}")
             sources = _sources(tool, arguments, words)
             overall = Source.USER if set(sources.values()) == {Source.USER} else Source.AGENT
@@ -219,10 +226,10 @@ def _records(engine: "Core", origin: Origin, claim: Claim, reliability: float) -
 
 
 def _expression(claim: Claim) -> str:
-    name, many = rules._spelled(claim.topic.argument.keys), claim.topic.argument.domain.many
+    name, many = rules.spelled(claim.topic.argument.keys), claim.topic.argument.domain.many
     value = int(claim.value) if isinstance(claim.value, float) and claim.value.is_integer() else claim.value
     operator = {"never": "!=", "at_most": "<=", "at_least": ">="}[claim.attitude]
     rule = f"all(each {operator} {value!r} for each in {name})" if many else f"{name} {operator} {value!r}"
     for key, wanted in claim.context.items():
-        rule = f"implies({rules._spelled(('context', key))} == {wanted!r}, {rule})"
+        rule = f"implies({rules.spelled(('context', key))} == {wanted!r}, {rule})"
     return rule

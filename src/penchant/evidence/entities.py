@@ -17,8 +17,8 @@ _NAME = re.compile(
     rf"|\b[A-Za-z]+[_-]?\d[\w-]*|\b\w+_\w+|{_WORD}(?: (?:(?:de|of|da|del) )?{_WORD})*"
 )
 _LOWER_NAME = re.compile(
-    r"\b(?:to|from|in|at|with) ([a-zà-ÿ]{3,}(?: [a-zà-ÿ]{3,})?)(?= (?:on|for|to|from|in|at|please|next"
-    r"|tomorrow)\b|[.,!?]|$)",
+    r"\b(?<!want )(?<!need )(?<!like )(?<!have )(?:to|from|in|at|with) ([a-zà-ÿ]{3,}(?: [a-zà-ÿ]{3,})??)"
+    r"(?= (?:on|for|to|from|in|at|please|next|today|tonight|tomorrow)\b|[.,!?]|$)",
     re.MULTILINE,
 )
 # The prepositions that introduce an argument, by the words of its name.
@@ -104,8 +104,10 @@ def names(text: str) -> list[str]:
     for match in _NAME.finditer(text):
         parts = match[0].split(" ")
         opens = not text[max(0, match.start() - 3) : match.start()].strip(" ")[-1:].strip(".!?\n")
-        if opens and parts[0].isalpha() and parts[0].istitle() and len(text.split()) > len(parts) + 1:
+        if opens and re.fullmatch(r"[A-Z][a-z'’]*", parts[0]) and len(text.split()) > len(parts) + 1:
             parts = parts[1:]  # Any word has a capital at the start of a sentence.
+        elif opens and fold(parts[0]) in _NOT_NAMES:
+            parts = parts[1:]
         while parts and fold(parts[-1]) in _NOT_NAMES:
             parts.pop()
         found += [" ".join(parts)] if parts else []

@@ -7,11 +7,13 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
+from penchant.evidence.glossary import gloss
 from penchant.evidence.voice import assertions
-from penchant.evidence.words import FILLERS, Word, fold, keywords, stem, stems, vocabulary, words
+from penchant.evidence.words import FILLERS, Word, fold, keywords, sentences, stem, stems, vocabulary, words
 from penchant.tools import Argument, Domain, Value
 from penchant.tools.domain import as_number
 
+MAX_TEXT = 20_000  # Only this many of the user's last characters can back a value.
 MONTHS = (
     "january",
     "february",
@@ -74,13 +76,25 @@ def backed(argument: Argument, value: Any, user_text: str) -> bool:
 
 @lru_cache(maxsize=4)
 def _asserted(text: str) -> str:
-    return "\n".join(assertions(text))
+    return "\n".join(assertions(text))[-MAX_TEXT:]
 
 
 def stance(argument: Argument, value: Value, text: str) -> bool | None:
     """Is the last mention of ``value`` for it or against it? ``None`` if there is none."""
     canonical = argument.domain.canonical(value)
     value = value if canonical is None else canonical
+    found = _stance(argument, value, text)
+    if found is None and argument.domain.values and (english := _glossed(text)):
+        return _stance(argument, value, english)
+    return found
+
+
+@lru_cache(maxsize=256)
+def _glossed(text: str) -> str:
+    return "\n".join(filter(None, map(gloss, sentences(text))))
+
+
+def _stance(argument: Argument, value: Value, text: str) -> bool | None:
     said = spoken(text)
     if (truth := flag(argument.domain, value)) is not None:
         wanted = _switch(argument, said)
@@ -227,15 +241,18 @@ def _switch(argument: Argument, said: Sequence[Word]) -> bool | None:
     name = [
         key for key in keywords(argument.keys[-1]) if key not in _AVERSE and key not in ("only", "requir")
     ]
+    name = [key for key in name if key not in stems(argument.slot.tool)] or name
     whole = "".join(name)  # "non_stop" may be said as one word, and "nonstop" as two.
-    found = [word for word, after in pairwise(said) if word.text + after.stem == whole]
-    found += [word for word in said if word.stem == whole]
-    if not found:
+    found = [word for word, after in pairwise(said) if word.text + after.stem == whole][-1:]
+    if not (found := found or [word for word in said if word.stem == whole][-1:]):
         found = list({word.stem: word for word in said if word.stem in name}.values())
         if len(found) < max(2, len(name) / 2):
             return None
-    negated = found[-1].negated
-    return negated if is_averse(argument) else not negated
+    if is_averse(argument):
+        return any(word.negated for word in found)
+    # "Avoid traffic" affirms a switch whose own name says "detour to avoid traffic".
+    inner = {word.stem for word in words(argument.keys[-1].replace("non", "")) if word.negated}
+    return all(word.negated == (word.stem in inner) for word in found)
 
 
 def _in_other_words(value: str, text: str, said: Sequence[Word]) -> bool:

@@ -12,7 +12,7 @@ Bound = Literal["at_most", "at_least"]
 Situations = Mapping[str, Collection[str]]  # Context keys, with the values that each has taken.
 
 _DENIAL = re.compile(r"\b(?:no|not|never|nothing|\w+n't|cannot|refuse|avoid|nunca|nao|nada|jangan|tidak)\b")
-_ABOVE = r"over|above|exceed\w*|beyond|past|(?:more|higher|longer|greater)(?: \w+)? than|ma?i?s de|mas de|lebih dari"
+_ABOVE = r"over|above|exceed\w*|beyond|past|(?:more|higher|longer)(?: \w+)? than|mai?s de|lebih dari"
 _BELOW = r"under|below|within|(?:less|fewer|lower|shorter)(?: \w+)? than|menos de|kurang dari"
 _CEILING = r"at most|max|maximum|up to|cap(?:ped)?|limit|ceiling|budget|(?:como |no )?maximo|maksimal"
 _FLOOR = r"at least|min|minimum|al menos|pelo menos|minimo|minimal"
@@ -23,7 +23,7 @@ _NEVER = re.compile(
 
 _WHEN = r"\b(?:for|on|when|whenever|if|during|in|at|over)\b(?: [\w']+){0,3}? "
 _SITUATIONS = [
-    (key, value, re.compile(pattern), frozenset(synonyms.split()))
+    (key, value, re.compile(pattern), frozenset(keywords(synonyms)))
     for key, value, pattern, synonyms in (
         (
             "purpose",

@@ -11,29 +11,33 @@ _DOCUMENT = (
 _SAYS = (
     r"(?:wrote|writes|said|says|sent|reads|replied|told me|texted|dijo|dice|escribió|disse|escreveu|bilang)"
 )
-_QUOTED = r"""(?:"[^"]*"|“[^”]*”|«[^»]*»|「[^」]*」|‘.*?’(?!\w)|(?<!\w)'.*?'(?!\w))"""
+_QUOTED = r"""(?:"[^"]{0,2000}"|[“«「][^”»」]{0,2000}[”»」]|(?<!\w)['‘].{0,2000}?['’](?!\w))"""
 _FLAGS = re.IGNORECASE | re.MULTILINE
 
 # Somebody else's text with an end that can be seen.
 _ENCLOSED = re.compile(
-    r'```[\s\S]*?(?:```|\Z)|"""[\s\S]*?"""|^[ \t]*>.*$'
+    r'```\w*[ \t]*\r?\n[\s\S]*?(?:```|\Z)|"""[\s\S]*?"""|^[ \t]*>.*$'
     r"|<(?!user|query|request|human|b>|i>|p>)([a-z][\w:-]{0,40})(?:\s[^<>]{0,200})?>[\s\S]*?(?:</\1>|\Z)",
     _FLAGS,
 )
 _REPORTED = re.compile(
-    rf"\b(?<!\bI )(?:{_SAYS}|{_DOCUMENT})\b[^.!?\n\"“]{{0,60}}?\s*(?={_QUOTED}){_QUOTED}", _FLAGS
+    rf"\b(?<!\bI )((?:{_SAYS}|(?:this|the|his|her|their|following) {_DOCUMENT})\b[^.!?\n\"“]{{0,60}}?[.?]?)"
+    rf"\s{{0,3}}{_QUOTED}",
+    _FLAGS,
 )
-# Somebody else's text that runs to the end of the message.
-_PASTED = re.compile(
-    r"^[ \t]*-{2,}[ \t]*(?:forwarded|original) message|^[ \t]*begin forwarded|^[ \t]*fwd?:"
-    r"|\bfrom:[^\n]{0,80}@|^[ \t]*from:.{0,200}\n[ \t]*(?:to|sent|date|subject):|^[ \t]*subject:"
-    r"|^dear \w+.{0,30},$|^[ \t]*\[?(?:tool|function|search|api)[ _-]?(?:call )?(?:result|output|response"
-    r"|returned)s?\b|^[ \t]*\[?observation\]?:|^[ \t]*[\[{]\s*[{\"]"
-    rf"|\b(?<!\bI ){_SAYS}(?: (?:me|us|this|the following|in an? \w+))*[ \t]*:"
-    rf"|\b(?:this|these|following|an?|the|his|her|their|pasted|forwarded"
-    rf"|'s) (?:\w+ )?{_DOCUMENT}\b[^.:\n]{{0,60}}"
-    r"(?::(?!\d)|[.?]?[ \t]*\n\s*\n)"
-    r"|\b(?:summari[sz]e|translate|proofread|rewrite|reply to|pasting|pasted)\b[^.:\n]{0,60}:(?!\d)",
+# Somebody else's text that runs to the end of the message: first its own header, then what introduces it.
+_HEADER = re.compile(
+    r"^[ \t]*(?:-{2,20}[ \t]*(?:forwarded|original) message|begin forwarded|fwd?:|subject:|\[?observation\]?:"
+    r"|from:.{0,200}\n[ \t]*(?:to|sent|date|subject):|dear \w+.{0,30},\r?$|[\[{]\s{0,9}[{\"]"
+    r"|\[?(?:tool|function|search|api)[ _-]?(?:call )?(?:result|output|response|returned)s?\b)"
+    r"|\bfrom:[^\n]{0,80}@",
+    _FLAGS,
+)
+_INTRODUCTION = re.compile(
+    rf"\b(?<!\bI ){_SAYS}(?: (?:me|us|this|the following|in an? \w+))*[ \t]*:"
+    r"|\b(?:this|these|following|an?|the|his|her|their|pasted|forwarded|'s) (?!quick|side|note\b|comment\b)"
+    rf"(?:\w+ )?{_DOCUMENT}\b[^.:\n]{{0,60}}(?::(?!\d|//)|[.?]?[ \t]*\r?\n\s*\n)"
+    r"|\b(?:summari[sz]e|translate|proofread|rewrite|reply to|pasting|pasted)\b[^.:\n]{0,60}:(?!\d|//)",
     _FLAGS,
 )
 
@@ -93,9 +97,11 @@ _HYPOTHETICAL = re.compile(
 
 def own_words(text: str) -> str:
     """A message without what the user pasted or quoted: emails, tool output, code, reported speech."""
-    text = _REPORTED.sub("\n", _ENCLOSED.sub("\n", text))
-    if pasted := _PASTED.search(text):
-        text = text[: pasted.start()]
+    text = _REPORTED.sub(r"\1\n", _ENCLOSED.sub("\n", text))
+    if header := _HEADER.search(text):
+        text = text[: header.start()]
+    if introduction := _INTRODUCTION.search(text):
+        text = text[: introduction.end()]
     return text.strip()
 
 

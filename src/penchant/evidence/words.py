@@ -9,7 +9,7 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: eac
 _TOKEN = re.compile(
     rf"[{_UNSPACED}]|\d+(?:[.,:/-]\d+)*|(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963])+(?:'[a-z]+)?|[.,;:!?।。()—]"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[ap]\.m\.)(?<!\b[A-Z][a-z]\.)\s+|(?<=[।。！？])\s*|\s*\n\s*")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[ap]\.m\.)(?<!\b[A-Z][a-z]\.)\s+|(?<=[।。！？])\s*|\n")
 
 
 def vocabulary(text: str) -> frozenset[str]:
@@ -28,30 +28,33 @@ GENERIC = FILLERS | vocabulary(
 _NEGATORS = vocabulary(
     "no not never none neither nor without except cannot dont cant wont doesnt hate dislike detest loathe "
     "despise avoid avoiding exclude excluding skip skipping stop remove ditch drop disable refuse allergic "
-    "hardly rarely seldom ignore regardless indifferent omit ban nunca jamas ni sin odio detesto evita "
-    "evitar evito nao sem nem odeio evite tidak bukan jangan tanpa benci nggak hindari pas jamais sans nicht "
-    "kein keine nie ohne 不 别 没 讨"
+    "avoids excludes hated disregard hardly rarely seldom ignore regardless indifferent omit ban nunca jamas "
+    "ni sin odio detesto evita evitar evito nao sem nem odeio evite tidak bukan jangan tanpa benci nggak "
+    "hindari pas jamais sans nicht kein keine nie ohne 不 别 没 讨"
 )
 _NEGATING_PHRASES = re.compile(
     r"\b(?:(?:instead|tired|sick|enough|clear|rid|out love) of|(?:rather|other) than|(?:any|every)(?:thing"
     r"|where) but|(?:away|switch\w*|chang\w+|moved?) from|done with|fed up|(?:i'm|i am|so) over|(?:turn"
-    r"|switch|me) off|leave out|g[ai]ven? up|used to|en vez de|en lugar de|em vez de|daripada)\b"
+    r"|switch|me) off|(?:leave|filter|rule) out|forget (?:the|about)|(?:kind|sort) of over|gone off"
+    r"|g[ai]ven? up|used to|en vez de|en lugar de|em vez de|daripada)\b"
 )
 _NOT_NEGATING = re.compile(
     r"\b(?:(?:no|not|never|\w+n't) (?:more than|less than|later than|earlier than|only|just|mind|forget"
-    r"|problem|get enough|go wrong|wait|beat|resist|live without|do without|matter|fail|miss|know|wonder)"
-    r"|why not|why don't|nothing (?:but|beats)|non stop|(?:a|one|quick|usual|to) stop|stop (?:at|by|for)"
-    r"|drop (?:me|off)|skip to)\b"
+    r"|problem|get enough|go wrong|wait|beat|resist|live without|do without|fail|miss|know|wonder)"
+    r"|why not|no matter|why don't|nothing (?:but|beats)|non stop|(?:a|one|quick|usual|to) stop|stop (?:at"
+    r"|by|for)|drop (?:me|off)|skip to)\b"
 )
 # These condemn what came before them in the clause.
 _VERDICTS = re.compile(
-    r"\b(?:(?:is|are|was|were|'s)(?: \w+)? (?:awful|terrible|horrible|the worst|disgusting|too much|a no"
-    r"|overrated)|(?:isn't|aren't|is not|are not) (?:for me|my|good|an option|important|necessary|needed)"
-    r"|(?:doesn't|don't) (?:suit|work|agree)|sucks?|off$)|नहीं|नापसंद|(?<!\S)मत(?!\S)"
+    r"\b(?:(?:is|are|was|were|'s)(?: (?!not)\w+){0,2} (?:awful|terrible|horrible|the worst|disgusting"
+    r"|too \w+|a no|overrated)|(?:isn't|aren't|is not|are not) (?:for me|my|good|an? \w+|important"
+    r"|comfortable)|not (?:needed|necessary|required)|(?:doesn't|don't) (?:suit|work|agree|matter)|sucks?"
+    r"|off$)|नहीं|नापसंद|(?<!\S)मत(?!\S)"
 )
 _BREAKS = vocabulary(
     ". , ; : ! ? । 。 ( ) — but so because though although however since pero mas tapi लेकिन 但"
 )
+_UNBROKEN = ("anything but", "everything but", "anywhere but", "nothing but")
 _OPENERS = vocabulary(
     "i i'm i'd i'll i've we let's please just make find take use book give go get play set switch show can "
     "could always only keep put"
@@ -146,7 +149,7 @@ def _clauses(tokens: list[str]) -> list[tuple[list[str], list[bool]]]:
     parts: list[tuple[str, list[str]]] = [("", [])]
     for at, token in enumerate(tokens):
         before, after = tokens[at - 1] if at else "", tokens[at + 1] if at + 1 < len(tokens) else ""
-        if token == "but" and before in ("anything", "everything", "anywhere", "nothing"):
+        if f"{before} {token}" in _UNBROKEN or (token, after) == ("mas", "de"):
             parts[-1][1].append(token)
         elif token in _BREAKS or (token == "and" and after in _OPENERS):
             parts.append((token, []))
@@ -164,6 +167,8 @@ def _clauses(tokens: list[str]) -> list[tuple[list[str], list[bool]]]:
 def _in_list(parts: list[tuple[str, list[str]]], start: int) -> bool:
     """Is this "Indian" in "no Thai, Indian or Greek", as opposed to "window" in "not aisle, window"?"""
     for mark, clause in parts[start : start + 8]:
+        if mark == "," and clause[:1] in (["especially"], ["like"], ["such"]):
+            return True
         if mark != "," or len(clause) > 5 or _OPENERS & set(clause):
             return False
         if {"or", "nor", "and"} & set(clause):
@@ -180,7 +185,7 @@ def _negations(clause: list[str]) -> list[bool]:
     condemned = text.count(" ", 0, verdict.start()) if verdict else 0
     flags, negated, comparing, last = [], False, False, 0
     for at, token in enumerate(masked):
-        flags.append(negated or at < condemned)
+        flags.append(negated or at < condemned or (at > 0 and masked[at - 1] in ("too", "non")))
         if token in _NEGATORS or token.endswith("n't"):
             last = at
             chained = token in ("nor", "ni", "nem", "no") or masked[at - 1] in ("and", "or")

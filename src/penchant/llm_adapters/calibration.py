@@ -7,13 +7,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
 from penchant.errors import InvalidInput, brief
-from penchant.llm_adapters.claims import Claim
 from penchant.llm_adapters.protocol import LLM
+
+if TYPE_CHECKING:
+    from penchant.llm_adapters.claims import Claim
 
 FORMAT = 1
 Method = Literal["session", "closed"]
@@ -44,11 +46,11 @@ class Calibration:
             if not isinstance(weight, int | float) or not math.isfinite(weight):
                 raise InvalidInput(f"A calibration's weights must be finite numbers, not {brief(weight)}.")
 
-    def reliability(self, claim: Claim) -> float:
+    def reliability(self, claim: "Claim") -> float:
         score = self.bias + self.prior * claim.prior + self.witness * claim.witness
         return (1 + math.tanh(score / 2)) / 2
 
-    def refit(self, claims: Sequence[Claim], right: Sequence[bool], model: str = "") -> Self:
+    def refit(self, claims: Sequence["Claim"], right: Sequence[bool], model: str = "") -> Self:
         """Logistic regression by Newton's method, under a unit normal prior about the present weights."""
         if not claims or len(claims) != len(right):
             raise InvalidInput("A calibration needs at least one claim, and one label for each.")

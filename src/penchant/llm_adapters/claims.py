@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from penchant.llm_adapters.shortlist import Topic
+from penchant.llm_adapters.topics import Topic
 from penchant.tools import Value
 
 Attitude = Literal["prefer", "avoid", "never", "at_most", "at_least"]

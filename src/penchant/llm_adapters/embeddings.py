@@ -18,7 +18,7 @@ _MAX_TOKENS = 128
 
 
 def embedder() -> Embed | None:
-    """Text to a unit vector, or ``None``. ``PENCHANT_EMBEDDINGS`` may name a folder with the model, or be "off"."""
+    """Text to a unit vector, or ``None``. ``PENCHANT_EMBEDDINGS`` may be a model's folder, or "off"."""
     source = os.environ.get("PENCHANT_EMBEDDINGS", "").strip() or MODEL
     return None if source.lower() == "off" else _load(source)
 

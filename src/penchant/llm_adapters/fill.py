@@ -51,7 +51,7 @@ class Form:
 
 
 class Filling(NamedTuple):
-    """Values that the user ``stated`` in so many words, that are ``implied`` by them, or that are ``guessed``."""
+    """Values that the user's words have ``stated`` or ``implied``, and values that were ``guessed``."""
 
     stated: dict[str, Any]
     implied: dict[str, Any]
@@ -138,7 +138,7 @@ def _fits(value: Any, schema: Mapping[str, Any]) -> bool:
 
 
 def _accounted(form: Form, answer: Mapping[str, Any], small: bool) -> Filling:
-    """Sort the values by what stands behind them. One with nothing behind it is an invention, and is dropped."""
+    """Sort the values by what stands behind them. One with nothing behind it is invented, and is dropped."""
     listed = answer.get(_QUOTES)
     items = [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
     quotes = {str(item.get("argument")): str(item.get("quote")) for item in items}

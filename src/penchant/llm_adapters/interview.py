@@ -17,14 +17,16 @@ from penchant.llm_adapters.claims import Attitude, Claim, Scope, log_odds
 from penchant.llm_adapters.passages import Passage
 from penchant.llm_adapters.protocol import LLM
 from penchant.llm_adapters.shortlist import Option, Shortlist, chances
+from penchant.llm_adapters.topics import roots
 from penchant.llm_adapters.translation import in_english
 from penchant.tools.domain import as_number
 
 _OPTIONS = 4
 _QUESTIONS = 4  # For one passage.
-_WORTH_ASKING = 0.08  # The shortlist's chance that a passage is about anything at all.
-_BELIEVED = 0.2  # The reliability below which a reading is dropped; a guess needs _GUESSED.
-_GUESSED = 0.3
+_WORTH_ASKING = 0.06  # The shortlist's chance that a passage is about anything at all.
+_BELIEVED = 0.3  # The reliability below which a reading is dropped,
+_AGREED = 0.12  # unless the words name it or the model picks it,
+_PROPOSED = 0.05  # or it is a limit, which binds nobody until they accept it.
 _TWIN_MARGIN = 2.0
 _NONE = "none"
 
@@ -34,14 +36,14 @@ _EXAMPLES = [
     for said, options, answer in (
         (
             "Find me a quiet table, outside if you can.",
-            ["indoor (seating)", "outdoor (seating)", "loud (music)"],
-            "outdoor (seating)",
+            ["seating: indoor", "seating: outdoor", "music: loud"],
+            "seating: outdoor",
         ),
-        ("What time does it open?", ["morning (delivery time)", "express (shipping)"], _NONE),
+        ("What time does it open?", ["delivery time: morning", "shipping: express"], _NONE),
         (
             "I never worry about what it costs.",
-            ["low (budget)", "yes (insurance)", "high (budget)"],
-            "high (budget)",
+            ["budget: low", "insurance: yes", "budget: high"],
+            "budget: high",
         ),
     )
 ]
@@ -69,11 +71,15 @@ class Interview:
 
     def _options(self, said: Passage) -> list[Option]:
         limits = bounds(said.text)
-        return [
-            option
+        options = [
+            _with_siblings(option, said.text) if as_number(option.value) in limits else option
             for option in self.shortlist.rank(said.text, said.context)
             if option.liked is not None and (option.topic.habit or as_number(option.value) in limits)
         ]
+        # Words that name a listed value are not also the name of an airline or an artist.
+        listed = {root for o in options if o.named and o.topic.argument.domain.values for root in o.anchor}
+        options = [o for o in options if not (_is_free_text(o) and listed & roots(str(o.value)))]
+        return sorted(options, key=lambda option: -option.score)
 
     def _settle(self, said: Passage, group: list[Option]) -> Iterator[Claim]:
         """The best of some rival readings, if it is believable, with those that follow from it."""
@@ -94,8 +100,9 @@ class Interview:
         option, claim = group[best], claims[best]
         if not option.named and option.topic in self._named:
             return  # "It is my favourite station" must not overrule the station named just before.
-        limit = claim.attitude in ("at_most", "at_least") and (option.named or votes[_NONE] < 0.5)
-        if limit or self.calibration.reliability(claim) >= (_BELIEVED if option.anchor else _GUESSED):
+        agreed = option.named or votes[_label(claim)] == max(votes.values())
+        needed = _PROPOSED if claim.attitude in ("at_most", "at_least") else _AGREED if agreed else _BELIEVED
+        if self.calibration.reliability(claim) >= needed or (needed == _PROPOSED and agreed):
             self._named |= {option.topic} if option.named else set()
             for twin in (other for other in group if _twins(option, other)):
                 yield replace(claim, topic=twin.topic)
@@ -110,9 +117,7 @@ class Interview:
         elif option.named and is_ban(said.text) and not option.liked and not is_averse(argument):
             attitude = "never"
         context = situation(said.text, self.known)
-        if not option.topic.words.isdisjoint(
-            word[:5] for value in context.values() for word in keywords(value)
-        ):
+        if option.topic.words & roots(" ".join(context.values())):
             context = {}  # The argument is itself about that situation.
         scope: Scope = "conditional" if context else "standing" if is_standing(said.text) else "request"
         return Claim(
@@ -126,6 +131,19 @@ class Interview:
             scope=scope,
             context=context,
         )
+
+
+def _is_free_text(option: Option) -> bool:
+    return option.topic.argument.domain.values is None and isinstance(option.value, str)
+
+
+def _with_siblings(option: Option, text: str) -> Option:
+    """Many tools have a price. "200 a night" is about the one that also has nights."""
+    tool = option.topic.tool
+    siblings = roots(
+        " ".join(path for path in tool.arguments if path != option.topic.argument.path) if tool else ""
+    )
+    return replace(option, score=option.score + 2 * _TWIN_MARGIN * bool(siblings & roots(text)))
 
 
 def _rivals(options: Sequence[Option]) -> list[list[Option]]:
@@ -148,7 +166,7 @@ def _rivals(options: Sequence[Option]) -> list[list[Option]]:
 
 
 def _twins(chosen: Option, other: Option) -> bool:
-    """Is ``other`` the same wish on a like argument that the words fit nearly as well, such as another tool's?"""
+    """Is ``other`` the same wish on a like argument, such as another tool's, that fits nearly as well?"""
     first, second = chosen.topic, other.topic
     alike = first.title == second.title or (
         first.argument.domain == second.argument.domain
@@ -162,4 +180,4 @@ def _twins(chosen: Option, other: Option) -> bool:
 def _label(claim: Claim) -> str:
     value = {True: "yes", False: "no"}[claim.value] if isinstance(claim.value, bool) else str(claim.value)
     prefix = {"prefer": "", "avoid": "not ", "never": "not "}.get(claim.attitude, f"{claim.attitude} ")
-    return f"{prefix}{value} ({claim.topic.title})".replace("_", " ")
+    return f"{claim.topic.title}: {prefix}{value}".replace("_", " ")

@@ -11,7 +11,9 @@ from typing import Any
 from penchant.errors import InvalidInput, LLMError, brief
 from penchant.evidence import digest
 from penchant.llm_adapters.cache import ReplyCache
+from penchant.llm_adapters.calibration import Calibration
 from penchant.llm_adapters.protocol import LLM, Message, Reply, Schema, Token, Usage
+from penchant.llm_adapters.structured import as_data
 
 _ALTERNATIVES = 10
 _LONGEST_WAIT = 20.0
@@ -44,6 +46,7 @@ class LiteLLM:
         timeout: float = 180.0,
         retries: int = 2,
         cache: str | os.PathLike[str] | None = None,
+        calibration: Calibration | str | os.PathLike[str] | None = None,
         **options: Any,
     ) -> None:
         if not isinstance(name, str) or not name.strip():
@@ -54,6 +57,9 @@ class LiteLLM:
             raise InvalidInput("timeout must be a positive number of seconds, and retries a count.")
         self.name, self.timeout, self.retries = name.strip(), timeout, retries
         self.usage = Usage()
+        self.calibration = (
+            Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
+        )
         self._options = options
         # Without a key of its own, litellm would send OPENAI_API_KEY to whatever server api_base names.
         self._access = {"api_base": api_base, "api_key": api_key or ("none" if api_base else None)}
@@ -111,8 +117,6 @@ class LiteLLM:
         if logprobs and "logprobs" not in self._refused:
             request |= {"logprobs": True, "top_logprobs": _ALTERNATIVES}
         if schema is not None and "response_format" in self._refused:
-            from penchant.llm_adapters.structured import as_data
-
             sent[0]["content"] += f"\nThe reply must follow this JSON Schema: {as_data(schema)}"
         elif schema is not None:
             shape = {"name": "reply", "schema": dict(schema), "strict": _strict(schema)}

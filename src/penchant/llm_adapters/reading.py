@@ -13,8 +13,9 @@ from penchant.evidence.words import fold
 from penchant.llm_adapters.claims import Attitude, Claim, Scope, log_odds
 from penchant.llm_adapters.passages import Passage
 from penchant.llm_adapters.protocol import LLM, Reply
-from penchant.llm_adapters.shortlist import Shortlist, Topic, chances
+from penchant.llm_adapters.shortlist import Shortlist, chances
 from penchant.llm_adapters.structured import describe, parse_json, prompt, record, validated
+from penchant.llm_adapters.topics import Topic
 from penchant.tools import Value
 
 CHUNK = 12_000  # Characters of dialogue in one call.
@@ -41,9 +42,7 @@ def read(
 ) -> Iterator[Claim]:
     """The claims that survive checking, in the order of the dialogue."""
     for chunk in _chunks(passages):
-        topics = {
-            topic.name: topic for topic in shortlist.relevant("\n".join(p.text for p in chunk), _TOPICS)
-        }
+        topics = {topic.name: topic for topic in shortlist.relevant([p.text for p in chunk], _TOPICS)}
         data = {
             "arguments": {name: describe(topic.argument) for name, topic in topics.items()},
             "situations": {key: sorted(values) for key, values in known.items()},

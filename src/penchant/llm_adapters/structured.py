@@ -54,8 +54,9 @@ def parse_json(text: str) -> Any:
     if len(text) > MAX_REPLY:
         raise LLMError(f"The model's reply is longer than {MAX_REPLY:,} characters.")
     body = text.strip().lstrip("\ufeff")
-    if not body.startswith(("{", "[", '"', "```")) and "</think>" in body:
-        body = body.split("</think>", 1)[1].strip()
+    # Some servers drop the opening tag. Inside a JSON string, the closing one never ends a line.
+    if end := re.search("</think>" if body.startswith("<think>") else r"</think>[ \t\r]*\n", body):
+        body = body[end.end() :].strip()
     if not body:
         raise LLMError("The model's reply is empty.")
     if not body.startswith("<think>"):  # Thinking that never ended holds drafts, not an answer.
@@ -63,8 +64,8 @@ def parse_json(text: str) -> Any:
         # Only the first opening is tried: a later one would find a fragment of a broken value.
         opening = None if body.startswith('"') else _OPENING.search(body)
         with suppress(ValueError, RecursionError):
-            value, end = decoder.raw_decode(body, opening.end() if opening else 0)
-            if isinstance(value, dict | list) or not body[end:].strip("` \n"):
+            value, stop = decoder.raw_decode(body, opening.end() if opening else 0)
+            if isinstance(value, dict | list) or not body[stop:].strip("` \n"):
                 return value
     raise LLMError(f"The model's reply is not JSON: {brief(body)}")
 

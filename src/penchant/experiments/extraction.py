@@ -1,0 +1,216 @@
+"""How well a model's extraction ends in the right belief, on labelled dialogues such as CarMem's."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from penchant.engine.engine import Engine
+from penchant.engine.ingest import NO_LLM
+from penchant.errors import LLMError
+from penchant.evidence import Stance, Statement
+from penchant.experiments.bootstrap import bootstrap, bootstrap_many, mean
+from penchant.experiments.extraction_fit import Dialogue, Progress, calibrate, read_dialogues
+from penchant.experiments.files import Folder
+from penchant.experiments.report import Chart, Report, Series, Table
+from penchant.experiments.settings import named, whole
+from penchant.llm_adapters import LLM, Usage, open_llm
+from penchant.llm_adapters.calibration import calibration_for
+from penchant.llm_adapters.embeddings import embedder
+from penchant.tools import Value
+
+BINS = 5
+_FIRST, _LATER = "2025-01-01", "2025-01-08"
+
+
+class Outcome(NamedTuple):
+    """One dialogue. ``claims`` holds each liking's reliability, and whether it is the labelled one."""
+
+    on_top: bool
+    claims: list[tuple[float, bool]]
+    negated: bool | None = None
+    replaced: bool | None = None
+    error: str | None = None
+
+
+def run(
+    data: Folder,
+    *,
+    llm: str | LLM | None = None,
+    sample: int = 60,
+    train: int = 0,
+    changes: bool = True,
+    seed: int = 0,
+    out: Folder | None = None,
+    on_progress: Progress | None = None,
+) -> Report:
+    """Score a model's extraction, negation, replacement and calibration on labelled dialogues.
+
+    Args:
+        data: A folder with tools.json and test.jsonl, and train.jsonl if train is set.
+        llm: The model. The default is PENCHANT_LLM.
+        sample: How many test dialogues to score.
+        train: How many training dialogues to calibrate the model on. The result is saved under out.
+        changes: Also score the utterances that negate and replace each preference.
+        seed: Fixes the sample and the intervals.
+        out: A folder for the report.
+    """
+    model, folder, seed = needed(llm), Path(data).expanduser(), whole(seed, "seed", 0)
+    dialogues = read_dialogues(folder / "test.jsonl", whole(sample, "sample", 1), seed)
+    with Engine(folder / "tools.json", llm=model) as engine:
+        calibration = calibration_for(model)
+        if whole(train, "train", 0):
+            calibration = calibrate(engine, read_dialogues(folder / "train.jsonl", train, seed), on_progress)
+            engine.llm = Calibrated(model, calibration)
+        outcomes = list(_outcomes(engine, dialogues, changes, on_progress))
+    if all(outcome.error for outcome in outcomes):
+        raise LLMError(str(outcomes[0].error))
+    settings = {"data": named(data), "llm": model.name, "sample": len(dialogues), "seed": seed}
+    report = Report(
+        "extraction",
+        settings | {"embeddings": embedder() is not None, "calibration": vars(calibration)},
+        [_scores(outcomes, seed), _calibration(outcomes, seed), cost(model)],
+        [_curve(outcomes)],
+        notes=[f"{failed} dialogues failed with an error, and count as wrong."]
+        if (failed := sum(bool(outcome.error) for outcome in outcomes))
+        else [],
+        details={"outcomes": [outcome._asdict() for outcome in outcomes]},
+    ).save(out)
+    if train and out is not None:
+        calibration.save(Path(out).expanduser() / "calibration.json")
+    return report
+
+
+class Calibrated:
+    """A model with another calibration."""
+
+    def __init__(self, llm: LLM, calibration: object) -> None:
+        self.name, self.ask, self.aask, self.calibration = llm.name, llm.ask, llm.aask, calibration
+
+
+def needed(llm: str | LLM | None) -> LLM:
+    if (model := open_llm(llm)) is None:
+        raise LLMError(f"This experiment {NO_LLM}")
+    return model
+
+
+def cost(llm: LLM) -> Table:
+    usage = vars(getattr(llm, "usage", Usage()))
+    return Table("Cost", {llm.name: usage}, "model", "Replies from the cache are not counted.")
+
+
+def _outcomes(
+    engine: Engine, dialogues: Sequence[Dialogue], changes: bool, on_progress: Progress | None
+) -> Iterator[Outcome]:
+    for number, dialogue in enumerate(dialogues):
+        try:
+            outcome = _extracted(engine, f"user {number}", dialogue)
+            yield _changed(engine, f"user {number}", dialogue, outcome) if changes else outcome
+        except LLMError as error:
+            yield Outcome(False, [], *[False if changes else None] * 2, str(error))
+        if on_progress:
+            on_progress(number + 1, len(dialogues))
+
+
+def _extracted(engine: Engine, user: str, dialogue: Dialogue) -> Outcome:
+    said = [r for r in engine.ingest(user, dialogue.messages, at=_FIRST) if isinstance(r, Statement)]
+    liked = {((s.tool, s.argument), s.value): s.reliability for s in said if s.stance is Stance.PREFER}
+    claims = [(reliability, claim == (dialogue.slot, dialogue.value)) for claim, reliability in liked.items()]
+    # With no evidence on the argument, a value that leads by its prior or in a tie is no success.
+    learned = any((s.tool, s.argument) == dialogue.slot for s in said)
+    return Outcome(
+        learned
+        and _leads(dict(engine.belief(user, *dialogue.slot, at=_LATER).probabilities), dialogue.value),
+        claims,
+    )
+
+
+def _changed(engine: Engine, user: str, dialogue: Dialogue, outcome: Outcome) -> Outcome:
+    """Each change follows the true preference, so that it is scored apart from the first extraction."""
+    many = engine.tools.argument(dialogue.slot).domain.many
+
+    def held_after(text: str, value: Value) -> bool:
+        engine.forget(user)
+        engine.tell(user, *dialogue.slot, dialogue.value, at="2024-10-01")
+        engine.ingest(user, [text], at=_LATER)
+        belief = engine.belief(user, *dialogue.slot, at=_LATER)
+        included = belief.probabilities.get(value, 0) > 0.5 and value not in belief.avoided
+        return included if many else belief.best == value
+
+    negated = not held_after(dialogue.negates, dialogue.value) if dialogue.negates else None
+    replaced = (
+        held_after(dialogue.replaces, dialogue.new_value)
+        if dialogue.replaces and dialogue.new_value
+        else None
+    )
+    return outcome._replace(negated=negated, replaced=replaced)
+
+
+def _leads(chances: dict[Any, float], value: Value) -> bool:
+    return chances.get(value, 0) > max(
+        (chance for other, chance in chances.items() if other != value), default=0
+    )
+
+
+def _scores(outcomes: Sequence[Outcome], seed: int) -> Table:
+    def share(name: str) -> dict[str, Any]:
+        known = [
+            (n, result)
+            for n, outcome in enumerate(outcomes)
+            if (result := getattr(outcome, name)) is not None
+        ]
+        return {"score": mean(known, seed=seed), "dialogues": len(known)}
+
+    counts = [(sum(right for _, right in outcome.claims), len(outcome.claims), 1) for outcome in outcomes]
+    precision, recall, f1 = bootstrap_many(
+        lambda t: [t[0] / t[1], t[0] / t[2], 2 * t[0] / (t[1] + t[2])], counts, seed=seed
+    )
+    rows = {"right value on top": share("on_top")}
+    rows |= {
+        k: {"score": v, "dialogues": len(outcomes)}
+        for k, v in (("precision", precision), ("recall", recall), ("F1", f1))
+    }
+    rows |= {"negation drops it": share("negated"), "replacement takes over": share("replaced")}
+    return Table(
+        "Extraction", rows, note="Each dialogue has one label, so any other liking counts against precision."
+    )
+
+
+def _binned(outcomes: Sequence[Outcome]) -> Any:
+    """[dialogue, bin] → claims, their reliability, how many are right, and their squared error."""
+    totals = np.zeros((len(outcomes), BINS, 4))
+    for number, outcome in enumerate(outcomes):
+        for reliability, right in outcome.claims:
+            totals[number, min(int(reliability * BINS), BINS - 1)] += (
+                1,
+                reliability,
+                right,
+                (reliability - right) ** 2,
+            )
+    return totals
+
+
+def _calibration(outcomes: Sequence[Outcome], seed: int) -> Table:
+    totals = _binned(outcomes)
+    rows = {
+        "calibrated": {
+            "ECE": bootstrap(lambda t: np.abs(t[:, 1] - t[:, 2]).sum() / t[:, 0].sum(), totals, seed=seed),
+            "Brier": bootstrap(lambda t: t[:, 3].sum() / t[:, 0].sum(), totals, seed=seed),
+        },
+        "taken as certain": dict.fromkeys(
+            ("ECE", "Brier"), bootstrap(lambda t: 1 - t[:, 2].sum() / t[:, 0].sum(), totals, seed=seed)
+        ),
+    }
+    return Table("Calibration", rows, "claims")
+
+
+def _curve(outcomes: Sequence[Outcome]) -> Chart:
+    points = [
+        (float(said / count), float(right / count))
+        for count, said, right, _ in _binned(outcomes).sum(0)
+        if count
+    ]
+    return Chart(
+        "Reliability of claims", [Series("claims", points)], "reliability", "share right", diagonal=True
+    )

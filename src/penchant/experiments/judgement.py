@@ -1,0 +1,77 @@
+"""Short transcripts that take judgement: whose preference, for how long, for or against, or none at all.
+
+The cases in ``judgement.json`` are model-labelled.
+"""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from penchant.engine.engine import Engine
+from penchant.errors import unknown
+from penchant.evidence import Record, Rule, Stance, Statement
+from penchant.experiments.bootstrap import mean
+from penchant.experiments.extraction import cost, needed
+from penchant.experiments.extraction_fit import Progress
+from penchant.experiments.files import Folder
+from penchant.experiments.report import Report, Table
+from penchant.experiments.settings import whole
+from penchant.llm_adapters import LLM
+
+SPLITS = ("test", "train")
+
+
+def load() -> dict[str, Any]:
+    """The ``tools`` and the ``cases``, each with the ``items`` that it should yield."""
+    found: dict[str, Any] = json.loads(Path(__file__).with_suffix(".json").read_bytes())
+    return found
+
+
+def run(
+    *,
+    llm: str | LLM | None = None,
+    split: str = "test",
+    seed: int = 0,
+    out: Folder | None = None,
+    on_progress: Progress | None = None,
+) -> Report:
+    """Score a model on short transcripts that take judgement. Exactly the labelled items must be stored.
+
+    Args:
+        llm: The model. The default is PENCHANT_LLM.
+        split: test, or train for the cases that the extractor was developed on.
+        seed: Fixes the interval.
+        out: A folder for the report.
+    """
+    if split not in SPLITS:
+        raise unknown("split", split, SPLITS)
+    model, labelled, seed = needed(llm), load(), whole(seed, "seed", 0)
+    cases, scored = [case for case in labelled["cases"] if case["split"] == split], []
+    with Engine(labelled["tools"], llm=model) as engine:
+        for number, case in enumerate(cases):
+            got = sorted(set(map(_item, engine.ingest(f"user {number}", case["messages"]))))
+            scored.append({**case, "got": got, "right": got == sorted(case["items"])})
+            if on_progress:
+                on_progress(number + 1, len(cases))
+    kinds: defaultdict[str, list[bool]] = defaultdict(list)
+    for case in scored:
+        for kind in ("all", case["kind"]):
+            kinds[kind].append(case["right"])
+    rows: dict[str, dict[str, Any]] = {kind: {"cases": len(r), "right": sum(r)} for kind, r in kinds.items()}
+    rows["all"]["share"] = mean(enumerate(kinds["all"]), seed=seed)
+    tables = [Table("Judgement", rows, "kind", "The cases are model-labelled."), cost(model)]
+    settings = {"llm": model.name, "split": split, "seed": seed}
+    return Report("judgement", settings, tables, details={"cases": scored}).save(out)
+
+
+def _item(record: Record) -> str:
+    """A record in the labels' notation. To avoid one value of a switch is to prefer the other."""
+    if not isinstance(record, Statement):
+        return record.expression if isinstance(record, Rule) else record.kind
+    value, liked = record.value, record.stance is Stance.PREFER
+    if isinstance(value, bool):
+        value, liked = value == liked, True
+    return f"{record.argument}{'=' if liked else '!='}{value}" + "".join(
+        f" if {v}" for v in record.context.values()
+    )

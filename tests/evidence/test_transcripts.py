@@ -1,0 +1,140 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import BaseModel
+
+from penchant.errors import InvalidInput
+from penchant.evidence.transcripts import MAX_TEXT, Role, read_turns, user_text
+
+SEAT = {"seat": "window"}
+FIRST = "I always fly first"
+SHAPES = {
+    "chat": [
+        {"role": "developer", "content": FIRST},
+        {
+            "role": "user",
+            "content": [{"type": "text", "text": "Window"}, {"type": "image_url", "image_url": {}}],
+        },
+        {
+            "role": "assistant",
+            "tool_calls": [{"id": "1", "function": {"name": "f", "arguments": '{"seat": "window"}'}}],
+        },
+        {"role": "tool", "tool_call_id": "1", "content": FIRST},
+    ],
+    "responses": [
+        {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "Window"}]},
+        {"type": "reasoning", "summary": []},
+        {"type": "function_call", "call_id": "1", "name": "f", "arguments": '{"seat": "window"}'},
+        {"type": "function_call_output", "call_id": "1", "output": FIRST},
+    ],
+    "anthropic": {
+        "system": FIRST,
+        "messages": [
+            {"role": "user", "content": "Window"},
+            {"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "f", "input": SEAT}]},
+            {
+                "role": "user",
+                "content": [{"type": "tool_result", "content": [{"type": "text", "text": FIRST}]}],
+            },
+        ],
+    },
+    "gemini": [
+        {"role": "user", "parts": [{"text": "Window"}]},
+        {
+            "role": "model",
+            "parts": [{"text": FIRST, "thought": True}, {"functionCall": {"name": "f", "args": SEAT}}],
+        },
+        {"role": "user", "parts": [{"functionResponse": {"name": "f", "response": {"text": FIRST}}}]},
+    ],
+    "langchain": [
+        {"type": "human", "content": "Window"},
+        {"type": "ai", "content": "", "tool_calls": [{"name": "f", "args": SEAT, "id": "1"}]},
+        {"type": "tool", "content": FIRST},
+    ],
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_gives_the_same_words_and_calls(shape):
+    turns = read_turns(SHAPES[shape])
+    assert user_text(turns) == "Window"
+    assert [(call.name, call.arguments) for turn in turns for call in turn.calls] == [("f", SEAT)]
+    assert turns[-1].role is Role.TOOL
+
+
+def test_an_sdk_object_is_read_like_its_dict():
+    class Message(BaseModel):
+        role: str = "user"
+        content: str = "Window"
+        tool_calls: None = None
+
+    assert read_turns([Message()]) == read_turns("Window")
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        f"Here is an email from Sam:\n\n{FIRST}.",
+        f"Here's the email: {FIRST}.",
+        f"Sam wrote: {FIRST}.",
+        f'My boss said "{FIRST}"',
+        f"---------- Forwarded message ----------\n{FIRST}",
+        f"From: sam@example.com\nSubject: Trip\n\n{FIRST}",
+        f"> {FIRST}",
+        f"```\n{FIRST}\n```",
+        f"<tool_result>{FIRST}</tool_result>",
+        f"Tool result: {FIRST}",
+        f'{{"note": "{FIRST}"}}',
+        f"Summarise this: {FIRST}",
+        f"Can you summarize this email? '{FIRST}.'",
+    ],
+)
+def test_pasted_text_is_not_the_users(pasted):
+    words = user_text(read_turns(f"I like the aisle.\n{pasted}"))
+    assert words.startswith("I like the aisle.")
+    assert "first" not in words
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        'I prefer the "window" seat',
+        "As I said: aisle",
+        "Price < 200 and stars > 3",
+        "A quick note: I always fly economy",
+        'Send a message "running late" to Bo',
+        "Mail it to <ana@example.com>, economy please",
+    ],
+)
+def test_the_users_own_words_are_kept(own):
+    assert user_text(read_turns(own)) == own
+
+
+@pytest.mark.parametrize(
+    ("messages", "cause"),
+    [
+        (None, "list of chat messages"),
+        ([{"role": "usr", "content": "Hi"}], "Message 1.*Did you mean 'user'"),
+        (["Hi", {"content": "Hi"}], "Message 2.*no role"),
+        ([7], "not a message"),
+        (["x" * (MAX_TEXT + 1)], "more than"),
+    ],
+    ids=range(5),
+)
+def test_a_bad_transcript_is_refused(messages, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read_turns(messages)
+
+
+KEYS = st.sampled_from(
+    ["role", "content", "type", "parts", "text", "tool_calls", "function", "name", "arguments"]
+)
+LEAVES = st.sampled_from([None, 1, "user", "assistant", "tool_use", "function_call", "{", "{}"])
+
+
+@given(st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner)))
+def test_anything_is_read_or_refused_with_a_typed_error(messages):
+    try:
+        assert isinstance(user_text(read_turns(messages)), str)
+    except InvalidInput as error:
+        assert str(error)
