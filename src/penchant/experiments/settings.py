@@ -4,12 +4,18 @@ import os
 from numbers import Integral
 
 from penchant.errors import InvalidInput, brief
+from penchant.tools import Catalogue
 
 
 def whole(value: object, name: str, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InvalidInput(f"{name} must be a whole number of at least {least}, not {brief(value)}.")
     return int(value)
+
+
+def described(catalogue: Catalogue) -> list[object]:
+    """All of the tools that a result can depend on, for naming checkpoints."""
+    return [(tool.name, tool.description, tool.schema, tool.annotations) for tool in catalogue.values()]
 
 
 def named(source: object) -> str | None:

@@ -21,7 +21,7 @@ from penchant.experiments.calibration.replay import PENCHANT, Replay, Variant, a
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Report
 from penchant.experiments.resume import Checkpoints, Progress, digest, stage
-from penchant.experiments.settings import named, whole
+from penchant.experiments.settings import described, named, whole
 from penchant.models.prior import Prior
 from penchant.tools import Catalogue, load_tools
 
@@ -75,7 +75,7 @@ def run(
 
             return fit(catalogue, records, transfer=transfer, seed=seed, on_progress=follow).to_dict()
 
-        kept = Checkpoints(out, "prior", _described(catalogue), records, seed)
+        kept = Checkpoints(out, "prior", described(catalogue), records, seed)
         return Prior.from_dict(kept.result(transfer, fitted))
 
     whole_model = prior_for(transfer=True)
@@ -119,10 +119,6 @@ def _by_user(catalogue: Catalogue, log: Log) -> Logs:
     return {user: list(logs[user].values()) for user in sorted(logs)}
 
 
-def _described(catalogue: Catalogue) -> list[Any]:
-    return [(tool.name, tool.description, tool.schema, tool.annotations) for tool in catalogue.values()]
-
-
 @contextmanager
 def _cluster(client: Any, workers: int) -> Iterator[Any]:
     if client is not None or workers == 1:
@@ -136,7 +132,7 @@ def _cluster(client: Any, workers: int) -> Iterator[Any]:
 def _replayed(replay: Replay, logs: Logs, client: Any, out: Folder | None, progress: Progress) -> list[Any]:
     populations = replay.populations and list(replay.populations.items())
     kept = Checkpoints(
-        out, "calibration", _described(replay.catalogue), replay.policy, replay.variants, populations
+        out, "calibration", described(replay.catalogue), replay.policy, replay.variants, populations
     )
     units = {user: digest(records) if out else user for user, records in logs.items()}
     results = {user: kept.get(unit) for user, unit in units.items()}

@@ -17,8 +17,9 @@ _REPEATS = np.linspace(0, 0.99, 100)
 class Population(NamedTuple):
     """One slot, over many users."""
 
-    base: Chances
-    strength: float  # Of the base, in choices, beside the user's own counts.
+    base: Chances  # Each value's share of all choices.
+    centre: Chances  # The mean of the Dirichlet prior, in which a user who buys often counts no more.
+    strength: float  # Of that prior, in choices.
     repeat: float = 0.5  # The chance of copying the last choice rather than drawing from the base.
     after: Mapping[
         str, Chances
@@ -28,26 +29,27 @@ class Population(NamedTuple):
 def flat(choice: Choice) -> Population:
     """Jeffreys' prior: half an imagined choice of each value. An open domain has one of something new."""
     if choice.many:
-        return Population(dict.fromkeys(choice.options, 0.5), 1.0)
-    if choice.closed:
-        size = max(len(choice.options), 1)
-        return Population(dict.fromkeys(choice.options, 1 / size), size / 2)
-    return Population({}, 1.0)
+        base, strength = dict.fromkeys(choice.options, 0.5), 1.0
+    elif choice.closed and choice.options:
+        base, strength = dict.fromkeys(choice.options, 1 / len(choice.options)), len(choice.options) / 2
+    else:
+        base, strength = {}, 1.0
+    return Population(base, base, strength)
 
 
 def counting(choice: Choice, usual: Population) -> Chances:
-    return _pulled(choice, usual, choice.counts, usual.strength / (choice.times + usual.strength))
+    return _pulled(choice, usual.centre, choice.counts, usual.strength / (choice.times + usual.strength))
 
 
 def last_value(choice: Choice, usual: Population) -> Chances:
     if (following := usual.after.get(min(choice.last, default=""))) is not None:
-        return population(choice, usual._replace(base=following))
+        return _pulled(choice, following, {}, 1.0)
     copies = dict.fromkeys(sorted(choice.last), choice.times)
-    return _pulled(choice, usual, copies, 1 - usual.repeat if choice.times else 1.0)
+    return _pulled(choice, usual.base, copies, 1 - usual.repeat if choice.times else 1.0)
 
 
 def population(choice: Choice, usual: Population) -> Chances:
-    return _pulled(choice, usual, {}, 1.0)
+    return _pulled(choice, usual.base, {}, 1.0)
 
 
 def baselines(fitted: Mapping[Slot, Population] | None) -> dict[str, Callable[[Choice], Chances]]:
@@ -77,6 +79,8 @@ def fit_populations(training: Iterable[Choice]) -> dict[Slot, Population]:
 
 def _fitted(made: Sequence[Choice]) -> Population:
     base = _base(made)
+    if made[0].closed and not made[0].many and base:
+        return Population(base, *_dirichlet(made, list(base)), after=_transitions(made, list(base)))
     events = [
         (
             choice.times,
@@ -89,17 +93,30 @@ def _fitted(made: Sequence[Choice]) -> Population:
         for event in choice.events()
     ]
     if not events:
-        return flat(made[0])._replace(base=base)
+        return flat(made[0])._replace(base=base, centre=base)
     times, count, copied, usual = np.array(events).T[..., None]
     strength = _STRENGTHS[np.log((count + _STRENGTHS * usual) / (times + _STRENGTHS)).sum(0).argmax()]
     repeat = _REPEATS[np.log(_REPEATS * copied + (1 - _REPEATS) * usual).sum(0).argmax()]
-    return Population(base, float(strength), float(repeat), _transitions(made, list(base)))
+    return Population(base, base, float(strength), float(repeat))
+
+
+def _dirichlet(made: Sequence[Choice], values: Sequence[str]) -> tuple[Chances, float]:
+    """The mean and strength that maximise the likelihood, by Minka's fixed point."""
+    places = {value: place for place, value in enumerate(values)}
+    picks = ((choice, min(choice.chosen)) for choice in made)
+    rows = [(places[v], choice.counts.get(v, 0), choice.times) for choice, v in picks if v in places]
+    chosen, count, times = np.array(rows, int).reshape(-1, 3).T
+    alpha = np.ones(len(values))
+    for _ in range(200):  # A weak Gamma prior keeps a value that nobody chose possible.
+        drawn = np.bincount(chosen, alpha[chosen] / (count + alpha[chosen]), len(values))
+        alpha = (drawn + 0.5) / (np.sum(1 / (times + alpha.sum())) + 0.01)
+    return dict(zip(values, (alpha / alpha.sum()).tolist(), strict=True)), float(alpha.sum())
 
 
 def _transitions(made: Sequence[Choice], values: Sequence[str]) -> dict[str, Chances]:
     following: dict[str, Counter[str]] = defaultdict(Counter)
     for choice in made:
-        if choice.times and choice.closed and not choice.many:
+        if choice.times:
             following[min(choice.last)].update(choice.chosen)
     return {
         last: {value: (counts[value] + 1 / len(values)) / (counts.total() + 1) for value in values}
@@ -117,11 +134,11 @@ def _base(made: Sequence[Choice]) -> Chances:
     return {value: (counts[value] + 1) / (len(made) + outcomes) for value in listed}
 
 
-def _pulled(choice: Choice, usual: Population, counts: Mapping[str, int], pull: float) -> Chances:
+def _pulled(choice: Choice, base: Chances, counts: Mapping[str, int], pull: float) -> Chances:
     """The shares in ``counts``, pulled toward the base, and kept to the values that were allowed."""
     chances = {
-        value: pull * usual.base.get(value, 0.0) + (1 - pull) * counts.get(value, 0) / max(choice.times, 1)
-        for value in (*choice.options, *usual.base, *counts)
+        value: pull * base.get(value, 0.0) + (1 - pull) * counts.get(value, 0) / max(choice.times, 1)
+        for value in (*choice.options, *base, *counts)
     }
     if choice.allowed is None or choice.many:
         return chances

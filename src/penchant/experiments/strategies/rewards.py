@@ -1,0 +1,92 @@
+"""Which strategy suits which state, as a table and as a reward for training a model."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+from penchant.engine.belief import State
+from penchant.engine.states import Strategy
+from penchant.errors import InvalidInput, brief
+from penchant.evidence import validate
+from penchant.experiments.strategies.world import CHANGE_WORDS
+
+Acceptable = Mapping[Any, Collection[Any]]  # States to strategies, as enums or as their names.
+
+QUESTIONS = frozenset({Strategy.ASK, Strategy.CONFIRM, Strategy.OFFER})
+# After Dey et al., arXiv 2610.40930, who call act "exploit", ask "elicit", offer "hedge" and update
+# "recalibrate". It rests on a summary of that paper, so all that uses it takes ``acceptable`` to override it.
+ACCEPTABLE: Mapping[State, frozenset[Strategy]] = MappingProxyType(
+    {
+        State.ESTABLISHED: frozenset({Strategy.ACT}),
+        State.UNCERTAIN: QUESTIONS,
+        State.REVISED: QUESTIONS | {Strategy.UPDATE},
+    }
+)
+
+
+def overridden(acceptable: Acceptable | None) -> dict[State, frozenset[Strategy]]:
+    """``ACCEPTABLE``, with the rows that ``acceptable`` has in place of its own."""
+    if not isinstance(rows := {} if acceptable is None else acceptable, Mapping):
+        raise InvalidInput(f"acceptable must map states to lists of strategies, not be {brief(rows)}.")
+    return {
+        **ACCEPTABLE,
+        **{validate.member(State, state, "state"): among(row) for state, row in rows.items()},
+    }
+
+
+def among(strategies: str | Iterable[str]) -> frozenset[Strategy]:
+    listed = (
+        strategies if isinstance(strategies, Iterable) and not isinstance(strategies, str) else [strategies]
+    )
+    return frozenset(validate.member(Strategy, strategy, "strategy") for strategy in listed)
+
+
+def reward(state: str, strategy: str | None, acceptable: Acceptable | None = None) -> float:
+    """1 if the strategy is acceptable in the true state, or else 0. ``None`` is no strategy at all."""
+    row = overridden(acceptable)[validate.member(State, state, "state")]
+    return float(strategy is not None and among(strategy) <= row)
+
+
+def reply_rewards(
+    completions: Sequence[Any],
+    *,
+    state: Sequence[str],
+    topic: Sequence[Sequence[str]],
+    options: Sequence[Sequence[Sequence[str]]],
+    acceptable: Acceptable | None = None,
+    **other_columns: Any,
+) -> list[float]:
+    """``reward`` for a batch of replies, as texts or lists of messages, with the columns of ``dataset``."""
+    if not len(completions) == len(state) == len(topic) == len(options):
+        raise InvalidInput("completions, state, topic and options must have one entry for each reply.")
+    texts = (reply if isinstance(reply, str) else reply[-1]["content"] or "" for reply in completions)
+    return [
+        reward(truth, strategy_of(text, about, values), acceptable)
+        for text, truth, about, values in zip(texts, state, topic, options, strict=True)
+    ]
+
+
+def strategy_of(reply: str, topic: Sequence[str], options: Sequence[Sequence[str]]) -> Strategy | None:
+    """The strategy that a reply takes about one preference, judged by its words alone.
+
+    ``topic`` holds words for the preference, and ``options`` the spellings of each of its values. A question
+    counts only if it is about the preference, so "Anything else?" earns nothing.
+    """
+
+    def named(text: str) -> int:
+        return sum(_mentions(text, spellings) for spellings in options)
+
+    questions = " ".join(re.findall(r"[^.!?।\n]*\?", reply))
+    if named(questions) or _mentions(questions, topic):
+        if named(questions) == 1:
+            return Strategy.CONFIRM
+        return Strategy.OFFER if named(questions) else Strategy.ASK
+    if not named(reply):
+        return None
+    return Strategy.UPDATE if _mentions(reply, CHANGE_WORDS) else Strategy.ACT
+
+
+def _mentions(text: str, words: Iterable[str]) -> bool:
+    """Does a word of the text begin with one of these? Endings vary in every one of the languages."""
+    return any(re.search(rf"(?<!\w){re.escape(word.casefold())}", text.casefold()) for word in words)
