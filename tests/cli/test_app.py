@@ -4,6 +4,8 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
+import warnings
 from pathlib import Path
 
 import pytest
@@ -127,6 +129,23 @@ def test_an_interrupt_is_quiet(penchant, monkeypatch):
     assert penchant("show", "ana", status=130).err == "Interrupted.\n"
 
 
+def test_an_interrupt_inside_a_finaliser_is_not_lost(penchant):
+    code = """
+        import penchant, penchant.cli
+        class Doomed:
+            def __del__(self): raise KeyboardInterrupt
+        penchant.Engine.forget = lambda *args: bool(Doomed())
+        penchant.cli.main(["forget", "ana"])
+    """
+    done = subprocess.run([sys.executable, "-c", textwrap.dedent(code)], capture_output=True, timeout=120)
+    assert (done.returncode, done.stdout, done.stderr) == (130, b"", b"Interrupted.\n")
+
+
+def test_a_warning_is_one_line(penchant, monkeypatch):
+    monkeypatch.setattr(Engine, "forget", lambda *args: warnings.warn("Mind the gap.", stacklevel=1) or 0)
+    assert penchant("forget", "ana").err == "warning: Mind the gap.\n"
+
+
 def test_a_closed_pipe_is_quiet(penchant):
     reader, writer = os.pipe()
     os.close(reader)
@@ -144,3 +163,14 @@ def test_the_proxy_gets_the_server_s_command_untouched(penchant, monkeypatch):
     assert command == ["server", "--json", "--", "-x"]
     assert options.items() >= {"user": "ana", "shadow": True, "store": "prefs.db"}.items()
     assert done.out == ""
+
+
+def test_a_server_s_tools_can_be_listed_for_other_commands(bare):
+    server = Path(__file__).parents[1] / "integrations/server.py"
+    listed = bare("mcp", "--list-tools", "--", sys.executable, server)
+    Path("tools.json").write_text(listed.out)
+    assert (
+        bare("graph", "--tools", "tools.json", "--json").json["tools"]
+        == [t["name"] for t in listed.json]
+        != []
+    )

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from pathlib import Path
 
 import networkx as nx
@@ -61,6 +62,10 @@ def test_decide_is_the_library_s_decision(penchant):
         done = penchant("decide", "ana", "book_flight", form, "--suggested", "cabin=first", "--json")
         assert Decision.from_json(done.out) == expected
     assert expected.arguments == FLIGHT
+
+
+def test_a_misspelt_argument_is_pointed_out(penchant):
+    assert "Did you mean 'cabin'" in penchant("decide", "ana", "book_flight", "cabn=first").err
 
 
 def test_pairs_take_the_schema_s_types():
@@ -177,11 +182,13 @@ def test_fit_writes_a_prior_that_other_commands_use(penchant, panel):
     assert belief["probabilities"]["expensive"] < 0.2
 
 
-def test_calibration_prints_the_report_that_it_saves(penchant, panel):
+def test_calibration_prints_the_report_that_it_saves(penchant, panel, monkeypatch):
     words = ("experiment", "calibration", "--tools", "tools.json", "--test", panel, "--no-ablations")
     report = penchant(*words, "--seed", "3", "--out", "results", "--json").json
     assert report == json.loads(Path("results/calibration.json").read_text("utf-8"))
     assert report["settings"]["seed"] == 3
+    monkeypatch.setenv("COLUMNS", "80")
     printed = penchant(*words).out
+    assert re.search(r"^Penchant( +\d\.\d+){3}", printed, re.MULTILINE)
     assert all(label in printed for label in report["tables"][0]["rows"])
     assert "calibration" in penchant("experiment").out

@@ -5,8 +5,8 @@ import os
 import sys
 import traceback
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from penchant.cli import calls, demo, experiment, learning, logs, proxy, rules, show
 from penchant.cli.parsing import Command, Parser
@@ -41,8 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     terminal = Terminal()
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *where: terminal.note(f"warning: {message}")
+        with _reporting(terminal):
             status = _run(sys.argv[1:] if argv is None else argv, terminal)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -62,6 +61,26 @@ def main(argv: Sequence[str] | None = None) -> int:
         traceback.print_exc()  # A bug. Python's own status, 1, would read as a verdict of `check`.
         return FAILED
     return status
+
+
+@contextmanager
+def _reporting(terminal: Terminal) -> Iterator[None]:
+    """Warnings lose their source lines, and Ctrl-C works even where Python would swallow it."""
+    usual = sys.unraisablehook
+
+    def swallowed(event: "sys.UnraisableHookArgs") -> None:
+        if event.exc_type is KeyboardInterrupt:  # JAX has a callback in the garbage collector.
+            terminal.note("Interrupted.")
+            os._exit(INTERRUPTED)
+        usual(event)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *where: terminal.note(f"warning: {message}")
+        sys.unraisablehook = swallowed
+        try:
+            yield
+        finally:
+            sys.unraisablehook = usual
 
 
 def _run(argv: Sequence[str], terminal: Terminal) -> int:

@@ -4,13 +4,14 @@ import json
 from argparse import Namespace
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 from penchant.cli import inputs, views
 from penchant.cli.parsing import Parser, at_flag, context_flag
 from penchant.cli.terminal import Terminal
 from penchant.engine.decision import Decision
 from penchant.engine.engine import Engine
-from penchant.errors import InvalidInput
+from penchant.errors import InvalidInput, unknown
 from penchant.tools import Catalogue, Tool
 
 _FORMS = "a JSON object, @FILE, - for stdin, or NAME=VALUE words"
@@ -28,8 +29,8 @@ def decide(options: Namespace, terminal: Terminal) -> None:
     """Fill in a call from a user's preferences and rules."""
     tools, target = inputs.catalogue(options), _target(options)
     tool = tools.tool(options.tool)
-    arguments = inputs.mapping(options.arguments, "ARGUMENTS", tool)
-    suggested = inputs.mapping(options.suggested, "--suggested", tool)
+    arguments = _arguments(options.arguments, "ARGUMENTS", tool, terminal)
+    suggested = _arguments(options.suggested, "--suggested", tool, terminal)
     context = inputs.mapping(options.context, "--context")
     with _engine(options, tools, terminal) as engine:
         decision = engine.decide(
@@ -75,7 +76,7 @@ def check(options: Namespace, terminal: Terminal) -> int:
     """Check a call against the schema and the rules. Exits 1 if it may not run."""
     tools = inputs.catalogue(options)
     tool = tools.tool(options.tool)
-    arguments = inputs.mapping(options.arguments, "ARGUMENTS", tool)
+    arguments = _arguments(options.arguments, "ARGUMENTS", tool, terminal)
     context = inputs.mapping(options.context, "--context")
     with _engine(options, tools, terminal) as engine:
         verdict = engine.check(options.user, tool.name, arguments, context=context)
@@ -92,6 +93,16 @@ def _call_flags(parser: Parser, count: str, about: str) -> None:
 
 def _save_flag(parser: Parser) -> None:
     parser.add_argument("--save", metavar="FILE", help="also write the decision here, for `penchant answer`")
+
+
+def _arguments(words: list[str] | None, what: str, tool: Tool, terminal: Terminal) -> dict[str, Any]:
+    """A schema may allow a name that it does not list, but on a command line that is usually a slip."""
+    arguments = inputs.mapping(words, what, tool)
+    listed = dict.fromkeys(argument.keys[0] for argument in tool.arguments.values())
+    for name in arguments:
+        if name not in listed:
+            terminal.note(f"warning: {unknown(f'argument of {tool.name}:', name, listed)}")
+    return arguments
 
 
 def _engine(options: Namespace, tools: Catalogue, terminal: Terminal) -> AbstractContextManager[Engine]:

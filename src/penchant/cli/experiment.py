@@ -106,22 +106,29 @@ def _show(terminal: Terminal, report: "Report") -> None:
     terminal.say(report.summary or report.name)
     settings = (f"{key}: {views.shown(value)}" for key, value in report.settings.items() if value is not None)
     terminal.say(", ".join(settings), style="dim")
+    cut = False
     for table in report.tables:
         terminal.heading(table.title)
-        _table(terminal, table)
+        cut |= _table(terminal, table)
         if table.note:
             terminal.say(table.note, style="dim")
-    for note in report.notes:
+    missed = ["Some intervals did not fit. A wider terminal, --json or --out shows them."] if cut else []
+    for note in (*report.notes, *missed):
         terminal.say()
         terminal.say(note)
 
 
-def _table(terminal: Terminal, table: "Table") -> None:
-    """Intervals go on a line of their own, so that the figures stay in columns."""
-    rows: list[list[object]] = []
+def _table(terminal: Terminal, table: "Table") -> bool:
+    """Intervals go under their figures if there is room. Returns whether any had to be left out."""
+    headers = [table.header, *table.columns]
+    figures: list[list[object]] = []
+    whole: list[list[object]] = []
     for label, row in table.rows.items():
         cells = [table.text(row.get(column)) for column in table.columns]
-        rows.append([label, *(value for value, _ in cells)])
+        figures.append([label, *(value for value, _ in cells)])
+        whole.append(figures[-1])
         if any(interval for _, interval in cells):
-            rows.append([Styled("  interval", "dim"), *(Styled(interval, "dim") for _, interval in cells)])
-    terminal.table([table.header, *table.columns], rows, right=range(1, len(table.columns) + 1))
+            whole.append(["", *(Styled(interval, "dim") for _, interval in cells)])
+    rows = whole if terminal.fits(headers, whole) else figures
+    terminal.table(headers, rows, right=range(1, len(headers)))
+    return len(rows) < len(whole)

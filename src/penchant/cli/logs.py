@@ -1,6 +1,7 @@
 """``import``, ``export`` and ``forget``: moving records into and out of a store."""
 
 import json
+import os
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
@@ -23,15 +24,15 @@ import_flags = log_flags
 def import_log(options: Namespace, terminal: Terminal) -> None:
     """Store a log of calls, or an export: all of it or nothing."""
     tools = inputs.catalogue(options) if inputs.setting(options, "tools") else None
-    reading = inputs.log_options(options)
+    log, reading = inputs.source(options.log), inputs.log_options(options)
+    if not os.path.exists(os.path.expanduser(log)):  # Before a store is created for it.
+        raise InvalidInput(f"There is no such file as {brief(log, 300)}.")
     with (
         inputs.store(options, create=True) as store,
         Engine([] if tools is None else tools, store=store, transfer=False) as engine,
         terminal.progress("Importing") as show,
     ):
-        report = engine.import_log(
-            inputs.source(options.log), **reading, on_progress=lambda n: n < LONG or show(f"{n:,} records")
-        )
+        report = engine.import_log(log, **reading, on_progress=lambda n: n < LONG or show(f"{n:,} records"))
     if tools is None:
         terminal.note("warning: there is no --tools, so nothing was compared with a schema.")
         report = replace(report, unknown_tools={})

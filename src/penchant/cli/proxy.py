@@ -1,30 +1,36 @@
 """``mcp``: the proxy, whose standard input and output belong to the protocol."""
 
 import argparse
+import json
 from argparse import Namespace
 
 from penchant.cli import inputs
-from penchant.cli.parsing import Parser
+from penchant.cli.parsing import Parser, context_flag
 from penchant.cli.terminal import Terminal
-from penchant.errors import InvalidInput, optional
+from penchant.errors import InvalidInput
 
 
 def flags(parser: Parser) -> None:
     parser.usage = "penchant mcp --user USER [OPTION...] -- SERVER [ARGUMENT...]"
     parser.add_argument("--user", metavar="USER", help="whose preferences apply (default: $PENCHANT_USER)")
-    parser.add_argument("--shadow", action="store_true", help="record what would be done, and change no call")
+    parser.add_argument("--shadow", action="store_true", help="log each ruling to stderr, and change no call")
+    context_flag(parser)
+    parser.add_argument("--list-tools", action="store_true", help="only print the server's tools, as JSON")
     parser.add_argument("server", nargs=argparse.REMAINDER, metavar="SERVER", help="the server's own command")
 
 
 def run(options: Namespace, terminal: Terminal) -> int:
     """Stand in front of an MCP server, over stdio."""
+    from penchant.integrations.mcp import list_tools, serve
+
     command = options.server[1:] if options.server[:1] == ["--"] else options.server
     if not command:
         raise InvalidInput("Give the server's command after --, as in: penchant mcp --user ana -- my-server")
+    if options.list_tools:
+        print(json.dumps(list_tools(command), indent=2))
+        return 0
     user, store = inputs.required(options, "user"), inputs.setting(options, "store")
     if store is None:
         terminal.note("warning: there is no --store, so nothing is remembered once the proxy stops.")
-    optional("mcp", "mcp")
-    from penchant.integrations.mcp import serve
-
-    return serve(command, user=user, shadow=options.shadow, store=store, **inputs.engine_options(options))
+    context, settings = inputs.mapping(options.context, "--context"), inputs.engine_options(options)
+    return serve(command, user=user, shadow=options.shadow, context=context, store=store, **settings)

@@ -66,9 +66,9 @@ class Terminal:
         from rich import box
         from rich.table import Table
 
+        rows = list(rows)
         cells = [[self._text(cell) for cell in row] for row in rows]
-        widths = [max(len(h), *(row[n].cell_len for row in cells), 0) for n, h in enumerate(headers)]
-        if self._console.width < sum(min(width, MIN_COLUMN) + 3 for width in widths):
+        if not self.fits(headers, rows, MIN_COLUMN):
             for row in cells:
                 for header, cell in zip(headers, row, strict=True):
                     self._print(self._text(f"{header}: " if header else "", "dim") + cell)
@@ -82,6 +82,16 @@ class Terminal:
         for row in cells:
             table.add_row(*row)
         self._print(table)
+
+    def fits(
+        self, headers: Sequence[str], rows: Iterable[Sequence[object]], wrap_at: int = PIPE_WIDTH
+    ) -> bool:
+        """Is there room for a table, if its headers may wrap, and its cells too beyond ``wrap_at``?"""
+        words = [max(header.split(" "), key=len) for header in headers]
+        widths = (
+            max(self._text(cell).cell_len for cell in column) for column in zip(words, *rows, strict=True)
+        )
+        return sum(min(width, wrap_at) + 3 for width in widths) <= self._console.width
 
     def limit_width(self, width: int) -> None:
         self._console.width = min(self._console.width, width)
