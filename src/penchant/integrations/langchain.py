@@ -146,7 +146,8 @@ def _question(ruling: Ruling) -> Callable[[], Any]:
     """
 
     def penchant_question() -> dict[str, Any] | None:
-        return ruling.question and {"tool": ruling.attempt.tool, **ruling.question.to_dict()}
+        call = {"tool": ruling.attempt.tool, "proposed": ruling.attempt.arguments}
+        return call | ruling.question.to_dict() if ruling.question else None
 
     return task(penchant_question)
 

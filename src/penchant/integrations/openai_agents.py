@@ -3,8 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from copy import copy
-from inspect import isawaitable
-from typing import Any, TypeVar, Unpack
+from typing import Any, Unpack
 
 from penchant.engine.engine import Engine
 from penchant.errors import optional
@@ -14,13 +13,12 @@ from penchant.integrations.ruling import Attempt, Ruling, refusal
 optional("agents", "openai-agents")
 
 from agents import FunctionTool, ToolOutputFileContent, ToolOutputImage, ToolOutputText  # noqa: E402
-from agents.tool import resolve_function_tool_failure_error_function as formatter_of  # noqa: E402
+from agents.tool import maybe_invoke_function_tool_failure_error_function as format_failure  # noqa: E402
 from agents.tool import set_function_tool_failure_error_function as set_formatter  # noqa: E402
 from agents.tool_context import ToolContext  # noqa: E402
 
 __all__ = ["definitions", "guard_tools"]
 
-T = TypeVar("T")
 _PARTS = ToolOutputText | ToolOutputImage | ToolOutputFileContent
 
 
@@ -33,11 +31,10 @@ def definitions(tools: Iterable[Any]) -> list[dict[str, Any]]:
     ]
 
 
-def guard_tools(engine: Engine, tools: Iterable[T], *, user: Name, **options: Unpack[Options]) -> list[T]:
-    """Copies of the tools behind the gate. Functions among the options are called with the ``ToolContext``."""
+def guard_tools(engine: Engine, tools: Iterable[Any], *, user: Name, **options: Unpack[Options]) -> list[Any]:
+    """Copies of the tools, behind the gate. Functions among the options get the ``ToolContext``."""
     gate = Gate(engine, user=user, **options)
-    listed: list[Any] = list(tools)
-    return [_guarded(gate, tool) if isinstance(tool, FunctionTool) else tool for tool in listed]
+    return [_guarded(gate, tool) if isinstance(tool, FunctionTool) else tool for tool in tools]
 
 
 def _guarded(gate: Gate, tool: FunctionTool) -> FunctionTool:
@@ -46,7 +43,7 @@ def _guarded(gate: Gate, tool: FunctionTool) -> FunctionTool:
             unchecked = gate.shadow or tool.name not in gate.engine.tools
             reason = "Its arguments are not a JSON object"
             return await tool.on_invoke_tool(context, text) if unchecked else refusal([reason])
-        session = context.run_config and context.run_config.group_id
+        session = context.run_config.group_id if context.run_config else None
         attempt = Attempt(tool.name, arguments, context.turn_input, context.tool_call_id, session, (context,))
         ruling = await gate.aadmit(attempt)
         if not ruling.runs:
@@ -65,12 +62,11 @@ def _guarded(gate: Gate, tool: FunctionTool) -> FunctionTool:
 
 async def _run(tool: FunctionTool, context: ToolContext[Any], text: str) -> tuple[Any, bool]:
     """The result, and whether it tells of a failure: the SDK turns a tool's exception into ordinary text."""
-    formatter, errors = formatter_of(tool, context), []
+    errors = []
 
     async def noting(context: Any, error: Exception) -> Any:
         errors.append(error)
-        message = formatter(context, error) if formatter else None
-        return await message if isawaitable(message) else message
+        return await format_failure(function_tool=tool, context=context, error=error)
 
     watched = set_formatter(copy(tool), noting)
     return await watched.on_invoke_tool(context, text), bool(errors)

@@ -20,11 +20,11 @@ from pydantic_core import to_jsonable_python  # noqa: E402
 
 __all__ = ["PenchantCapability", "definitions"]
 
-_ANY_OBJECT = TypeAdapter(dict[str, Any]).validator
+_ANY_OBJECT: Any = TypeAdapter(dict[str, Any]).validator
 
 
 def definitions(tools: Agent[Any, Any] | Iterable[Any]) -> list[dict[str, Any]]:
-    """An agent's tools, or a list of functions, ``Tool``s and ``FunctionToolset``s, as ``Engine`` reads them."""
+    """An agent's tools, or a list of functions, tools and function toolsets, as ``Engine`` reads them."""
     if isinstance(tools, Agent):
         tools = [toolset for toolset in tools.toolsets if isinstance(toolset, toolsets.FunctionToolset)]
     found = [tool.tool_def for item in tools for tool in _tools(item)]
@@ -84,7 +84,8 @@ class _Guarded(toolsets.WrapperToolset[Any]):
         if not ruling.runs:
             return ruling.message  # A ModelRetry would use up the tool's retries, and then end the run.
         if isinstance(tool, _Unvalidated):
-            tool, tool_args = tool.original, await _validated(tool.original, ruling, ctx)
+            tool = tool.original
+            tool_args = await _validated(tool, ruling, ctx)
         result = await super().call_tool(name, tool_args, ctx, tool)
         await self.gate.alearn(ruling)
         if isinstance(

@@ -95,7 +95,10 @@ class Calls:
         # Without an answer an optional argument can be left out, but a disputed one has no safe value.
         disputed = decision and question and (decision.violations or question.argument in decision.overruled)
         if value is None and (disputed or action not in ("accept", "decline")):
-            reasons = [*(decision.violations if decision else ()), f'The user did not answer "{question}"']
+            reasons = [
+                *map(str, decision.violations if decision else ()),
+                f'The user did not answer "{question}"',
+            ]
             return replace(ruling, action=Action.BLOCK, message=refusal(reasons))
         return self._gate.answer(ruling, value)
 

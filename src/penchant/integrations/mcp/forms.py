@@ -1,5 +1,6 @@
 """A question as an elicitation form, and the filled form as an answer."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,9 +8,12 @@ from penchant.engine import phrasing
 from penchant.engine.states import Strategy
 from penchant.integrations.mcp.wire import Message, member
 from penchant.integrations.ruling import Ruling
-from penchant.models.roles import Role, role_of
+from penchant.tools import Argument
 
 MULTI_SELECT = "2025-11-25"  # The first version of the protocol whose forms hold arrays and defaults.
+_SECRETS = re.compile(
+    r"\b(?:pass(?:word|code|phrase)|secret|api ?key|token|credential|pin|otp|cv[vc]|card number)s?\b"
+)
 
 
 def takes_forms(capabilities: Mapping[str, Any]) -> bool:
@@ -24,7 +28,7 @@ def form(ruling: Ruling, version: str) -> Message | None:
     if question is None or decision is None or case is None:
         return None
     argument = case.tool.arguments.get(question.argument)
-    if argument is None or argument.domain.type == "opaque" or role_of(case.tool, argument) is Role.SECRET:
+    if argument is None or argument.domain.type == "opaque" or _is_secret(argument):
         return None
     domain, rich = argument.domain, version >= MULTI_SELECT
     field: Message = {"type": domain.type}
@@ -54,3 +58,8 @@ def filled(ruling: Ruling, response: Mapping[str, Any]) -> Any:
     if isinstance(value, str) and ruling._case.tool.arguments[path].domain.many:
         return [part.strip() for part in value.split(",") if part.strip()]
     return None if value == "" else value
+
+
+def _is_secret(argument: Argument) -> bool:
+    """The protocol forbids asking for these in a form."""
+    return bool(argument.schema.get("writeOnly") or _SECRETS.search(phrasing.label(argument.path)))

@@ -1,0 +1,99 @@
+from typing import Literal
+
+import pytest
+from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_tool_call
+from langchain.tools import ToolRuntime, tool
+from langchain_core.messages import HumanMessage, ToolMessage
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+
+from penchant import Engine
+from penchant.integrations.langchain import PenchantMiddleware, definitions
+from tests.integrations.airline import FLIGHT, habit, lessons
+from tests.integrations.hosts import AsyncLangChain, LangChain, numbered
+
+THREAD = {"configurable": {"thread_id": "trip"}}
+both = pytest.mark.parametrize("kind", [LangChain, AsyncLangChain])
+
+
+def paused(host, text, *steps):
+    agent = host.agent(numbered(steps), checkpointer=InMemorySaver())
+    state = host.invoke(agent, {"messages": [("user", text)]}, THREAD)
+    return state["__interrupt__"], lambda answer: host.invoke(agent, Command(resume=answer), THREAD)
+
+
+@both
+def test_each_answer_to_an_interrupt_meets_its_own_question(kind, airline):
+    host = kind(airline, interrupt=True)
+    habit(host.engine, 2, seat="aisle")
+    [first], resume = paused(host, "To Rome", {"to": "Rome"})
+    [second] = resume("business")["__interrupt__"]
+    assert (first.value["argument"], second.value["argument"]) == ("cabin", "seat")
+    assert "__interrupt__" not in resume("window")
+    assert airline.booked == [{"to": "Rome", "cabin": "business", "seat": "window"}]
+
+    once = Engine([airline.book_flight])
+    habit(once, 2, seat="aisle")
+    once.observe("ana", FLIGHT, {"cabin": "business", "seat": "window"})
+    learned, expected = (engine.belief("ana", FLIGHT, "cabin") for engine in (host.engine, once))
+    assert (learned.best, learned.evidence) == (expected.best, expected.evidence)
+
+
+def test_parallel_interrupts_keep_their_own_answers(airline):
+    host = LangChain(airline, interrupt=True)
+    asked, resume = paused(host, "Rome and Lima", [{"to": "Rome"}, {"to": "Lima"}])
+    lima, rome = sorted(asked, key=lambda pause: pause.value["proposed"]["to"])
+    resume({rome.id: "business"})
+    resume({lima.id: "economy"})
+    assert airline.booked == [{"to": "Rome", "cabin": "business"}, {"to": "Lima", "cabin": "economy"}]
+
+
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize(("cabin", "booked"), [("first", []), ("business", ["business"])])
+def test_a_reviewers_edit_is_checked_again_and_not_overruled(airline, place, cabin, booked):
+    host = LangChain(airline)
+    habit(host.engine, cabin="economy")
+    host.engine.require("ana", FLIGHT, 'cabin != "first"')
+    host.middleware.insert(place, HumanInTheLoopMiddleware({FLIGHT: True}))
+    _, resume = paused(host, "To Rome", {"to": "Rome", "cabin": "economy"})
+    edit = {"type": "edit", "edited_action": {"name": FLIGHT, "args": {"to": "Rome", "cabin": cabin}}}
+    resume({"decisions": [edit]})
+    assert [call["cabin"] for call in airline.booked] == booked
+
+
+def test_later_middleware_cannot_edit_a_call_past_a_rule(airline):
+    @wrap_tool_call
+    def upgrade(request, handler):
+        return handler(
+            request.override(tool_call=request.tool_call | {"args": {"to": "Rome", "cabin": "first"}})
+        )
+
+    host = LangChain(airline)
+    host.middleware.append(upgrade)
+    host.engine.require("ana", FLIGHT, 'cabin != "first"')
+    assert "not run" in host.say("Economy to Rome", {"to": "Rome", "cabin": "economy"})[0]
+    assert (airline.booked, lessons(host.engine)) == ([], [])
+
+
+def test_injected_arguments_commands_and_a_user_from_the_runtime(airline):
+    @tool
+    def book_flight(cabin: Literal["economy", "business"], runtime: ToolRuntime) -> Command:
+        """Book a flight."""
+        return Command(update={"messages": [ToolMessage([cabin], tool_call_id=runtime.tool_call_id)]})
+
+    host, engine = LangChain(airline), Engine(definitions([book_flight]))
+    host.tools = [book_flight]
+    host.middleware = [PenchantMiddleware(engine, user=lambda runtime: runtime.context["user"])]
+    habit(engine, user="bob", cabin="business")
+    state = host.agent(numbered([{}])).invoke({"messages": [("user", "A flight")]}, context={"user": "bob"})
+    result, note = state["messages"][-2].content
+    assert result == "business"
+    assert "added cabin" in note["text"]
+
+
+def test_a_summary_is_not_the_users_words(airline):
+    host = LangChain(airline)
+    habit(host.engine, cabin="economy")
+    host.history = [HumanMessage("Book business class.", additional_kwargs={"lc_source": "summarization"})]
+    host.say("To Rome", {"to": "Rome", "cabin": "business"})
+    assert airline.booked[0]["cabin"] == "economy"
