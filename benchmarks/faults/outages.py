@@ -5,6 +5,7 @@ import random
 import resource
 import shutil
 import signal
+import subprocess
 from collections import Counter
 from contextlib import suppress
 from functools import partial
@@ -180,13 +181,22 @@ def corruption(target, size):
         outcomes[outcome := _opens_and_decides(target)] += 1
         expect(trial or outcome == "StoreError", "an altered rule is noticed")
         if postgres:
-            server("stop")
+            _halt()
         for file, content in sound.items():
             file.write_bytes(content)
     if postgres:
         server("start")
     expect(_opens_and_decides(target) == "rules kept", "a restored backup works")
     return dict(outcomes)
+
+
+def _halt():
+    """A damaged index can leave a server's process spinning, deaf to an orderly shutdown."""
+    try:
+        server("stop", env=os.environ | {"PGCTLTIMEOUT": "10"}, capture_output=True)
+    except subprocess.CalledProcessError:
+        for action in ("crash", "start", "stop"):  # Recovery must not run over the restored files.
+            server(action)
 
 
 def _damaged(sound, chance):

@@ -59,6 +59,19 @@ def test_dropped_connections_are_replaced_without_threads(url):
 
 
 @pytest.mark.postgres
+def test_a_server_that_does_not_answer_is_an_error(url, monkeypatch):
+    import psycopg
+
+    with closing(open_store(url)) as store:
+        with psycopg.connect(url) as other, monkeypatch.context() as patch:
+            patch.setattr("penchant.stores.postgres_pool.SILENCE", 0.2)
+            other.execute("LOCK TABLE penchant_logs")
+            with pytest.raises(StoreError, match="no answer"):
+                store.read("ana")
+        assert store.read("ana").records == []
+
+
+@pytest.mark.postgres
 def test_one_append_may_hold_more_users_than_the_server_has_locks(url):
     with closing(open_store(url)) as store:
         assert store.append(call(f"u{n}", 1) for n in range(15_000)) == 15_000

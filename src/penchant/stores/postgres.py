@@ -33,7 +33,7 @@ _MIGRATION_LOCK = 0x50454E43
 _NAME = "The PostgreSQL database"
 
 # Whatever the server's defaults, each statement must see the latest commits and a commit must be on disk.
-_BEGIN = """BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '60s';
+_BEGIN = """BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '30s';
     SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"""
 _LOCK = """INSERT INTO penchant_logs SELECT owner, 0 FROM unnest(%b::bytea[]) AS owner ORDER BY owner
     ON CONFLICT (owner) DO UPDATE SET head = penchant_logs.head RETURNING owner, head"""
@@ -164,12 +164,14 @@ def _columns(table: Iterable[tuple[Any, ...]]) -> list[list[Any]]:
 def _migrate(db: Connection, migrations: Migrations) -> None:
     if not pending(migrations, _schema_version(db), _NAME):
         return  # So a role that may not create tables can use a store that exists.
+    db.patient = True  # Rewriting a large table takes as long as it takes.
     db.execute(_BEGIN, prepare=False)
     db.execute("SELECT pg_advisory_xact_lock(%s)", (_MIGRATION_LOCK,))
     for statement in pending(migrations, _schema_version(db), _NAME):
         db.execute(statement)
     db.execute("UPDATE penchant_schema SET version = %s", (len(migrations),))
     db.execute("COMMIT")
+    db.patient = False
 
 
 def _schema_version(db: Connection) -> int:

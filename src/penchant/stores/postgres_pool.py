@@ -3,7 +3,8 @@
 import os
 import re
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -12,11 +13,11 @@ from psycopg.conninfo import conninfo_to_dict
 
 from penchant.errors import StoreError
 
-Connection = psycopg.Connection[tuple[Any, ...]]
 T = TypeVar("T")
 
 SIZE = 8
 PATIENCE = 30.0  # Seconds to wait for a free connection.
+SILENCE = 60.0  # Seconds to wait for the answer to one statement.
 
 # A server that has vanished should be an error within a minute, not a hang. The URL overrides these.
 _DEFAULTS = {
@@ -26,6 +27,28 @@ _DEFAULTS = {
     "tcp_user_timeout": 40_000,
     "fallback_application_name": "penchant",
 }
+
+
+class Connection(psycopg.Connection[tuple[Any, ...]]):
+    """Gives up on a server that is frozen, or spinning on a damaged page, where its own timeouts fail too."""
+
+    patient = False
+
+    def wait(self, gen: Any, *args: Any, **kwargs: Any) -> Any:
+        return super().wait(gen if self.patient else _with_deadline(gen), *args, **kwargs)
+
+
+def _with_deadline(exchange: Generator[Any, Any, T]) -> Generator[Any, Any, T]:
+    """psycopg resumes an exchange when its socket is ready, and ten times a second to say that it is not."""
+    deadline, ready = time.monotonic() + SILENCE, None
+    while True:
+        try:
+            wanted = exchange.send(ready)
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+        if not (ready := (yield wanted)) and time.monotonic() > deadline:
+            raise psycopg.OperationalError(f"the server gave no answer for {SILENCE:g} s")
 
 
 class Pool:
@@ -88,7 +111,7 @@ class Pool:
     def _attempt(self, work: Callable[[Connection], T]) -> T:
         while True:
             used = self._take()
-            connection = used or psycopg.connect(autocommit=True, **self._settings)
+            connection = used or Connection.connect(autocommit=True, **self._settings)
             try:
                 result = work(connection)
             except BaseException as error:

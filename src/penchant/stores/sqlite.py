@@ -54,9 +54,8 @@ class SqliteStore:
             for chunk in batch.chunks():
                 for owner, key, body in chunk:
                     cursor = heads[owner] + 1
-                    if db.execute(
-                        _INSERT, (cursor, owner, key, body, rows.checksum(owner, cursor, body))
-                    ).rowcount:
+                    row = (cursor, owner, key, body, rows.checksum(owner, cursor, body))
+                    if db.execute(_INSERT, row).rowcount:
                         heads[owner] = cursor
                         added += 1
             if added:
@@ -196,6 +195,7 @@ def _scrub(db: sqlite3.Connection) -> None:
     ``secure_delete`` is not enough: it misses the copies that rows leave behind when pages are rebalanced.
     """
     if (erasures := _counter(db, "erasures")) == _counter(db, "scrubbed"):
+        empty_journal(db, 0.1)  # A write that failed may have left the user's text there.
         return
     try:
         db.execute("VACUUM")
