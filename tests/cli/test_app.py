@@ -6,6 +6,7 @@ import subprocess
 import sys
 import textwrap
 import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pytest
@@ -39,15 +40,26 @@ def test_each_command_and_flag_is_documented(name):
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_each_flag_of_an_experiment_is_documented(name):
-    """In the manual or in the experiment's docstring, which is its --help."""
-    parser = experiment.parser_for(name, load(name))
-    silent = [
-        action.dest
-        for action in parser._actions
-        if action.help.strip().startswith("Default:") or not action.help
-    ]
-    assert {f"--{key.replace('_', '-')}" for key in silent} <= mentioned(SECTIONS["experiment"])
+    parser, section = experiment.parser_for(name, load(name)), SECTIONS["experiment"]
+    own = [line for line in section.splitlines() if line.startswith(f"| `{name}` |")]
+    assert own, f"docs/cli.md has no row for {name}"
+    assert set(parser.flags) - SHARED <= mentioned(section.partition("|")[0] + own[0])
     assert "--seed" in parser.format_help()
+
+
+def test_an_experiment_s_flags_have_its_parameters_types():
+    def run(
+        sizes: Sequence[int] = (1,),
+        rate: float | None = None,
+        table: Mapping[str, int] | None = None,
+        data: str | Path = "",
+        quick: bool = True,
+    ):
+        """Nothing."""
+
+    words = ["--sizes", "2", "3", "--rate", ".5", "--table", '{"a": 1}', "--data", "7", "--no-quick"]
+    expected = {"sizes": [2, 3], "rate": 0.5, "table": {"a": 1}, "data": "7", "quick": False}
+    assert vars(experiment.parser_for("trial", run).parse(words)).items() >= expected.items()
 
 
 def test_shared_flags_go_anywhere(penchant, monkeypatch):

@@ -3,7 +3,7 @@
 import argparse
 import inspect
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
 
@@ -80,7 +80,16 @@ def _reading(annotation: Any) -> dict[str, Any]:
         return {"choices": get_args(first)}
     if get_origin(first) in (Sequence, list, tuple):
         return {"nargs": "+", **_reading(get_args(first)[0])}
+    if get_origin(first) in (Mapping, dict):
+        return {"type": _json_object, "metavar": "JSON"}
     return {}
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    try:
+        return inputs.document(text, "it")
+    except InvalidInput as error:
+        raise argparse.ArgumentTypeError(str(error).rstrip(".")) from None
 
 
 def _typed(default: object) -> str:
