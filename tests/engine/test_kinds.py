@@ -121,6 +121,12 @@ def test_a_common_value_transfers_in_the_other_tools_own_type(engine):
     assert engine.decide("ana", "book_hotel").best_guess == {"guests": "3"}
 
 
+def test_a_link_leaves_an_unknown_user_at_the_population_prior(engine):
+    assert list(engine.belief("ana", "book_hotel", "room").probabilities.values()) == pytest.approx(
+        [1 / 3] * 3
+    )
+
+
 def test_transfer_can_be_turned_off():
     engine = Engine(TOOLS, transfer=False)
     live(engine, THRIFTY, 4)

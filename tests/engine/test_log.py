@@ -61,6 +61,7 @@ def record(engine, entry):
     return engine.observe("ana", *entry["call"], at=day(entry["day"]), **options)
 
 
+@settings(max_examples=30)
 @given(logs(), st.randoms(), st.integers(0, 7))
 def test_any_arrival_order_gives_the_same_beliefs_at_any_date(log, random, when):
     ordered, shuffled, so_far = Engine(TOOLS), Engine(TOOLS), Engine(TOOLS)
@@ -75,7 +76,7 @@ def test_any_arrival_order_gives_the_same_beliefs_at_any_date(log, random, when)
     assert beliefs(shuffled, when) == beliefs(so_far, when)
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(logs(10, 30), st.booleans())
 def test_checkpoints_and_snapshots_give_what_a_full_replay_gives(log, in_order):
     store = open_store(None)

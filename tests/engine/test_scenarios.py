@@ -88,6 +88,8 @@ def test_unremarked_fills_teach_nothing(engine):
 
 def test_a_best_guess_that_ran_unseen_teaches_nothing(engine):
     engine.observe("ana", "book_flight", {"seat": "aisle"})
+    assert "seat" not in engine.decide("ana", "book_flight", {"to": "Oslo"}).best_guess
+    engine.observe("ana", "book_flight", {"seat": "aisle"})
     before = seat(engine)
     for _ in range(5):
         decision = engine.decide("ana", "book_flight", {"to": "Oslo"})
@@ -223,6 +225,8 @@ def test_switches_are_caught_and_steady_users_left_alone():
 
 
 def test_beliefs_stay_calibrated_in_a_closed_loop():
-    figures = simulations.closed_loop(25)
-    assert figures["ECE"] < 0.08 and figures["revised"] < 0.03 and figures["asked"] < 0.3
-    assert simulations.closed_loop(25, records="corrections")["ECE"] > figures["ECE"]
+    closed, naive, ideal = (
+        simulations.closed_loop(20, records=r) for r in ("feedback", "corrections", "wishes")
+    )
+    assert closed["ECE"] < min(ideal["ECE"] + 0.02, naive["ECE"] - 0.02)
+    assert closed["revised"] < 0.02 and closed["asked"] < ideal["asked"] + 0.1

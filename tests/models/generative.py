@@ -7,26 +7,29 @@ import numpyro
 from numpyro import distributions as dist
 from numpyro import handlers
 
+from tests.models.reference import middle_of
 
-def story(styles, population, loadings, concentration, steps):
-    """A style and a trait level; then in each slot a taste, drawn afresh at each change, and choices from it."""
+
+def story(styles, middle, loadings, concentration, steps):
+    """A style and a trait level; in each slot a taste, drawn afresh at each change; choices from it."""
     share, variety, hazard = (
         jnp.array([getattr(s, name) for s in styles]) for name in ("share", "variety", "hazard")
     )
     style = numpyro.sample("style", dist.Categorical(share))
     level = numpyro.sample("level", dist.DiscreteUniform(-2, 2)) / 2
-    base = jax.nn.softmax(jnp.log(population) + 2.5 * level * loadings)
-    with numpyro.plate("step", steps, dim=-2), numpyro.plate("slot", len(population), dim=-1):
+    base = jax.nn.softmax(jnp.log(middle) + 2.5 * level * loadings)
+    with numpyro.plate("step", steps, dim=-2), numpyro.plate("slot", len(middle), dim=-1):
         changes = numpyro.sample("change", dist.Bernoulli(hazard[style]))
         fresh = numpyro.sample("fresh", dist.Dirichlet(variety[style] * concentration[:, None] * base))
         began = jax.lax.cummax(changes * jnp.arange(steps)[:, None])
-        taste = numpyro.deterministic("taste", fresh[began, jnp.arange(len(population))])
+        taste = numpyro.deterministic("taste", fresh[began, jnp.arange(len(middle))])
         numpyro.sample("choice", dist.Categorical(taste))
 
 
 def draw_users(count, styles, population, loadings, concentration, steps, seed=0):
     """Choices as [users, steps, slots], and tastes as [users, steps, slots, values]."""
-    arrays = [jnp.array(x, float) for x in (population, loadings, concentration)]
+    middle = [middle_of(tuple(p), tuple(row)) for p, row in zip(population, loadings, strict=True)]
+    arrays = [jnp.array(x, float) for x in (middle, loadings, concentration)]
 
     def one(key):
         trace = handlers.trace(handlers.seed(story, key)).get_trace(styles, *arrays, steps)

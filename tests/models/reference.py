@@ -1,14 +1,32 @@
 """The model by brute force, in plain Python, sharing no code with the filter."""
 
 import math
+from functools import cache
 from itertools import product
 
 LEVELS = (-1, -0.5, 0, 0.5, 1)
 
 
+def tilted(level, middle, loadings):
+    return normalised(
+        [m * math.exp(2.5 * level * loading) for m, loading in zip(middle, loadings, strict=True)]
+    )
+
+
+@cache
+def middle_of(population, loadings):
+    """The base at level 0 for which the average over levels is ``population``."""
+    middle = population
+    for _ in range(1000):
+        average = [
+            sum(column) / 5 for column in zip(*(tilted(z, middle, loadings) for z in LEVELS), strict=True)
+        ]
+        middle = [m * p / a for m, p, a in zip(middle, population, average, strict=True)]
+    return normalised(middle)
+
+
 def base_at(level, loadings):
-    odds = [math.exp(2.5 * level * loading) for loading in loadings]
-    return [x / sum(odds) for x in odds]
+    return tilted(level, middle_of((1 / len(loadings),) * len(loadings), tuple(loadings)), loadings)
 
 
 def chance(x, earlier, run, base, style, memory, days=0):
@@ -44,7 +62,7 @@ def sequence_chance(choices, gaps, base, style, memory):
 
 
 def static_chance(events, slots, prior):
-    """p(events) with static traits. ``slots`` gives each slot's trait and loadings; an event is (slot, value)."""
+    """p(events) with static traits. ``slots`` holds (trait, loadings); an event is (slot, value)."""
     names, total = sorted({trait for trait, _ in slots.values()}), 0.0
     for style, levels in product(prior.styles, product(LEVELS, repeat=len(names))):
         p = style.share / len(LEVELS) ** len(names)

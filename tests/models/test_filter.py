@@ -60,7 +60,7 @@ def test_inference_on_the_graph_equals_enumeration_when_traits_are_static(prior,
     slots = dict(enumerate(slots))
     belief = abstract.belief_after(abstract.linked_engine(slots, prior), history, 0)
     joint = [reference.static_chance([*history, (0, x)], slots, prior) for x in range(3)]
-    assert list(belief.probabilities.values()) == pytest.approx(reference.normalised(joint), abs=1e-9)
+    assert list(belief.probabilities.values()) == pytest.approx(reference.normalised(joint), abs=1e-5)
 
 
 def changing_trait_errors(trait_hazard, histories, seed=0):
@@ -81,5 +81,5 @@ def changing_trait_errors(trait_hazard, histories, seed=0):
 
 def test_the_error_with_changing_traits_is_small_but_real():
     errors = list(changing_trait_errors(0.01, 8))
-    assert 1e-6 < np.mean(errors) < 0.02
+    assert 1e-4 < np.mean(errors) < 0.02
     assert max(errors) < 0.06

@@ -16,6 +16,7 @@ from penchant.models.prior import SlotPrior, Style
 from penchant.tools import Slot
 from tests.models import abstract
 from tests.models.generative import draw_users
+from tests.models.reference import middle_of
 from tests.travel import TEXT, day, one_of, tool
 
 STYLES = (Style(0.5, 0.5, 0.05, 0.0, 0.0), Style(0.5, 3.0, 0.05, 0.0, 0.0))
@@ -163,7 +164,8 @@ def test_the_jax_replay_equals_the_engine():
     bases[[0, 3], :3], bases[1, :3], bases[2] = 1 / 3, (0.5, 0.3, 0.2), 1 / 15
     leanings = np.zeros((4, 4, 15))
     leanings[1, :, 0] = lean
-    loadings[:2, :3] = [row for _, row in slots.values()]
+    for j, (_, row) in slots.items():
+        bases[j, :3], loadings[j, :3] = middle_of(tuple(bases[j, :3]), tuple(row)), row
     parameters = population.Parameters(
         bases, loadings, leanings, np.array([1, 2, 1, 1]), *np.array(prior.styles).T, prior.memory
     )

@@ -65,6 +65,8 @@ class Belief(Result):
     """Is the argument an array?"""
     transfer: str | None
     """The path by which other tools bear on this one."""
+    transferred: float
+    """The weight of the evidence in those tools, in choices."""
     depends_on: str | None
     """The key of the context that this preference most probably depends on."""
     _betas: Callable[[Value], list[Beta]] = field(compare=False)

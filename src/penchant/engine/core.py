@@ -24,10 +24,9 @@ from penchant.errors import InvalidInput, StoreError, brief
 from penchant.evidence import Record, Rule, Status, digest, validate
 from penchant.llm_adapters import LLM, open_llm
 from penchant.models.graph import build_graph
-from penchant.models.observations import REQUEST, context_of
+from penchant.models.observations import context_of
 from penchant.models.posterior import posterior
 from penchant.models.prior import Prior
-from penchant.models.reasons import GIVEN
 from penchant.models.roles import Role, annotation, role_of, undecided
 from penchant.models.user import Model
 from penchant.stores import open_store
@@ -59,7 +58,7 @@ class Core:
         self.policy.check_patterns(self.tools)
         links = [*self.prior.links, *as_links(self.tools, edges)]
         self._graph = build_graph(self.tools, links=links, transfer=transfer)
-        self._model = Model(self.tools, self._graph, self.prior, self._is_preference)
+        self._model = Model(self.tools, self._graph, self.prior, self._is_preference, transfer)
         self._checker = Checker()
         self._preferences: dict[Slot, bool] = {}
         self._blank: dict[Slot, Belief] = {}
@@ -151,7 +150,7 @@ class Core:
         """Beliefs by path. They are worked out once per state of the log, day and context."""
         state, day, keys = self._histories.state(user, known, at), at.toordinal(), context_of(context)
         if known.reasons:  # They read more of the context than its keys.
-            keys += (("", repr((context.get(REQUEST), context.get(GIVEN)))),)
+            keys += (("", repr(context)),)
         cached, memo = known.memo.get((day, keys), (None, {}))
         if cached is not state:
             if len(known.memo) > MAX_MEMO:

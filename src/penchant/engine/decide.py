@@ -95,7 +95,8 @@ def _worth_raising(draft: Draft, path: str, matters: bool) -> bool:
         return True
     # Someone who names a new artist every time has no preference to ask about.
     aimless = belief.unseen and states.strategy(belief, draft.policy)[0] is Strategy.ASK
-    return states.informed(belief, draft.policy) and not aimless
+    hearsay = not belief.support and not states.patterned(belief, draft.policy)
+    return states.informed(belief, draft.policy) and not aimless and not hearsay
 
 
 def _question(draft: Draft, path: str, problem: str | None = None) -> Question:
@@ -135,7 +136,11 @@ def _about_clash(situation: Situation, draft: Draft, violations: tuple[Violation
 
 
 def _guesses(draft: Draft) -> dict[str, Any]:
-    guesses = {path: states.guess(draft.beliefs[path], draft.policy) for path in draft.open_preferences()}
+    guesses = {
+        path: states.guess(draft.beliefs[path], draft.policy)
+        for path in draft.open_preferences()
+        if path in draft.room.needed or states.patterned(draft.beliefs[path], draft.policy)
+    }
     return draft.jointly({path: value for path, value in guesses.items() if value is not None})
 
 

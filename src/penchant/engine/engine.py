@@ -212,7 +212,7 @@ class Engine(Reasoning):
 
     def reply(self, decision: Decision, text: str) -> Decision:
         """``answer``, from the user's own words. The LLM reads them only if they are not plain."""
-        from penchant.engine.complete import reply
+        from penchant.engine.conversation import reply
 
         return reply(self, _checked(decision), text)
 

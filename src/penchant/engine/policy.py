@@ -24,6 +24,7 @@ _RANGES = {
     "max_staleness": (0, 1),
     "change_threshold": (0, 1),
     "margin": (0, 1),
+    "min_pattern": (0, math.inf),
     "max_options": (1, 100),
 }
 
@@ -55,6 +56,8 @@ class Policy:
     change_threshold: float = 0.5
     margin: float = 0.1
     """How far evidence must lift a value above the population prior to make it a best guess."""
+    min_pattern: float = 1.25
+    """The evidence, own or transferred, that a best guess needs if it could be left out: over one choice."""
     max_options: int = 3
     fill: Collection[str] = ()
     """Patterns of arguments to treat as preferences, though they look like requests or are destructive."""

@@ -17,7 +17,7 @@ import numpy as np
 from penchant import models
 from penchant.engine.history import History
 from penchant.evidence import Record, digest, from_dict, to_dict, words
-from penchant.models import filter, slots, track, traits
+from penchant.models import fills, filter, slots, track, traits
 from penchant.models.observations import Kind, Observation
 from penchant.models.user import Model, UserState
 from penchant.tools import Slot
@@ -28,7 +28,7 @@ _TUPLES: dict[str, Any] = {
     cls.__name__: cls
     for cls in (
         *(Slot, Observation, UserState, filter.State, track.Track, track.Revision),
-        *(slots.SlotState, slots.Rival, slots.Item, traits.TraitState, traits.Source),
+        *(fills.Fills, slots.SlotState, slots.Rival, slots.Item, traits.TraitState, traits.Source),
     )
 }
 
@@ -36,7 +36,7 @@ _TUPLES: dict[str, Any] = {
 def key(model: Model) -> str:
     """What a snapshot's contents depend on, besides the log."""
     domains = [(a.slot, repr(a.domain), model.is_preference(a.slot)) for a in model.catalogue.arguments()]
-    return digest(FORMAT, _code(), model.prior.to_dict(), repr(model.graph.links), domains)
+    return digest(FORMAT, _code(), model.prior.to_dict(), repr(model.graph.links), model.transfer, domains)
 
 
 @cache

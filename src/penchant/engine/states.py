@@ -47,6 +47,9 @@ def belief_of(argument: Argument, posterior: Posterior, policy: Policy) -> Belie
         staleness=reading.staleness,
         many=domain.many,
         transfer=posterior.transfer and _path(posterior.transfer, best),
+        transferred=sum(source.weight for source in posterior.transfer.sources)
+        if posterior.transfer
+        else 0.0,
         depends_on=posterior.depends_on,
         _betas=reading.betas,
     )
@@ -143,6 +146,12 @@ def guess(belief: Belief, policy: Policy) -> Any:
     if belief.many:
         return tuple(v for v, chance in belief.probabilities.items() if chance >= 0.5 and lifted(v)) or None
     return belief.best if belief.best is not None and lifted(belief.best) else None
+
+
+def patterned(belief: Belief, policy: Policy) -> bool:
+    """Is there more behind the top value than one choice, here and in linked tools together?"""
+    own = 0.0 if belief.best is None else belief.support.get(belief.best, 0.0)
+    return own + belief.transferred >= policy.min_pattern
 
 
 def _evidence(item: Item) -> Evidence:

@@ -9,7 +9,7 @@ import numpy as np
 from penchant.models.filter import Array
 from penchant.models.links import Link
 from penchant.models.prior import SlotPrior
-from penchant.models.traits import SCALE
+from penchant.models.traits import SCALE, SCALE_PRIOR
 from penchant.tools import Domain, Value
 from penchant.tools.domain import fold
 
@@ -24,6 +24,20 @@ BINARY: Values = (False, True)  # An array element is left out or included.
 def tilted(population: Array, loadings: Array, xp: Any = np) -> Array:
     """The base at each level of a scale, [..., Z, K], from ``population`` and ``loadings``, [..., K]."""
     return leaning(population, TILT * SCALE[:, None] * loadings[..., None, :], xp, axis=-2)
+
+
+def balanced(population: Array, loadings: Array) -> Array:
+    """The tilted base that averages to ``population`` over levels, by iterative scaling.
+
+    A plain tilt would make the ends of a scale likelier than its middle for a user who is unknown.
+    """
+    tilt = np.exp(TILT * SCALE[:, None] * loadings)
+    middle = population
+    for _ in range(200):
+        before, middle = middle, population / (SCALE_PRIOR / (tilt @ middle) @ tilt)
+        if np.abs(middle - before).max() < 1e-8:
+            break
+    return tilted(middle, loadings)
 
 
 def leaning(base: Array, log_odds: Array, xp: Any = np, axis: int = -3) -> Array:
@@ -112,7 +126,7 @@ class Bases:
         if self.link is None:
             return population[None]
         if self.link.trait.kind == "scale":
-            return tilted(population, np.array([self._loading(value) for value in values]))
+            return balanced(population, np.array([self._loading(value) for value in values]))
         favoured = self._matches(values, levels)
         favoured[0] = ~favoured.any(0)
         favoured[~favoured.any(1)] = favoured[0] if favoured[0].any() else True
@@ -127,7 +141,7 @@ class Bases:
         if self.link is None:
             return population[None, None]
         if self.link.trait.kind == "scale":
-            return tilted(population, np.array([0.0, self._loading(element)]))[None]
+            return balanced(population, np.array([0.0, self._loading(element)]))[None]
         agreement = AGREEMENT * min(abs(self.link.weight), 1.0) * self._matches([element], levels)
         return ((1 - agreement) * population + agreement * np.array([0.0, 1.0]))[None]
 

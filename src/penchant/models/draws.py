@@ -54,11 +54,15 @@ def among(draw: Draw, allowed: Array, expected: Array) -> Draw:
     return draw._replace(allowed=allowed, added=draw.added.sum() * imputed, familiar=imputed / imputed.sum())
 
 
-def dislike(k: int, size: int, trust: float) -> Draw:
-    """The choice would be anything but value ``k``. What spoke for it leaves the urn; the rest stays."""
-    others, nothing = np.ones(size), np.zeros(size)
+def dislike(k: int, expected: Array, trust: float) -> Draw:
+    """The choice would be anything but value ``k``. What spoke for it leaves the urn; the rest stays.
+
+    If the dislike may be noise, enough stays for the value to keep that share of its ``expected`` chance.
+    """
+    others, nothing = np.ones(len(expected)), np.zeros(len(expected))
     others[k] = 0.0
-    return Draw(others, None, nothing, nothing, 1 - trust * (1 - others), trust=trust)
+    left = (1 - trust) * (1 - expected[k]) / (1 - (1 - trust) * expected[k])
+    return Draw(others, None, nothing, nothing, others + left * (1 - others), trust=trust)
 
 
 def neighbours(domain: Domain, values: Values, k: int) -> Array:

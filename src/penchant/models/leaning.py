@@ -13,7 +13,6 @@ graph, and a trait that has faded or been retracted leaves nothing behind.
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -54,7 +53,7 @@ def standing(model: Model, state: UserState, trait: Leaning) -> Standing:
         if choice.value in (base := population(model, choice.slot)):
             counts, times = _counts(state, choice, base)
             factors[choice] = EDGE * _bayes_factor(counts, base, choice.value)
-            sources += [Source(*choice, times)] if times else []
+            sources += [Source(*choice, times, times)] if times else []
     log_odds = trait.prior_log_odds + sum(math.log(1 - EDGE + factor) for factor in factors.values())
     chance = logistic(log_odds)
     return Standing(chance, {c: chance * f / (1 - EDGE + f) for c, f in factors.items()}, tuple(sources))
@@ -87,9 +86,9 @@ def logistic(log_odds: float) -> float:
     return (1 + math.tanh(log_odds / 2)) / 2
 
 
-def _counts(state: UserState, choice: Choice, base: dict[Value, float]) -> tuple[Counter[Value], int]:
+def _counts(state: UserState, choice: Choice, base: dict[Value, float]) -> tuple[dict[Value, float], int]:
     """The discounted counts in the choice's slot, and how often the choice itself was made."""
-    counts: Counter[Value] = Counter()
+    counts = dict.fromkeys(base, 0.0)
     times, known = 0, state.slots.get(choice.slot)
     for seen in (item.seen for item in known.evidence) if known else ():
         if seen.allowed is not None and choice.value not in seen.allowed:
@@ -99,12 +98,12 @@ def _counts(state: UserState, choice: Choice, base: dict[Value, float]) -> tuple
         if seen.kind is Kind.DISLIKE:
             shares = {v: p / (1 - base[seen.value]) for v, p in base.items() if v != seen.value}
         for value in base:
-            counts[value] = counts[value] * DISCOUNT**weight + weight * shares.get(value, 0.0)  # type: ignore[assignment]
+            counts[value] = counts[value] * DISCOUNT**weight + weight * shares.get(value, 0.0)
         times += seen.value == choice.value and seen.kind is not Kind.DISLIKE
     return counts, times
 
 
-def _bayes_factor(counts: Counter[Value], base: dict[Value, float], favoured: Value) -> float:
+def _bayes_factor(counts: dict[Value, float], base: dict[Value, float], favoured: Value) -> float:
     def rising(start: float, n: float) -> float:
         return math.lgamma(start + n) - math.lgamma(start)
 

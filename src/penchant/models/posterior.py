@@ -16,6 +16,7 @@ from penchant.models.traits import SCALE, Source, TraitState
 from penchant.models.user import Model, UserState
 from penchant.tools import Slot, Value
 
+OLD_NEWS = 3  # A change is not announced again once its value has been filled this often, unremarked.
 AVOIDED = 0.45  # A value counts as disliked while less than this is left of its base.
 
 Beta = tuple[float, float, float]  # A mixture's component: its weight, a and b.
@@ -63,6 +64,8 @@ def posterior(model: Model, state: UserState, slot: Slot, day: int, context: Con
                 parts.append((chance * share, _read(branch, local)))
     total = sum(weight for weight, _ in parts)
     reading = _blend([(weight / total, part) for weight, part in parts])
+    if len(known.fills.waiting) >= OLD_NEWS:
+        reading = reading._replace(former=None)
     if setting.bases.domain.many:  # Of equally likely elements, the one named last comes first.
         said = {item.seen.value: n for n, item in enumerate(known.evidence)}
         order = sorted(reading.probabilities, key=lambda element: -said.get(element, -1))

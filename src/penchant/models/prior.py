@@ -39,10 +39,10 @@ class SlotPrior(NamedTuple):
 
 _TWO_YEARS = math.log(2) / 730
 DEFAULT_STYLES = (
-    Style(0.35, 0.3, 0.02, _TWO_YEARS, 0.01),
-    Style(0.35, 1.0, 0.04, _TWO_YEARS, 0.02),
-    Style(0.20, 3.0, 0.02, _TWO_YEARS, 0.03),
-    Style(0.10, 1.0, 0.10, _TWO_YEARS, 0.25),
+    Style(0.30, 0.3, 0.015, _TWO_YEARS, 0.005),
+    Style(0.50, 0.9, 0.012, _TWO_YEARS, 0.005),
+    Style(0.16, 3.0, 0.020, _TWO_YEARS, 0.020),
+    Style(0.04, 1.0, 0.100, _TWO_YEARS, 0.300),
 )
 
 
@@ -54,8 +54,8 @@ class Prior(Result):
     """
 
     styles: tuple[Style, ...] = DEFAULT_STYLES
-    memory: float = 0.35  # How far a user who changes leans toward values that they chose before.
-    trait_hazard: float = 0.0002  # The chance that a trait changes, before each choice that bears on it.
+    memory: float = 0.3  # How far a user who changes leans toward values that they chose before.
+    trait_hazard: float = 0.0001  # The chance that a trait changes, before each choice that bears on it.
     slots: Mapping[Slot, SlotPrior] = field(default_factory=dict, repr=False)
     links: tuple[Link, ...] = field(default=(), repr=False)
     diagnostics: Mapping[str, Any] = field(default_factory=dict, repr=False)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from penchant.models import track
+from penchant.models.fills import Fills
 from penchant.models.filter import Array
 from penchant.models.observations import SAID, Kind, Observation
 from penchant.models.track import Setting, Track
@@ -22,7 +23,6 @@ MAX_KEYS = 8
 MAX_BRANCHES = 12  # A key with more values than this names an occasion, not a kind of occasion.
 MAX_ELEMENTS = 48
 MAX_EVIDENCE = 64
-MAX_UNREMARKED = 20
 
 # A single choice has one track, under ``None``. An array has a track for each element that the user
 # has shown, and the one under ``None`` stands for every other element.
@@ -48,8 +48,7 @@ class SlotState(NamedTuple):
     rivals: Mapping[str, Rival | None]  # ``None`` for a key that has too many values.
     evidence: tuple[Item, ...] = ()
     times: int = 0
-    unremarked: tuple[Observation, ...] = ()  # Fills since the last correction, not yet counted.
-    tolerated: Any = None  # The last value that the user let pass.
+    fills: Fills = Fills()
 
 
 def init(setting: Setting) -> SlotState:

@@ -185,7 +185,7 @@ def _as_draw(track: Track, setting: Setting, seen: Observation, k: int) -> tuple
     size, trust, weight = len(track.values), seen.reliability, draws.worth(seen.kind, seen.reliability)
     own, aversion = track.own.copy(), None if track.aversion is None else track.aversion.copy()
     if seen.kind is Kind.DISLIKE and size > 1:
-        draw = draws.dislike(k, size, trust)
+        draw = draws.dislike(k, predict(track, setting), trust)
         aversion = np.ones(size) if aversion is None else aversion
         aversion[k] = min(aversion[k], max(1 - trust, draws.AVERSION))
         own[k] *= 1 - trust

@@ -26,11 +26,12 @@ NEWS = 0.98  # Each further observation leaves this much of a change's claim to 
 
 
 class Source(NamedTuple):
-    """What one slot has told a trait: its leading value, and how many observations it has had."""
+    """What one slot has told a trait: its leading value, from how many observations, of what weight."""
 
     slot: Slot
     value: Value
     times: int
+    weight: float
 
 
 class TraitState(NamedTuple):

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from penchant.models import slots, traits
+from penchant.models import fills, slots, traits
 from penchant.models.bases import Bases
+from penchant.models.draws import worth
 from penchant.models.filter import Array
 from penchant.models.graph import PreferenceGraph
-from penchant.models.observations import SAID, Kind, Observation
+from penchant.models.observations import Kind, Observation
 from penchant.models.prior import Prior
 from penchant.models.slots import SlotState
 from penchant.models.track import Dynamics, Setting
@@ -36,8 +37,10 @@ class Model:
         graph: PreferenceGraph,
         prior: Prior,
         is_preference: Callable[[Slot], bool],
+        transfer: bool = True,
     ) -> None:
         self.catalogue, self.graph, self.prior, self.is_preference = catalogue, graph, prior, is_preference
+        self.transfer = transfer
         share, self._variety, *self._drift = np.array(prior.styles).T
         self.start = UserState(share / share.sum(), {}, {})
         self._no_trait = traits.init(None, len(share))
@@ -51,22 +54,8 @@ class Model:
         if not seen.slot.tool:
             return self._on_trait(state, seen)
         slot = state.slots.get(seen.slot) or slots.init(self.setting(state, seen.slot, seen.day))
-        if seen.kind is Kind.UNREMARKED:
-            waiting = (*slot.unremarked, seen)[-slots.MAX_UNREMARKED :]
-            return _with(state, seen.slot, slot._replace(unremarked=waiting, tolerated=seen.value))
-        if seen.kind is Kind.CORRECTION and _one_off(slot, seen):
-            seen = seen._replace(kind=Kind.CHOICE, overrode=True)
-        # Silence teaches nothing, for the user may not be looking. Someone who overrides a fill was
-        # looking, and to count that alone would be to see only the exceptions. So the fills that they
-        # let pass are counted then.
-        passed = slot.unremarked if seen.overrode else ()
-        if seen.overrode or seen.kind in SAID or seen.kind is Kind.CORRECTION:
-            slot = slot._replace(unremarked=(), tolerated=slot.tolerated if passed else None)
-        state = _with(state, seen.slot, slot)
-        since = slot.evidence[-1].seen.at if slot.evidence else None
-        for fill in passed:
-            state = self._learn(state, fill._replace(at=max(fill.at, since or fill.at)))
-        return self._learn(state, seen)
+        record, counted = fills.screen(slot.fills, seen)
+        return reduce(self._learn, counted, _with(state, seen.slot, slot._replace(fills=record)))
 
     def setting(self, state: UserState, slot: Slot, day: int) -> Setting:
         """The slot's surroundings just before its next choice."""
@@ -95,7 +84,8 @@ class Model:
             return state
         leader = seen.value if bases.domain.many else slot.general[None].revision.leader
         if leader is not None and seen.kind is not Kind.DISLIKE:
-            trait = traits.credit(trait, traits.Source(seen.slot, leader, slot.times))
+            weight = max(float(track.own.sum()) for track in slot.general.values())
+            trait = traits.credit(trait, traits.Source(seen.slot, leader, slot.times, weight))
         return state._replace(traits={**state.traits, bases.link.trait.name: trait})
 
     def _on_trait(self, state: UserState, seen: Observation) -> UserState:
@@ -107,7 +97,9 @@ class Model:
             self.trait(state, name), self.graph.traits[name], seen.value, affirmed, seen.reliability
         )
         if affirmed:
-            trait = traits.credit(trait, traits.Source(seen.slot, seen.value, 1))
+            trait = traits.credit(
+                trait, traits.Source(seen.slot, seen.value, 1, worth(seen.kind, seen.reliability))
+            )
         return state._replace(traits={**state.traits, name: trait})
 
     def _compile(self, slot: Slot) -> tuple[Bases, Dynamics, bool]:
@@ -118,7 +110,7 @@ class Model:
         memory = memory_of(self.prior.memory, domain.ordered and not domain.many)
         hazard, hazard_per_day, pull = self._drift
         # Ids are never repeated and most elements are always left out: neither tells of loyalty.
-        shared = self.is_preference(slot) and not domain.many
+        shared = self.transfer and self.is_preference(slot) and not domain.many
         bases = Bases(domain, fitted, self.graph.link(slot))
         self._parts[slot] = parts = (
             bases,
@@ -135,10 +127,3 @@ def memory_of(memory: Array, ordered: Array) -> Array:
 
 def _with(state: UserState, slot: Slot, now: SlotState) -> UserState:
     return UserState(state.style, state.traits, {**state.slots, slot: now})
-
-
-def _one_off(slot: SlotState, correction: Observation) -> bool:
-    """Is this an exception to a value that the user has been content with, rather than a repeat?"""
-    if slot.tolerated is None or slot.tolerated == correction.value:
-        return False
-    return bool(slot.unremarked) or not slot.evidence or slot.evidence[-1].seen.value != correction.value

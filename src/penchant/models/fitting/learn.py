@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from penchant.errors import InvalidInput
+from penchant.models.bases import tilted
 from penchant.models.filter import Array
 from penchant.models.fitting import discovery, inference, population
 from penchant.models.fitting.hierarchy import Expectations
@@ -134,7 +135,8 @@ def _fit(
 
 
 def _slot_prior(column: Column, best: Parameters, j: int) -> SlotPrior:
-    base, leanings = _named(column, best.population[j]), _named(column, best.leanings[j].T)
+    base = _named(column, tilted(best.population[j], best.loadings[j]).mean(0))
+    leanings = _named(column, best.leanings[j].T)
     return SlotPrior(base, float(best.concentration[j]), column.habitual(), leanings)
 
 

@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from penchant.models.fills import Fills, screen
 from penchant.models.filter import Array
-from penchant.models.observations import SAID, Kind, Observation
+from penchant.models.observations import SAID, Observation
 from penchant.tools import Domain, Slot, Value
 
 MIN_USERS = 5  # A slot or an open value that fewer users chose stays out of the prior.
@@ -16,16 +17,13 @@ MAX_LISTED = 32  # The most values of an open domain that the prior lists.
 
 
 def choices(history: Iterable[Observation]) -> dict[Slot, list[Observation]]:
-    """A user's free choices by slot. As in the filter, unremarked fills count once one is overridden."""
+    """A user's free choices by slot, with the fills that the filter would count as such."""
     made: dict[Slot, list[Observation]] = defaultdict(list)
-    waiting: dict[Slot, list[Observation]] = defaultdict(list)
+    record: dict[Slot, Fills] = defaultdict(Fills)
     for seen in history:
-        if seen.kind is Kind.UNREMARKED:
-            waiting[seen.slot].append(seen)
-        elif seen.kind not in SAID:
-            counted = [*waiting.pop(seen.slot, ()), seen] if seen.overrode else [seen]
-            made[seen.slot] += [item for item in counted if item.allowed is None]
-    return {slot: sorted(items, key=lambda item: item.at) for slot, items in made.items() if items}
+        record[seen.slot], counted = screen(record[seen.slot], seen)
+        made[seen.slot] += [item for item in counted if item.kind not in SAID and item.allowed is None]
+    return {slot: items for slot, items in made.items() if items}
 
 
 @dataclass(frozen=True)
