@@ -1,7 +1,7 @@
 """Learning the factors in a user's requests, and what is known of each."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -79,13 +79,10 @@ class Requests:
 
     def present(self, slot: Slot, groups: Sequence[Sequence[str]]) -> Array:
         """[G, N]: is any feature of each group in each of the slot's requests?"""
-        said, each = (
-            [self.terms[case.seen.id] for case in self.cases[slot]],
-            (reasons.Factor("", tuple(g)) for g in groups),
-        )
-        return np.array([[bool(factor.found(s)) for s in said] for factor in each], float).reshape(
-            -1, len(said)
-        )
+        said = [self.terms[case.seen.id] for case in self.cases[slot]]
+        each = (reasons.Factor("", tuple(group)) for group in groups)
+        found = [[bool(factor.found(request)) for request in said] for factor in each]
+        return np.array(found, float).reshape(-1, len(said))
 
     def chosen(self, slot: Slot) -> Array:
         return self.book.chosen(slot, self.cases[slot])
@@ -100,9 +97,9 @@ def learn(book: Casebook, llm: LLM | None) -> list[Note]:
     supported = _supported(requests, named)
     found += [spelling for text in requests.texts.values() for spelling in spellings(text).values()]
     # What the model's factors leave unexplained is still searched, so a weak model costs little.
-    for group in _discovered(requests, _candidates(requests, found)):
+    for group in _discovered(requests, _candidates(requests, found), tuple(supported)):
         supported = _merged(supported, group)
-    return _notes(book, _named(_widened(requests, factor) for factor in supported[:MAX_FACTORS]))
+    return _notes(book, _named([_widened(requests, factor) for factor in supported[:MAX_FACTORS]]))
 
 
 def _proposed(requests: Requests, llm: LLM) -> tuple[dict[str, list[str]], list[str]]:
@@ -143,50 +140,49 @@ def _table(requests: Requests, slot: Slot, groups: Sequence[Sequence[str]]) -> t
     return present, np.ones_like(present), requests.chosen(slot)
 
 
-def _discovered(requests: Requests, candidates: Sequence[str]) -> list[reasons.Factor]:
-    slots, singly = list(requests.cases), [[feature] for feature in candidates]
-    groups = factors.discover([(requests.present(slot, singly), requests.chosen(slot)) for slot in slots])
-    return [
-        reasons.Factor(candidates[members[0]], tuple(candidates[f] for f in members), (slots[place],))
-        for place, members in groups
-    ]
+def _discovered(
+    requests: Requests, candidates: Sequence[str], known: Sequence[reasons.Factor]
+) -> Iterator[reasons.Factor]:
+    """Groups of ``candidates`` that go with a choice, in the requests that no ``known`` factor explains."""
+    slots, tables = list(requests.cases), []
+    for slot in slots:
+        rest = ~requests.present(slot, [factor.features for factor in known if slot in factor.slots]).any(0)
+        singly = requests.present(slot, [[feature] for feature in candidates])
+        tables.append((singly[:, rest], requests.chosen(slot)[rest]))
+    for place, members in factors.discover(tables):
+        slot, group = slots[place], tuple(candidates[member] for member in members)
+        shown = requests.present(slot, [[feature] for feature in group])
+        unfamiliar = shown.any(0) & ~(shown * (shown.cumsum(1) > 1)).any(0)
+        debuts = tuple(requests.cases[slot][n].seen.id for n in np.flatnonzero(unfamiliar))
+        yield reasons.Factor(group[0], group, (slot,), debuts=debuts)
 
 
 def _merged(known: list[reasons.Factor], new: reasons.Factor) -> list[reasons.Factor]:
     """A group that mostly repeats a known factor is that factor, seen in another argument."""
     for place, old in enumerate(known):
-        if 2 * sum(bool(old.found(terms(f))) for f in new.features) >= min(
-            len(old.features), len(new.features)
-        ):
-            extra = (
-                () if new.slots[0] in old.slots else tuple(f for f in new.features if not old.found(terms(f)))
-            )
-            slots = tuple(dict.fromkeys([*old.slots, *new.slots]))
-            return [
-                *known[:place],
-                replace(old, features=old.features + extra, slots=slots),
-                *known[place + 1 :],
-            ]
+        extra = tuple(feature for feature in new.features if not old.found(terms(feature)))
+        if 2 * len(extra) <= len(new.features):
+            debuts = old.debuts + new.debuts * bool(extra)
+            both = replace(old, features=old.features + extra, slots=old.slots + new.slots, debuts=debuts)
+            return [*known[:place], both, *known[place + 1 :]]
     return [*known, new]
 
 
 def _widened(requests: Requests, factor: reasons.Factor) -> reasons.Factor:
     """With every other argument that it goes with. Its features were not picked to fit those."""
-    [*others] = _supported(requests, {factor.name: factor.features})
-    return replace(
-        factor, slots=tuple(sorted({*factor.slots, *(s for other in others for s in other.slots)}))
-    )
+    more = (slot for same in _supported(requests, {factor.name: factor.features}) for slot in same.slots)
+    return replace(factor, slots=tuple(sorted({*factor.slots, *more})))
 
 
-def _named(found: Any) -> list[reasons.Factor]:
-    """A factor's name is the value of a context key, so no two may share one."""
+def _named(found: Sequence[reasons.Factor]) -> list[reasons.Factor]:
+    """Ranked in this order. A factor's name is the value of a context key, so no two may share one."""
     taken, named = {NO_FACTOR}, []
-    for factor in found:
+    for rank, factor in enumerate(found):
         name = factor.name
         while fold(name) in taken:
             name += "'"
         taken.add(fold(name))
-        named.append(replace(factor, name=name))
+        named.append(replace(factor, name=name, rank=rank))
     return named
 
 

@@ -66,7 +66,7 @@ class Reasoning(Core):
     def _guidance(
         self, user: str, tool: str, messages: Any, context: Mapping[str, Any] | None
     ) -> dict[str, Any]:
-        """The ``context`` and ``examples`` for ``complete``. A user's words are kept only if they have factors."""
+        """The ``context`` and ``examples`` for ``complete``. Only a user with factors has any."""
         reasons = self._history(validate.name(user, "user")).reasons
         if reasons is None or not any(s.tool == tool for f in reasons.factors.values() for s in f.slots):
             return {"context": context}

@@ -18,6 +18,8 @@ __all__ = ["EXPERIMENTS", "Chart", "Estimate", "Report", "Series", "Table", "loa
 # Each name is a module of this package, which is imported only when it is run.
 EXPERIMENTS = {
     "calibration": "Are the probabilities right on your own logs?",
+    "factors": "Do the factors in requests predict choices better than habit or retrieval?",
+    "reflection": "Does reflect accept planted reasons, and reject those fitted to chance?",
     "mpt": "Recall, induction and transfer of preferences on the MPT benchmark.",
     "strategies": "Does the engine act, ask and update when it should?",
 }

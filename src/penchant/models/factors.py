@@ -3,7 +3,7 @@
 Shapes: D histories, N requests, F features, K values.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,20 +48,38 @@ def grouped(features: Array, hit: Array) -> tuple[Array, Array]:
     return rank, score
 
 
-def discover(slots: Sequence[tuple[Array, Array]]) -> list[tuple[int, list[int]]]:
+def discover(slots: Sequence[tuple[Array, Array]]) -> Iterator[tuple[int, list[int]]]:
     """Groups that beat what the same search finds in shuffled choices, the strongest first.
 
-    Each slot is its features, [F, N], and its choices, [N, K]. A group is its slot's place and its features'.
+    Each slot is its features, [F, N], and its choices, [N, K]. A group is its slot's place and its
+    features'. The requests that a group explains are set aside before the next is sought, or else
+    every word that is rare among them would seem to speak for the usual choice.
     """
-    random, by_chance, found = np.random.default_rng(0), np.zeros(DRAWS), []
-    for place, (features, chosen) in enumerate(slots):
-        mixed = search.shuffled(chosen, random, DRAWS)
-        for k in np.flatnonzero(chosen.sum(0) >= 2) if features.size else ():
-            rank, score = grouped(features, np.vstack([chosen[:, k], mixed[..., k]]))
-            by_chance = np.maximum(by_chance, score[1:])
-            found.append((score[0], place, sorted(np.flatnonzero(rank[0]).tolist(), key=rank[0].__getitem__)))
-    bar = search.bar(by_chance, LEVEL)
-    return [group[1:] for group in sorted(found, reverse=True) if search.Evidence(group[0], bar).enough]
+    random, left = np.random.default_rng(0), list(slots)
+    searches = [_searched(*slot, random) for slot in slots]
+    while searches:
+        place = max(range(len(searches)), key=lambda place: searches[place][0][0])
+        scores, members = searches[place]
+        by_chance = np.max([scores[1:] for scores, _ in searches], 0)
+        if not search.Evidence(scores[0], search.bar(by_chance, LEVEL)).enough:
+            return
+        yield place, members
+        features, chosen = left[place]
+        rest = ~features[members].any(0)
+        left[place] = features[:, rest], chosen[rest]
+        searches[place] = _searched(*left[place], random)
+
+
+def _searched(features: Array, chosen: Array, random: np.random.Generator) -> tuple[Array, list[int]]:
+    """The best score for any value, in the true choices and in shuffled ones; and the true best group."""
+    histories = np.concatenate([chosen[None], search.shuffled(chosen, random, DRAWS)])
+    best, members = np.zeros(DRAWS + 1), []
+    for k in np.flatnonzero(chosen.sum(0) >= 2) if features.size else ():
+        rank, score = grouped(features, histories[..., k])
+        if score[0] > best[0]:
+            members = sorted(np.flatnonzero(rank[0]).tolist(), key=rank[0].__getitem__)
+        best = np.maximum(best, score)
+    return best, members
 
 
 def coverage(present: int, absent: int) -> Share:

@@ -71,11 +71,17 @@ class Conditional:
 
 @dataclass(frozen=True)
 class Factor:
-    """It is in a request if any of its ``features`` is. It has been seen to sway ``slots``."""
+    """It is in a request if any of its ``features`` is. It has been seen to sway ``slots``.
+
+    A feature that was picked for its fit to the choices would explain them too well. So the call in
+    which it first appeared, its ``debut``, is read as it was at the time: without the factor.
+    """
 
     name: str
     features: tuple[str, ...]
     slots: tuple[Slot, ...] = ()
+    rank: int = 0  # Of several factors in one request, the lowest rank speaks.
+    debuts: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()  # The ids of its earlier versions.
 
     def found(self, said: frozenset[str]) -> list[str]:
@@ -110,7 +116,7 @@ def request_of(context: Mapping[str, Any]) -> str | None:
 
 def leaves(context: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """A context by dotted path, in its own spellings, without the request."""
-    found = {}
+    found: dict[str, Any] = {}
     for key, value in context.items():
         found |= leaves(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
     return {path: value for path, value in found.items() if path != REQUEST}
@@ -154,12 +160,14 @@ def from_body(body: Mapping[str, Any]) -> Reason | None:
         name = str(body["name"])
         match body["format"] == FORMAT and body["type"]:
             case "leaning":
-                return Leaning(name, tuple(map(choice, body["choices"])), float(body["prior_log_odds"]))
+                return Leaning(
+                    name, tuple(map(choice, body["choices"])), as_number(body["prior_log_odds"]) or 0.0
+                )
             case "conditional":
                 return Conditional(name, Cue(*map(scalar, body["cue"])), choice(body["choice"]))  # type: ignore[arg-type]
             case "factor":
-                features, replaces = (tuple(map(str, body[part])) for part in ("features", "replaces"))
-                return Factor(name, features, tuple(map(slot, body["slots"])), replaces)
+                features, *ids = (tuple(map(str, body[part])) for part in ("features", "debuts", "replaces"))
+                return Factor(name, features, tuple(map(slot, body["slots"])), int(body["rank"]), *ids)
     except (LookupError, TypeError, ValueError):
         pass
     return None
@@ -167,15 +175,17 @@ def from_body(body: Mapping[str, Any]) -> Reason | None:
 
 @dataclass(frozen=True)
 class Reasons:
-    """A user's reasons in force, by id, the oldest first."""
+    """A user's reasons in force, by id."""
 
     leanings: dict[str, Leaning] = field(default_factory=dict)
     conditionals: dict[str, Conditional] = field(default_factory=dict)
     factors: dict[str, Factor] = field(default_factory=dict)
 
-    def keys(self, slot: Slot, arguments: Mapping[str, Any], context: Mapping[str, Any]) -> Context:
-        """What the reasons add to the context of a choice in ``slot``."""
-        added = {}
+    def keys(
+        self, slot: Slot, arguments: Mapping[str, Any], context: Mapping[str, Any], id: str = ""
+    ) -> Context:
+        """What the reasons add to the context of a choice in ``slot``, in the call ``id``."""
+        added: dict[str, str] = {}
         for reason in self.conditionals.values():
             if reason.choice.slot == slot:
                 holds = reason.cue.holds(_given(context) | dict(arguments), leaves(context))
@@ -184,12 +194,13 @@ class Reasons:
         if swaying and (text := request_of(context)):
             # One key for all of them, since only one key of a slot can win.
             said = terms(text)
-            added[FACTOR] = next((fold(f.name) for f in swaying if f.found(said)), NO_FACTOR)
+            present = (fold(f.name) for f in swaying if f.found(said) and id not in f.debuts)
+            added[FACTOR] = next(present, NO_FACTOR)
         return tuple(added.items())
 
     def cued(self, seen: Observation, call: Call, catalogue: Catalogue) -> Observation:
         """Their keys come first, to be sure of a place among the slot's rivals."""
-        added = self.keys(seen.slot, arguments_of(call, catalogue), call.context)
+        added = self.keys(seen.slot, arguments_of(call, catalogue), call.context, call.id)
         return seen._replace(context=with_keys(seen.context, added)) if added else seen
 
     def with_given(
@@ -211,9 +222,10 @@ def in_force(records: Iterable[Record]) -> Reasons | None:
     if not notes:
         return None
     found = {note.id: from_body(note.body) for note in sorted(notes, key=lambda note: (note.at, note.id))}
-    replaced = {id for reason in found.values() if isinstance(reason, Factor) for id in reason.replaces}
+    factors = {id: reason for id, reason in found.items() if isinstance(reason, Factor)}
+    replaced = {id for factor in factors.values() for id in factor.replaces}
     return Reasons(
         {id: reason for id, reason in found.items() if isinstance(reason, Leaning)},
         {id: reason for id, reason in found.items() if isinstance(reason, Conditional)},
-        {id: reason for id, reason in found.items() if isinstance(reason, Factor) and id not in replaced},
+        {id: factors[id] for id in sorted(factors, key=lambda id: factors[id].rank) if id not in replaced},
     )

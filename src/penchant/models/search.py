@@ -61,7 +61,7 @@ def association(hits: Array, size: Array, total: Array, n: Array) -> Array:
     rate has Jeffreys' prior.
     """
     hits, size, total, n = (np.rint(count).astype(int) for count in (hits, size, total, n))
-    steps = np.arange(n.max() + 1)
+    steps = np.arange(n.max(initial=0) + 1)
     halves, wholes = (np.cumsum(np.log(np.r_[1.0, steps + start])) for start in (0.5, 1.0))
 
     def marginal(k: Array, of: Array) -> Array:
@@ -72,7 +72,7 @@ def association(hits: Array, size: Array, total: Array, n: Array) -> Array:
 
 
 def cue_scores(holds: Array, known: Array, chosen: Array) -> Array:
-    """[..., C, K] from where each cue ``holds`` and is ``known``, both [C, N], and ``chosen``, [..., N, K]."""
+    """[..., C, K] from where each cue ``holds`` and is ``known``, [C, N], and ``chosen``, [..., N, K]."""
     return association(holds @ chosen, holds.sum(1)[:, None], known @ chosen, known.sum(1)[:, None])
 
 

@@ -1,0 +1,220 @@
+"""Does ``reflect`` accept the reasons that are there, and only those?
+
+Simulated users choose in three tools, and a fourth is held out. Each tool has two arguments,
+whose names mean nothing to the built-in graph.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from math import log
+from random import Random
+from typing import Any
+
+from penchant.engine.casebook import Casebook
+from penchant.engine.engine import Engine
+from penchant.errors import InvalidInput, brief
+from penchant.experiments import bootstrap
+from penchant.experiments.files import Folder
+from penchant.experiments.report import Cell, Chart, Report, Series, Table
+from penchant.experiments.resume import Checkpoints, Progress
+from penchant.llm_adapters import LLM, ScriptedLLM, open_llm
+from penchant.llm_adapters.hypothesise import ALWAYS
+from penchant.llm_adapters.scripted import Request
+from penchant.models import search
+from penchant.models.reasons import Choice
+
+# In each tool, the first argument has one value for each taste, in the same order.
+TASTES = ("nautical", "woodland", "desert", "cosmic")
+OPTIONS = {
+    "send_card": {"motif": ["anchor", "fern", "cactus", "comet"], "fold": ["tent", "gate", "book", "roll"]},
+    "order_mug": {"print": ["whale", "fox", "camel", "saturn"], "grip": ["loop", "ear", "ring", "hook"]},
+    "set_alarm": {"sound": ["surf", "owl", "sirocco", "pulsar"], "face": ["dial", "flip", "bars", "dots"]},
+    "order_cake": {"topper": ["ship", "acorn", "dune", "rocket"], "shape": ["disc", "cube", "loaf", "dome"]},
+}
+*USED, HELD_OUT = OPTIONS
+CHOICES = 12
+FIDELITIES = (0.6, 0.7, 0.8, 0.9, 1.0)
+FIDELITY = 0.9
+_START = datetime(2025, 1, 1, tzinfo=UTC)
+
+Proposer = Callable[[Request], Any]
+
+
+def run(
+    *,
+    users: int = 200,
+    values: int = 4,
+    llm: str | LLM | None = None,
+    seed: int = 0,
+    out: Folder | None = None,
+    on_progress: Progress | None = None,
+) -> Report:
+    """Acceptance on histories with and without a reason, and prediction in a tool that was never used.
+
+    Args:
+        users: Simulated users for each row of the report.
+        values: How many values each argument has, from 2 to 4. With fewer, a choice says less.
+        llm: A litellm model to make every proposal, in place of the scripted proposers.
+        seed: Seeds the users and the intervals.
+        out: A folder for checkpoints and the report.
+    """
+    if not isinstance(users, int) or users < 1:
+        raise InvalidInput(f"users must be at least 1, not {brief(users)}.")
+    if values not in range(2, len(TASTES) + 1):
+        raise InvalidInput(f"values must be from 2 to {len(TASTES)}, not {brief(values)}.")
+    model = None if llm is None else open_llm(llm)
+    arms: dict[str, tuple[str, str, float]] = {
+        "Random choices, random proposals": ("random", "random", 0.0),
+        "Random choices, best-fitting proposals": ("random", "fitting", 0.0),
+        "Planted trait": ("trait", "knowing", FIDELITY),
+        "Planted conditional": ("conditional", "fitting", FIDELITY),
+        "Unrelated habits, best-fitting proposals": ("habits", "fitting", FIDELITY),
+    }
+    if model:
+        arms = {
+            label.partition(",")[0]: (kind, "model", fidelity) for label, (kind, _, fidelity) in arms.items()
+        }
+    curve = [("trait", arms["Planted trait"][1], fidelity) for fidelity in FIDELITIES]
+    settings = {
+        "users": users,
+        "values": values,
+        "choices": CHOICES,
+        "llm": model and model.name,
+        "seed": seed,
+    }
+    units = [(arm, user) for arm in dict.fromkeys([*arms.values(), *curve]) for user in range(users)]
+    done = Checkpoints(out, "reflection", settings).map(
+        lambda unit: trial(*unit[0], Random(f"{seed} {unit[0][0]} {unit[1]}"), values, model),
+        units,
+        on_progress,
+    )
+    results = dict(zip(units, done, strict=True))
+
+    def mean(arm: tuple[str, str, float], name: str) -> bootstrap.Estimate:
+        return bootstrap.mean(((user, results[arm, user][name]) for user in range(users)), seed=seed)
+
+    def row(arm: tuple[str, str, float]) -> dict[str, Cell]:
+        counts = [[results[arm, user][name] for name in ("Users accepted", "tries")] for user in range(users)]
+        return {
+            "Users accepted": mean(arm, "Users accepted"),
+            "Proposals accepted": bootstrap.bootstrap(lambda total: total[0] / total[1], counts, seed=seed),
+            **{name: mean(arm, name) for name in ("Log loss before", "Log loss after", "Gain")},
+        }
+
+    accepted = Series("Planted trait", [(arm[2], mean(arm, "Users accepted")) for arm in curve])
+    note = (
+        "Log loss is in the unused tool; for a planted conditional, at the next choice under its condition."
+    )
+    return Report(
+        "reflection",
+        settings,
+        [Table("Acceptance", {label: row(arm) for label, arm in arms.items()}, header="History", note=note)],
+        charts=[Chart("Power", [accepted], x="Share of choices made by the trait", y="Users accepted")],
+        notes=[
+            f"A planted reason makes {FIDELITY:.0%} of its choices, and chance the rest.",
+            "Scripted proposers test the verifier, not a model's insight. The one for planted traits knows "
+            "which values share a taste, and names the taste that fits the history best.",
+            "One user's choices cannot tell unrelated habits from a trait. That row shows what it costs "
+            "when a proposer claims a common reason that is not there.",
+        ],
+        summary=f"Reasons proposed after {CHOICES} calls, with three tries for each user.",
+    ).save(out)
+
+
+def tools(size: int = 4) -> list[dict[str, Any]]:
+    """The tools, with the first ``size`` values of each argument."""
+
+    def schema(arguments: dict[str, list[str]]) -> dict[str, Any]:
+        return {
+            "type": "object",
+            "properties": {name: {"enum": values[:size]} for name, values in arguments.items()},
+        }
+
+    return [{"name": tool, "input_schema": schema(arguments)} for tool, arguments in OPTIONS.items()]
+
+
+def trial(
+    kind: str, proposer: str, fidelity: float, random: Random, size: int = 4, model: LLM | None = None
+) -> dict[str, float]:
+    """One user's history, one reflection, and the expected log loss of their next choice."""
+    with Engine(tools(size)) as engine:
+        tool, liked = simulate(engine, kind, fidelity, random, size)
+        if proposer == "fitting":
+            engine.llm = ScriptedLLM(best_fitting(Casebook(engine, "user")))
+        else:
+            engine.llm = model or ScriptedLLM(knowing if proposer == "knowing" else _at_random(random))
+        argument, values = next(iter(OPTIONS[tool].items()))
+        truth = {value: (1 - fidelity) / size + fidelity * (value == liked) for value in values[:size]}
+
+        def loss() -> float:
+            at = _START + timedelta(CHOICES)
+            belief = engine.belief("user", tool, argument, at=at, context={"guests": 9})
+            return -sum(chance * log(belief.probabilities[value]) for value, chance in truth.items())
+
+        before, rejected = loss(), list[str]()
+        accepted = len(engine.reflect("user", on_rejection=lambda reason, _: rejected.append(reason)))
+        after = loss()
+    losses = {"Log loss before": before, "Log loss after": after, "Gain": before - after}
+    return {"Users accepted": accepted, "tries": accepted + len(rejected), **losses}
+
+
+def simulate(engine: Engine, kind: str, fidelity: float, random: Random, size: int) -> tuple[str, str]:
+    """Record a history. Returns the tool to predict in, and the value that the user leans to there."""
+    taste = random.randrange(size)
+    places = {tool: random.randrange(size) if kind == "habits" else taste for tool in OPTIONS}
+    for day in range(CHOICES):
+        tool = USED[0] if kind == "conditional" else USED[day % len(USED)]
+        call = {argument: random.choice(values[:size]) for argument, values in OPTIONS[tool].items()}
+        context = {"guests": random.randint(1, 10), "weather": random.choice(["wet", "dry"])}
+        argument, values = next(iter(OPTIONS[tool].items()))
+        if random.random() < fidelity:
+            few = kind == "conditional" and context["guests"] in range(6)
+            call[argument] = values[(places[tool] + few) % size]
+        engine.observe("user", tool, call, at=_START + timedelta(day), context=context)
+    target = USED[0] if kind == "conditional" else HELD_OUT
+    return target, next(iter(OPTIONS[target].values()))[places[target]]
+
+
+def knowing(request: Request) -> dict[str, Any]:
+    """Knows what the values mean, as a capable model would, but not the user's taste."""
+    data = json.loads(request.messages[-1]["content"])
+    slots = {f"{tool}.{name}": values for tool in OPTIONS for name, values in list(OPTIONS[tool].items())[:1]}
+
+    def fit(taste: int) -> int:
+        return sum(data["history"].get(slot, {}).get(values[taste], 0) for slot, values in slots.items())
+
+    size = len(data["options"]) // sum(map(len, OPTIONS.values()))
+    taste = sorted(range(size), key=fit, reverse=True)[len(data.get("rejected", ())) % size]
+    return _proposal([f"{slot}={values[taste]}" for slot, values in slots.items()], reason=TASTES[taste])
+
+
+def best_fitting(book: Casebook) -> Iterator[dict[str, Any]]:
+    """The worst case: an exhaustive search with the verifier's own scores, for each kind of reason."""
+    edges, conditionals = [], []
+    for slot, cues in book.cues.items():
+        options = [str(Choice(slot, value)) for value in book.bases[slot]]
+        edges.append(max(zip(search.edge_scores(*book.choices(slot)), options, strict=True)))
+        for cue, scores in zip(cues, search.cue_scores(*book.cued(slot, cues)), strict=True):
+            conditionals.append((*max(zip(scores, options, strict=True)), str(cue)))
+    if conditionals:
+        _, option, when = max(conditionals, key=lambda found: found[0])
+        yield _proposal([option], when)
+    edges.sort(reverse=True)
+    argument, values = next(iter(OPTIONS[HELD_OUT].items()))
+    for size in (max(sum(score > 0 for score, _ in edges), 2), 2, 3):
+        yield _proposal([*(option for _, option in edges[:size]), f"{HELD_OUT}.{argument}={values[0]}"])
+
+
+def _at_random(random: Random) -> Proposer:
+    def propose(request: Request) -> dict[str, Any]:
+        data = json.loads(request.messages[-1]["content"])
+        when = random.choice([ALWAYS, random.choice([*data.get("conditions", [ALWAYS])])])
+        options = random.sample(data["options"], len(data["options"]))
+        return _proposal(list({option.partition("=")[0]: option for option in options}.values())[:4], when)
+
+    return propose
+
+
+def _proposal(choices: list[str], when: str = ALWAYS, reason: str = "a hunch") -> dict[str, Any]:
+    return {"reason": reason, "when": when, "choices": choices}
