@@ -136,6 +136,15 @@ def test_a_request_that_breaks_a_rule_is_reported_and_not_rewritten(text, asked)
     assert (decision.ready, decision.arguments) == (False, ROME | asked)
 
 
+def test_a_bound_is_never_paid():
+    tools = [
+        {"name": "pay", "parameters": {"properties": {"amount": {"type": "number"}}, "required": ["amount"]}}
+    ]
+    engine = saying({"amount": 500}, tools=tools)
+    assert not engine.complete("ana", "pay", messages="Pay the bill, at most 500 euros").ready
+    assert engine.complete("ana", "pay", messages="Pay 500 euros").arguments == {"amount": 500}
+
+
 def test_a_destructive_flag_needs_the_users_own_word():
     tools = [{"name": "push", "parameters": {"type": "object", "properties": {"force": {"type": "boolean"}}}}]
     engine = saying(quoting("get it done", force=True), tools=tools)

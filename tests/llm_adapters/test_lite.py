@@ -84,6 +84,13 @@ def test_a_busy_server_is_tried_again_but_not_for_ever():
     assert len(requests) == 2
 
 
+def test_a_server_that_has_stopped_is_an_error():
+    with serving(completion("Hi")) as (base, _):
+        llm = LiteLLM("openai/m", api_base=base, retries=0)
+    with pytest.raises(LLMError, match="Connection"):
+        llm.ask(HELLO)
+
+
 def test_a_silent_server_times_out_once():
     with serving(HANG) as (base, requests), pytest.raises(LLMError, match="timeout"):
         LiteLLM("openai/m", api_base=base, timeout=0.5).ask(HELLO)

@@ -1,7 +1,7 @@
 """``decide`` with a language model: read what the request states, then fill what is still open."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from penchant.errors import LLMError
 from penchant.evidence.entities import candidates, cued, names
 from penchant.evidence.glossary import gloss, is_foreign
 from penchant.evidence.mentions import backed, flag, spoken, stated
+from penchant.evidence.qualifiers import bounds
 from penchant.evidence.transcripts import Role, Turn, read_turns
 from penchant.evidence.voice import assertions, own_words
 from penchant.evidence.words import fold, keywords, sentences, stems
@@ -24,6 +25,7 @@ from penchant.llm_adapters.topics import Topic
 from penchant.llm_adapters.translation import in_english
 from penchant.models import roles
 from penchant.tools import Argument, Tool
+from penchant.tools.domain import as_number
 
 if TYPE_CHECKING:
     from penchant.engine.core import Core
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 MAX_REQUEST = 8000  # Of a longer conversation, only this many of the last characters are read.
 UNEXPLAINED = 3  # With this many words that no value accounts for, a request may speak against a habit.
 HINT = 0.15  # The shortlist's chance above which words may be a paraphrase of a value.
+_BOUNDABLE = frozenset(stems("max maximum min minimum limit budget cap price stars rating stops radius"))
 
 
 def complete(
@@ -78,12 +81,11 @@ def _current(turns: Sequence[Turn], tool: str) -> Sequence[Turn]:
 
 
 def _dialogue(turns: Sequence[Turn]) -> list[dict[str, str]]:
+    """Pasted text goes too, since no value is kept unless the user's own words call for it."""
     kept, room = list[dict[str, str]](), MAX_REQUEST
     for turn in reversed(turns):
         if turn.role in (Role.USER, Role.ASSISTANT) and turn.text and room > 0:
-            text = turn.text[
-                -room:
-            ]  # Pasted text too: no value is kept unless the user's own words call for it.
+            text = turn.text[-room:]
             kept.append({turn.role.value: text})
             room -= len(text)
     return kept[::-1]
@@ -91,31 +93,44 @@ def _dialogue(turns: Sequence[Turn]) -> list[dict[str, str]]:
 
 def _with_stated(tool: Tool, request: Request, words: str) -> Request:
     """The request with the values that its words plainly ask for, and without those that they reject."""
-    unset = {path: argument for path, argument in tool.arguments.items() if path not in request.given}
-    given = {
-        p: value for p, value in request.suggested.items() if p in unset and backed(unset[p], value, words)
-    }
     wanted: dict[str, Any] = {}
     declined: dict[str, list[Any]] = {}
     for sentence in assertions(words):
-        readings = {path: _reading(tool, argument, sentence) for path, argument in unset.items()}
-        claimed = Counter(_key(tool.arguments[p], v) for p, reading in readings.items() for v in reading)
-        claimed.update(_key(tool.arguments[p], v) for p, v in request.given.items() if p in tool.arguments)
-        for path, reading in readings.items():
-            argument = unset[path]
-            own = {
-                v: liked
-                for v, liked in reading.items()
-                if claimed[_key(argument, v)] == 1 or _beside(argument, v, sentence)
-            }
-            liked = [value for value in own if own[value]]
-            refused = [value for value in own if not own[value]]
-            declined[path] = [value for value in (*declined.get(path, ()), *refused) if value not in liked]
-            if liked or wanted.get(path) in refused:
+        for argument, reading in _readings(tool, request.given, sentence):
+            path, liked = argument.path, [value for value in reading if reading[value]]
+            declined[path] = [value for value in (*declined.get(path, ()), *reading) if value not in liked]
+            if liked or wanted.get(path) in declined[path]:
                 wanted[path] = liked if argument.domain.many else liked[0] if len(liked) == 1 else None
-    given = {path: value for path, value in wanted.items() if value is not None} | given
+    guesses = {path: value for path, value in request.suggested.items() if path in tool.arguments}
+    given = {path: value for path, value in guesses.items() if backed(tool.arguments[path], value, words)}
+    given |= {path: value for path, value in wanted.items() if value is not None}
+    given = _without_bounds(given, words) | dict(request.given)
     declined = {path: values for path, values in declined.items() if values and path not in given}
-    return replace(request, given={**request.given, **given}, declined={**request.declined, **declined})
+    return replace(request, given=given, declined={**request.declined, **declined})
+
+
+def _without_bounds(values: Mapping[str, Any], words: str) -> dict[str, Any]:
+    """A bound is not a sum to pay: "at most 500" may fill a price limit, but never an amount."""
+    limits = {number for sentence in sentences(words) for number in bounds(sentence, passing=True)}
+    return {
+        path: value
+        for path, value in values.items()
+        if as_number(value) not in limits or not _BOUNDABLE.isdisjoint(stems(path))
+    }
+
+
+def _readings(
+    tool: Tool, given: Mapping[str, Any], sentence: str
+) -> Iterator[tuple[Argument, dict[Any, bool]]]:
+    """What a sentence is for and against, by open argument. A word that two claim goes to the nearer."""
+    readings = {a: _reading(tool, a, sentence) for path, a in tool.arguments.items() if path not in given}
+    claimed = Counter(_key(argument, value) for argument, reading in readings.items() for value in reading)
+    claimed.update(
+        _key(tool.arguments[path], value) for path, value in given.items() if path in tool.arguments
+    )
+    for argument, reading in readings.items():
+        own = (v for v in reading if claimed[_key(argument, v)] == 1 or _beside(argument, v, sentence))
+        yield argument, {value: reading[value] for value in own}
 
 
 def _reading(tool: Tool, argument: Argument, sentence: str) -> dict[Any, bool]:
@@ -184,7 +199,7 @@ def _filled(engine: "Core", llm: LLM, decision: Decision, form: Form, small: boo
     def merged(filling: Filling) -> Request:
         safe = {
             path: value
-            for path, value in filling.implied.items()
+            for path, value in _without_bounds(filling.implied, form.words).items()
             if roles.role_of(tool, tool.arguments[path]) is not roles.Role.DESTRUCTIVE
         }
         # A paraphrase of a choice is still the user's request, and so it beats a habit.
@@ -193,7 +208,8 @@ def _filled(engine: "Core", llm: LLM, decision: Decision, form: Form, small: boo
         }
         guessed = {p: v for p, v in filling.guessed.items() if engine._is_preference(tool.arguments[p].slot)}
         filled = {path: value for path, value in (guessed | safe).items() if path not in meant}
-        return replace(request, given={**request.given, **filling.stated, **meant}, filled=filled)
+        asked = _without_bounds(filling.stated, form.words) | meant
+        return replace(request, given={**request.given, **asked}, filled=filled)
 
     def broken(values: Mapping[str, Any]) -> str:
         room = engine._checker.room(tool, binding, tool.nest(values), request.context)
@@ -202,6 +218,10 @@ def _filled(engine: "Core", llm: LLM, decision: Decision, form: Form, small: boo
     def objection(filling: Filling) -> str | None:
         proposed = merged(filling)
         # A clash in the user's own words goes to the user. Only the model's own values are tried again.
-        return None if broken(proposed.given) else broken({**proposed.filled, **proposed.given}) or None
+        return (
+            None
+            if broken(proposed.given)
+            else broken({**filling.invented, **proposed.filled, **proposed.given}) or None
+        )
 
     return engine._settle(merged(fill(llm, form, objection, small=small)))

@@ -202,7 +202,7 @@ def _records(engine: "Core", origin: Origin, claim: Claim, reliability: float) -
             id=f"{origin.keys[claim.turn]}-{digest(argument.slot, claim.value, stance, claim.context)[:12]}",
             user=origin.user,
             at=origin.at,
-            tool=tool and tool.name,
+            tool=tool.name if tool else None,
             argument=argument.path,
             value=claim.value,
             stance=stance,

@@ -48,8 +48,8 @@ _SITUATIONS = [
 ]
 
 
-def bounds(text: str) -> dict[float, Bound]:
-    """The numbers that a sentence sets as limits. "Under 200" in a mere request sets none."""
+def bounds(text: str, *, passing: bool = False) -> dict[float, Bound]:
+    """The numbers that a sentence sets as limits. "Under 200" in a mere request is only a ``passing`` one."""
     said, found = spoken(text), dict[float, Bound]()
     for at, word in enumerate(said):
         if word.number is None:
@@ -63,7 +63,9 @@ def bounds(text: str) -> dict[float, Bound]:
         ]
         if cues and (kind := max(cues)[1]) >= 2:
             found[word.number] = "at_most" if kind == 2 else "at_least"
-        elif cues and ((denied := bool(_DENIAL.search(before))) or is_standing(text) or "keep" in before):
+        elif cues and (
+            (denied := bool(_DENIAL.search(before))) or is_standing(text) or "keep" in before or passing
+        ):
             found[word.number] = "at_most" if (kind == 0) == denied else "at_least"
         elif re.search(r"\b(?:at (?:the )?most|max|maximum|tops|or less|or fewer|my limit)\b", after):
             found[word.number] = "at_most"

@@ -142,7 +142,7 @@ def _call(raw: Any) -> ToolCall:
     call = _mapping(outer.get("function") or outer.get("custom") or outer, "a tool call")
     if not isinstance(name := call.get("name"), str):
         raise InvalidInput(f"The tool call {brief(outer)} has no name.")
-    arguments = next((call[key] for key in ("arguments", "input", "args") if call.get(key)), {})
+    arguments: Any = next((call[key] for key in ("arguments", "input", "args") if call.get(key)), {})
     if isinstance(arguments, str):
         try:
             arguments = json.loads(arguments)

@@ -179,8 +179,8 @@ def _in_list(parts: list[tuple[str, list[str]]], start: int) -> bool:
 def _negations(clause: list[str]) -> list[bool]:
     """A negator governs the rest of its clause, and a second one cancels it: "don't avoid tolls"."""
     text = " ".join(clause)
-    masked = _NOT_NEGATING.sub(lambda match: re.sub(r"\S", "_", match[0]), text)
-    masked = _NEGATING_PHRASES.sub(lambda match: re.sub(r"\S+", "_", match[0])[:-1] + "not", masked).split()
+    sincere = _NOT_NEGATING.sub(lambda match: re.sub(r"\S", "_", match[0]), text)
+    masked = _NEGATING_PHRASES.sub(lambda match: re.sub(r"\S+", "_", match[0])[:-1] + "not", sincere).split()
     verdict = _VERDICTS.search(text)
     condemned = text.count(" ", 0, verdict.start()) if verdict else 0
     flags, negated, comparing, last = [], False, False, 0

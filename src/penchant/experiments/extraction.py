@@ -108,7 +108,8 @@ def _outcomes(
             outcome = _extracted(engine, f"user {number}", dialogue)
             yield _changed(engine, f"user {number}", dialogue, outcome) if changes else outcome
         except LLMError as error:
-            yield Outcome(False, [], *[False if changes else None] * 2, str(error))
+            changed = False if changes else None
+            yield Outcome(False, [], changed, changed, str(error))
         if on_progress:
             on_progress(number + 1, len(dialogues))
 

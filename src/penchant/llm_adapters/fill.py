@@ -51,11 +51,12 @@ class Form:
 
 
 class Filling(NamedTuple):
-    """Values that the user's words have ``stated`` or ``implied``, and values that were ``guessed``."""
+    """Values by what stands behind them: the user's words, their sense, past choices, or nothing."""
 
     stated: dict[str, Any]
     implied: dict[str, Any]
     guessed: dict[str, Any]
+    invented: dict[str, Any]
 
 
 def fill(llm: LLM, form: Form, objection: Callable[[Filling], str | None], *, small: bool) -> Filling:
@@ -64,7 +65,7 @@ def fill(llm: LLM, form: Form, objection: Callable[[Filling], str | None], *, sm
     A ``small`` model only picks among what is found in the words, and is not asked if there is nothing.
     """
     schemas = _multiple_choice(form) if small else {path: _nullable(s) for path, s in form.schemas.items()}
-    filling = Filling({}, {}, {})
+    filling = Filling({}, {}, {}, {})
     if not schemas:
         return filling
     data: dict[str, Any] = {"tool": form.tool.name}
@@ -138,11 +139,10 @@ def _fits(value: Any, schema: Mapping[str, Any]) -> bool:
 
 
 def _accounted(form: Form, answer: Mapping[str, Any], small: bool) -> Filling:
-    """Sort the values by what stands behind them. One with nothing behind it is invented, and is dropped."""
     listed = answer.get(_QUOTES)
     items = [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
     quotes = {str(item.get("argument")): str(item.get("quote")) for item in items}
-    filling = Filling({}, {}, {})
+    filling = Filling({}, {}, {}, {})
     for path in sorted(form.schemas, key=lambda path: not form.tool.arguments[path].required):
         argument, value = form.tool.arguments[path], _tidy(form.tool.arguments[path], answer.get(path))
         if value in (None, "", []):
@@ -155,6 +155,8 @@ def _accounted(form: Form, answer: Mapping[str, Any], small: bool) -> Filling:
             filling.implied[path] = value
         elif form.examples and argument.domain.values is not None:
             filling.guessed[path] = value
+        else:
+            filling.invented[path] = value
     return filling
 
 

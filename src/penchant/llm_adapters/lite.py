@@ -79,13 +79,13 @@ class LiteLLM:
         logprobs: bool = False,
     ) -> Reply:
         key, cached = self._lookup(messages, schema, max_tokens, logprobs)
-        failures = 0
+        failures, refused = 0, set(self._refused)
         while cached is None:
-            request = self._request(messages, schema, max_tokens, logprobs)
+            request = self._request(messages, schema, max_tokens, logprobs, refused)
             try:
                 response = _litellm().completion(**request)
             except Exception as error:  # litellm's errors have no common base, and some are not its own.
-                wait, problem = self._diagnose(error, request, failures)
+                wait, problem = self._diagnose(error, request, failures, refused)
             else:
                 return self._accept(key, response)
             if wait is None:
@@ -108,15 +108,20 @@ class LiteLLM:
         return key, self._cache.get(key)
 
     def _request(
-        self, messages: Sequence[Message], schema: Schema | None, max_tokens: int | None, logprobs: bool
+        self,
+        messages: Sequence[Message],
+        schema: Schema | None,
+        max_tokens: int | None,
+        logprobs: bool,
+        refused: set[str],
     ) -> dict[str, Any]:
         sent = [dict(message) for message in messages]
         request: dict[str, Any] = {"model": self.name, "messages": sent, "max_tokens": max_tokens}
-        if "temperature" not in self._refused:
+        if "temperature" not in refused:
             request["temperature"] = 0
-        if logprobs and "logprobs" not in self._refused:
+        if logprobs and "logprobs" not in refused:
             request |= {"logprobs": True, "top_logprobs": _ALTERNATIVES}
-        if schema is not None and "response_format" in self._refused:
+        if schema is not None and "response_format" in refused:
             sent[0]["content"] += f"\nThe reply must follow this JSON Schema: {as_data(schema)}"
         elif schema is not None:
             shape = {"name": "reply", "schema": dict(schema), "strict": _strict(schema)}
@@ -125,7 +130,7 @@ class LiteLLM:
         return request | fixed | self._access | self._options
 
     def _diagnose(
-        self, error: Exception, request: dict[str, Any], failures: int
+        self, error: Exception, request: dict[str, Any], failures: int, refused: set[str]
     ) -> tuple[float | None, LLMError]:
         """How long to wait before another try, or ``None`` if there is no point in one; and what to say."""
         status, text = getattr(error, "status_code", None), self._redact(str(error))
@@ -136,7 +141,9 @@ class LiteLLM:
             for option, words in _OPTIONAL.items():
                 ours = option in request and option not in self._options
                 if ours and any(word in text.lower() for word in words):
-                    self._refused.add(option)
+                    refused.add(option)
+                    if "invalid schema" not in text.lower():  # The next schema may well be accepted.
+                        self._refused.add(option)
                     return 0.0, problem
         if status not in _TRANSIENT or failures >= self.retries or "api_key" in text.lower():
             return None, problem
