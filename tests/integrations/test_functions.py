@@ -1,6 +1,7 @@
 import asyncio
 import inspect
 import threading
+from dataclasses import dataclass
 from datetime import date
 from enum import Enum
 
@@ -39,6 +40,19 @@ def test_a_method_keeps_its_receiver():
     habit(engine := Engine([Desk.book_flight]), cabin="economy")
     Desk.book_flight = guard(engine, Desk.book_flight, user="ana")
     assert (desk := Desk()).book_flight("Rome")["result"] == [desk, Cabin.ECONOMY]
+
+
+def test_a_habit_fills_a_field_of_a_dataclass():
+    @dataclass
+    class Trip:
+        to: str
+        cabin: Cabin | None = None
+
+    def book(trip: Trip):
+        return trip
+
+    (engine := Engine([book])).tell("ana", "book", "trip.cabin", "business")
+    assert guard(engine, book, user="ana")(Trip("Rome"))["result"] == Trip("Rome", Cabin.BUSINESS)
 
 
 def test_a_misspelt_name_is_refused_rather_than_left_unguarded():

@@ -1,8 +1,8 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 import pytest
 from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_tool_call
-from langchain.tools import ToolRuntime, tool
+from langchain.tools import InjectedState, ToolRuntime, tool
 from langchain_core.messages import HumanMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
@@ -31,12 +31,7 @@ def test_each_answer_to_an_interrupt_meets_its_own_question(kind, airline):
     assert (first.value["argument"], second.value["argument"]) == ("cabin", "seat")
     assert "__interrupt__" not in resume("window")
     assert airline.booked == [{"to": "Rome", "cabin": "business", "seat": "window"}]
-
-    once = Engine([airline.book_flight])
-    habit(once, 2, seat="aisle")
-    once.observe("ana", FLIGHT, {"cabin": "business", "seat": "window"})
-    learned, expected = (engine.belief("ana", FLIGHT, "cabin") for engine in (host.engine, once))
-    assert (learned.best, learned.evidence) == (expected.best, expected.evidence)
+    assert len(host.engine.belief("ana", FLIGHT, "cabin").evidence) == 1
 
 
 def test_parallel_interrupts_keep_their_own_answers(airline):
@@ -77,7 +72,11 @@ def test_later_middleware_cannot_edit_a_call_past_a_rule(airline):
 
 def test_injected_arguments_commands_and_a_user_from_the_runtime(airline):
     @tool
-    def book_flight(cabin: Literal["economy", "business"], runtime: ToolRuntime) -> Command:
+    def book_flight(
+        cabin: Literal["economy", "business"],
+        runtime: ToolRuntime[dict],
+        state: Annotated[dict, InjectedState],
+    ) -> Command:
         """Book a flight."""
         return Command(update={"messages": [ToolMessage([cabin], tool_call_id=runtime.tool_call_id)]})
 

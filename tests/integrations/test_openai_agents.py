@@ -1,8 +1,10 @@
 import asyncio
+import json
 from typing import Literal
 
 import pytest
 from agents import RunConfig, Runner, ToolOutputText, UserError, WebSearchTool, function_tool
+from pydantic import BaseModel
 
 from penchant import Engine
 from penchant.integrations.openai_agents import definitions, guard_tools
@@ -81,3 +83,19 @@ def test_a_streamed_run_sees_the_users_words(airline):
     habit((host := OpenAIAgents(airline)).engine, cabin="economy")
     asyncio.run(stream())
     assert airline.booked == [{"to": "Rome", "cabin": "business"}]
+
+
+def test_a_tool_with_an_output_schema_still_reports_changes_and_refusals(airline):
+    class Ticket(BaseModel):
+        cabin: str
+
+    def book_flight(to: str, cabin: Literal["economy", "business"]) -> Ticket:
+        return Ticket(cabin=cabin)
+
+    host = with_tool(airline, function_tool(book_flight, output_type=Ticket))
+    habit(host.engine, cabin="economy")
+    host.engine.require("ana", FLIGHT, 'to != "Oslo"')
+    changed, refused = host.say("Rome and Oslo", {"to": "Rome"}, {"to": "Oslo"})
+    assert json.loads(changed)["cabin"] == "economy"
+    assert "added cabin" in json.loads(changed)["penchant"]
+    assert "not run" in refused

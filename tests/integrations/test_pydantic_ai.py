@@ -51,6 +51,12 @@ def test_an_approvers_edit_is_checked_again_and_not_overruled(airline, cabin, bo
     assert [call["cabin"] for call in airline.booked] == booked
 
 
+@pytest.mark.parametrize("shadow", [False, True])
+def test_broken_json_is_retried_as_usual(airline, shadow):
+    call = {"to": "Rome", "cabin": "economy"}
+    assert PydanticAI(airline, shadow=shadow).say("Economy to Rome", '{"to": ', call)[1] == "Booked Rome."
+
+
 def test_a_tools_own_validator_sees_the_filled_call(airline):
     def validator(ctx, to, cabin, **rest):
         raise ModelRetry(f"No {cabin} today")

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial, wraps
 from typing import Any, Unpack, get_type_hints
 
@@ -34,7 +35,8 @@ def guard(
     gate, signature = Gate(engine, user=user, **options), _Signature(function)
 
     def attempt(arguments: Mapping[str, Any]) -> Attempt:
-        return Attempt(tool.name, arguments, messages() if callable(messages) else messages)
+        plain = {name: _plain(value) for name, value in arguments.items()}
+        return Attempt(tool.name, plain, messages() if callable(messages) else messages)
 
     def call(ruling: Ruling, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return function(*args, **kwargs) if gate.shadow else signature.call(ruling, args, kwargs)
@@ -61,6 +63,16 @@ def guard(
         raise InvalidInput(f"{tool.name} is a generator, so there is no telling when its call has succeeded.")
     waits = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
     return aguarded if waits else guarded
+
+
+def _plain(value: Any) -> Any:
+    """A value as JSON. One that has no such form is left for the gate to refuse."""
+    from pydantic_core import to_jsonable_python
+
+    for convert in (partial(validate.plain, what="value"), to_jsonable_python):
+        with suppress(ValueError):
+            return convert(value)
+    return value
 
 
 class _Signature:
@@ -91,7 +103,7 @@ class _Signature:
         """The caller's own object if it stands, and else the type that the function declares."""
         from pydantic import PydanticUserError, TypeAdapter
 
-        if name in passed and validate.plain(passed[name], name) == value:
+        if name in passed and _plain(passed[name]) == value:
             return passed[name]
         try:
             hint = get_type_hints(getattr(self._function, "func", self._function))[name]

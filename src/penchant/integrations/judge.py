@@ -26,7 +26,8 @@ def heed(engine: Engine, case: Case, decision: Decision) -> tuple[Case, Decision
         return case, decision
     instead = {p: case.proposed[p] for p in declined if case.proposed.get(p, values[p]) != values[p]}
     request = decision._request
-    request = replace(request, given={**request.given, **named, **instead}, declined=declined)
+    given, refused = {**request.given, **named, **instead}, {**request.declined, **declined}
+    request = replace(request, given=given, declined=refused)
     return replace(case, chosen=case.chosen | set(named)), engine._settle(request)
 
 

@@ -11,7 +11,7 @@ from penchant.integrations.ruling import Attempt, Ruling
 
 optional("langchain.agents", "langchain")
 
-from langchain.agents.middleware import AgentMiddleware, ToolCallRequest  # noqa: E402
+from langchain.agents.middleware.types import AgentMiddleware, ToolCallRequest  # noqa: E402
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage  # noqa: E402
 from langchain_core.tools import BaseTool  # noqa: E402
 from langchain_core.utils.function_calling import convert_to_openai_tool  # noqa: E402
@@ -25,7 +25,7 @@ Outcome = ToolMessage | Command[Any]
 
 def definitions(tools: Iterable[Any]) -> list[dict[str, Any]]:
     """An agent's tools as ``Engine`` reads them, without the arguments that LangChain injects."""
-    return [convert_to_openai_tool(tool) for tool in tools]
+    return [tool if isinstance(tool, dict) else convert_to_openai_tool(tool) for tool in tools]
 
 
 class PenchantMiddleware(AgentMiddleware[Any, Any]):
@@ -109,7 +109,7 @@ class _Run:
         """A copy of the tool that checks its arguments once more, when nothing can change them."""
 
         def visible(call: Any) -> dict[str, Any]:
-            known = {*self.ruling.arguments, *tool.args}
+            """Without the state, the runtime and whatever else LangChain has injected."""
             return {name: value for name, value in call["args"].items() if name in known}
 
         def invoke(call: Any, *rest: Any, **options: Any) -> Any:
@@ -121,6 +121,8 @@ class _Run:
             return await tool.ainvoke(call, *rest, **options) if self.ruling.runs else _held(self.ruling)
 
         admitted = self.ruling
+        schema = self._gate.engine.tools[admitted.attempt.tool].schema
+        known = {*admitted.arguments, *schema.get("properties", ())}
         return tool.model_copy(update={"invoke": invoke, "ainvoke": ainvoke})
 
 

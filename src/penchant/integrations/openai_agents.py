@@ -16,6 +16,7 @@ from agents import FunctionTool, ToolOutputFileContent, ToolOutputImage, ToolOut
 from agents.tool import maybe_invoke_function_tool_failure_error_function as format_failure  # noqa: E402
 from agents.tool import set_function_tool_failure_error_function as set_formatter  # noqa: E402
 from agents.tool_context import ToolContext  # noqa: E402
+from pydantic_core import to_jsonable_python  # noqa: E402
 
 __all__ = ["definitions", "guard_tools"]
 
@@ -53,10 +54,15 @@ def _guarded(gate: Gate, tool: FunctionTool) -> FunctionTool:
         result, failed = await _run(tool, context, json.dumps(ruling.arguments))
         if not failed:
             await gate.alearn(ruling)
+        if tool.output_json_schema is not None and not isinstance(result, str):
+            return json.dumps(ruling.annotate(to_jsonable_python(result)), ensure_ascii=False)
         return _annotated(ruling, result)
 
     guarded = copy(tool)
     guarded.on_invoke_tool = invoke
+    if tool.name in gate.engine.tools and not gate.shadow:
+        # A note or a question would break an output schema, and end the run. The tool still checks its own.
+        guarded.output_json_schema = guarded._output_type_adapter = None
     return guarded
 
 

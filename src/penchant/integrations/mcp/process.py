@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -20,7 +20,6 @@ from penchant.integrations.mcp.proxy import Proxy
 from penchant.integrations.mcp.wire import Peer
 from penchant.integrations.ruling import Ruling
 from penchant.models.prior import Prior
-from penchant.stores import open_store
 
 GRACE = 5  # Seconds that a server has to exit, once its input has ended and again once it is told to.
 HANDSHAKE, MODERN = "2025-11-25", "2026-07-28"
@@ -42,13 +41,12 @@ def serve(
     if isinstance(prior := engine_options.get("prior"), str | os.PathLike):
         engine_options["prior"] = Prior.load(prior)
     user, context = validate.name(user, "user"), validate.mapping(context, "context")
-    with closing(open_store(engine_options.get("store"))) as store, _started(command) as (process, server):
-        gate = Gate(
-            Engine([], store=store), user=user, context=context, shadow=_print if shadow is True else shadow
-        )
+    # The first engine knows no tools. It owns the store, which those that follow it borrow.
+    with Engine([], store=engine_options.get("store")) as first, _started(command) as (process, server):
+        gate = Gate(first, user=user, context=context, shadow=_print if shadow is True else shadow)
         # Not sys.stdin's own buffer, whose lock would be held by a thread when the interpreter exits.
         client = Peer("client", os.fdopen(os.dup(0), "rb"), sys.stdout.buffer)
-        proxy = Proxy(client, server, gate, engine_options | {"store": store})
+        proxy = Proxy(client, server, gate, engine_options | {"store": first._store})
 
         def upstream() -> None:
             try:
@@ -70,9 +68,7 @@ def list_tools(command: Sequence[str]) -> list[dict[str, Any]]:
             hello = {"protocolVersion": HANDSHAKE, "capabilities": {}, "clientInfo": who}
             wire.result_of(server, "initialize", hello)
         except PenchantError:  # A server of the new protocol alone has no handshake.
-            return wire.all_tools(
-                server, {wire.VERSION: MODERN, wire.CAPABILITIES: {}, wire.PREFIX + "clientInfo": who}
-            )
+            return wire.all_tools(server, {wire.VERSION: MODERN, wire.CAPABILITIES: {}, wire.CLIENT: who})
         server.send({"method": "notifications/initialized"})
         return wire.all_tools(server, {})
 

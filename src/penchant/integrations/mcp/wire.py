@@ -12,8 +12,9 @@ from penchant.errors import PenchantError, brief
 
 Message = dict[str, Any]
 
-PREFIX = "io.modelcontextprotocol/"
-VERSION, CAPABILITIES = PREFIX + "protocolVersion", PREFIX + "clientCapabilities"
+VERSION = "io.modelcontextprotocol/protocolVersion"
+CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
+CLIENT = "io.modelcontextprotocol/clientInfo"
 PARSE_ERROR, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32602, -32603
 TIMEOUT = 60  # Seconds that a server has for each page of its tools.
 MAX_PAGES = 1000
@@ -107,9 +108,7 @@ def result_of(server: Peer, method: str, params: Mapping[str, Any]) -> Message:
 
 def all_tools(server: Peer, meta: Mapping[str, Any]) -> list[Any]:
     """Every page of the server's tools. In the new protocol, each request says who the client is."""
-    envelope = (
-        {key: value for key, value in meta.items() if key.startswith(PREFIX)} if VERSION in meta else {}
-    )
+    envelope = {key: meta[key] for key in (VERSION, CAPABILITIES, CLIENT) if key in meta}
     params: Message = {"_meta": envelope} if envelope else {}
     tools: list[Any] = []
     for _ in range(MAX_PAGES):
