@@ -158,12 +158,10 @@ class Core:
             known.memo[day, keys] = state, (memo := {})
         for argument in arguments:
             if (slot := argument.slot) not in memo:
-                link = known.model.graph.link(slot)
-                blank = slot not in state.slots and (link is None or link.trait.name not in state.traits)
                 if known.reasons:
                     found = reasoned.reading(known, state, slot, day, context)
                     memo[slot] = states.belief_of(argument, found, self.policy)
-                elif blank:
+                elif not known.model.bears_on(state, slot):
                     memo[slot] = self._blank.get(slot) or self._blank_belief(argument)
                 else:
                     memo[slot] = states.belief_of(

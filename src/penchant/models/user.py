@@ -65,6 +65,12 @@ class Model:
             trait = traits.drift(self.trait(state, bases.link.trait.name), self.prior.trait_hazard)
         return Setting(bases, dynamics, state.style, trait, day, shared)
 
+    def bears_on(self, state: UserState, slot: Slot) -> bool:
+        """Does anything in the state set this user apart from an unknown one, in this slot?"""
+        link, fitted = self.graph.link(slot), self.prior.slots.get(slot)
+        by_style = fitted is not None and bool(fitted.leanings) and state.style is not self.start.style
+        return slot in state.slots or by_style or (link is not None and link.trait.name in state.traits)
+
     def trait(self, state: UserState, name: str) -> TraitState:
         return state.traits.get(name) or traits.init(self.graph.traits[name], len(state.style))
 
