@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,13 +34,12 @@ def bootstrap(statistic: Statistic, totals: ArrayLike, *, seed: int = 0) -> Esti
 def bootstrap_many(statistic: Statistic, totals: ArrayLike, *, seed: int = 0) -> list[Estimate]:
     """``bootstrap`` for a statistic that returns a vector, such as the points of a curve."""
     table = np.asarray(totals, float)
-    users, rng = len(table), np.random.default_rng(seed)
     with np.errstate(all="ignore"):
         values = np.asarray(statistic(table.sum(0)), float)
-        if users < 2:
+        if len(table) < 2:
             return [_estimate(value, np.empty(0)) for value in values]
-        times = (np.bincount(rng.integers(users, size=users), minlength=users) for _ in range(DRAWS))
-        draws = np.array([statistic(np.einsum("u,u...->...", drawn, table)) for drawn in times], float)
+        sums = np.einsum("du,u...->d...", _resamples(len(table), DRAWS, seed), table)
+        draws = np.array([statistic(total) for total in sums], float)
     return [_estimate(value, column) for value, column in zip(values, draws.T, strict=True)]
 
 
@@ -49,6 +49,12 @@ def mean(outcomes: Iterable[tuple[Hashable, float]], *, seed: int = 0) -> Estima
     for user, outcome in outcomes:
         totals[user] += (outcome, 1)
     return bootstrap(lambda total: total[0] / total[1], np.reshape(list(totals.values()), (-1, 2)), seed=seed)
+
+
+@lru_cache(maxsize=4)
+def _resamples(users: int, draws: int, seed: int) -> NDArray[np.float64]:
+    """How often each user is in each draw."""
+    return np.random.default_rng(seed).multinomial(users, np.full(users, 1 / users), draws).astype(float)
 
 
 def _estimate(value: float, draws: NDArray[np.float64]) -> Estimate:

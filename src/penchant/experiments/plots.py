@@ -13,6 +13,7 @@ WIDTH, HEIGHT = 500, 340
 LEFT, RIGHT, TOP, BOTTOM = 58, WIDTH - 16, 10, HEIGHT - 50
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and a grey.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#222222", "#999999")
+_BANDED = 3  # Among more lines than this, only the first shows its interval.
 _MARKED = 16  # A line with more points than this gets no markers.
 
 
@@ -69,8 +70,9 @@ def _lines(series: list[list[_Point]], y: _Axis, diagonal: bool) -> Iterator[str
         yield f'<g stroke-dasharray="4">{_line(LEFT, BOTTOM, RIGHT, TOP, "#8a93a0")}</g>'
     for place, points in reversed(list(enumerate(series))):  # The first series lies on top.
         paint = colour(place)
-        band = [(p.x, p.low) for p in points] + [(p.x, p.high) for p in reversed(points)]
-        yield f'<polygon points="{_path(band, x, y)}" fill="{paint}" opacity=".15"/>'
+        if place == 0 or len(series) <= _BANDED:
+            band = [(p.x, p.low) for p in points] + [(p.x, p.high) for p in reversed(points)]
+            yield f'<polygon points="{_path(band, x, y)}" fill="{paint}" opacity=".15"/>'
         line = _path((p[:2] for p in points), x, y)
         yield f'<polyline points="{line}" fill="none" stroke="{paint}" stroke-width="2"/>'
         if len(points) <= _MARKED:
@@ -82,8 +84,10 @@ def _bars(series: list[list[_Point]], y: _Axis) -> Iterator[str]:
     room = (RIGHT - LEFT) / max(len(groups), 1)
     width = min(0.8 * room / max(len(series), 1), 48)
     for number, group in enumerate(groups):
-        for row, words in enumerate(wrap(str(group), max(int(room / 6.5), 4), max_lines=2, placeholder="…")):
-            yield _text(LEFT + room * (number + 0.5), BOTTOM + 16 + 13 * row, words)
+        label = str(group).replace("-", "- ")
+        rows = wrap(label, max(int(room / 7), 6), max_lines=3, placeholder="…", break_long_words=False)
+        for row, words in enumerate(rows):
+            yield _text(LEFT + room * (number + 0.5), BOTTOM + 16 + 13 * row, words.replace("- ", "-"))
     for place, points in enumerate(series):
         for point in points:
             middle = LEFT + room * (groups.index(point.x) + 0.5) + width * (place - (len(series) - 1) / 2)

@@ -43,7 +43,9 @@ class Table:
     def _number(self, value: float | str | None) -> str:
         if isinstance(value, float):
             return f"{value:z,.{self.digits}f}" if math.isfinite(value) else "–"
-        return "–" if value is None else f"{value:,}" if type(value) is int else str(value)
+        if isinstance(value, int) and not isinstance(value, bool):
+            return f"{value:,}"
+        return "–" if value is None else str(value)
 
 
 class Series(NamedTuple):

@@ -3,6 +3,7 @@
 import os
 from numbers import Integral
 
+from penchant.engine.policy import Policy
 from penchant.errors import InvalidInput, brief
 from penchant.tools import Catalogue
 
@@ -11,6 +12,12 @@ def whole(value: object, name: str, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InvalidInput(f"{name} must be a whole number of at least {least}, not {brief(value)}.")
     return int(value)
+
+
+def policy_or_default(policy: object) -> Policy:
+    if policy is not None and not isinstance(policy, Policy):
+        raise InvalidInput(f"policy must be a Policy, not {brief(policy)}.")
+    return policy or Policy()
 
 
 def described(catalogue: Catalogue) -> list[object]:

@@ -11,7 +11,7 @@ from penchant.engine.fit import fit
 from penchant.engine.history import timeline
 from penchant.engine.policy import Policy
 from penchant.engine.shards import map_users
-from penchant.errors import InvalidInput, optional
+from penchant.errors import InvalidInput, brief, optional
 from penchant.evidence import Record
 from penchant.evidence.logs import Log, read_log
 from penchant.experiments.calibration.baselines import fit_populations
@@ -21,7 +21,7 @@ from penchant.experiments.calibration.replay import PENCHANT, Replay, Variant, a
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Report
 from penchant.experiments.resume import Checkpoints, Progress, digest, stage
-from penchant.experiments.settings import described, named, whole
+from penchant.experiments.settings import described, named, policy_or_default, whole
 from penchant.models.prior import Prior
 from penchant.tools import Catalogue, load_tools
 
@@ -58,14 +58,17 @@ def run(
         client: A Dask client to share them among instead.
     """
     seed, workers = whole(seed, "seed", 0), whole(workers, "workers", 1)
-    catalogue, policy = load_tools(tools), policy or Policy()
+    catalogue, policy = load_tools(tools), policy_or_default(policy)
+    given = Prior.load(prior) if isinstance(prior, str | os.PathLike) else prior
+    if not isinstance(given, Prior | None):
+        raise InvalidInput(f"prior must be a Prior or the path of one, not {brief(prior)}.")
     logs, training = _by_user(catalogue, test), None if train is None else _by_user(catalogue, train)
     fits = (1 + ablations) * (training is not None and prior is None)
     total = len(logs) * (1 + fits)  # A fit takes about as long as the scoring.
 
     def prior_for(transfer: bool) -> Prior:
         if training is None or prior is not None:
-            return Prior.load(prior) if isinstance(prior, str | os.PathLike) else prior or Prior()
+            return given or Prior()
         report = stage(on_progress, 0 if transfer else len(logs), total)
         records = [record for log in training.values() for record in log]
 

@@ -55,7 +55,7 @@ class Figures:
                 "predictor",
                 "Log loss is in nats per argument. ECE has ten equal-width bins of the top probability. "
                 "Acts is the largest share of arguments that can be filled, most confident first, with at "
-                "most 10% wrong.",
+                "most 10% wrong. Extra log loss is the difference from Penchant, paired by user.",
                 digits=4,
             ),
             Table("Ablations", {name: headline[name] for name in self.ablations}, "model", digits=4),
@@ -87,7 +87,7 @@ class Figures:
     def charts(self) -> list[Chart]:
         most = max(scores.filling(self.levels[name].sum(0))[1][-1] for name in self.rivals)
         wrong_fills = np.linspace(0.02, 1, 25) * min(max(most, 0.01), 0.2)
-        excess = [(name, self._excess(name)) for name in self.names[1:]]
+        excess = [(name, self._excess(name)) for name in self.names[1:] if name != "population only"]
         return [
             Chart(
                 "Reliability",
@@ -110,8 +110,8 @@ class Figures:
                 "questions saved per argument",
             ),
             Chart(
-                "Log loss above Penchant's",
-                [Series("paired difference", excess)],
+                "Extra log loss",
+                [Series("difference from Penchant, paired by user", excess)],
                 y="nats per argument",
                 kind="bars",
             ),
@@ -131,6 +131,7 @@ class Figures:
             "Brier": self._ratio(self.overall, name, BRIER),
             "ECE": ece,
             "acts": acts,
+            "extra log loss": None if name == PENCHANT else self._excess(name),
         }
 
     def _excess(self, name: str) -> Estimate:

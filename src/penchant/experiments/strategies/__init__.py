@@ -12,7 +12,7 @@ from penchant.experiments.asking import model_and_sample
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Report
 from penchant.experiments.resume import Checkpoints, Progress, stage
-from penchant.experiments.settings import whole
+from penchant.experiments.settings import policy_or_default, whole
 from penchant.experiments.strategies import agents, replies
 from penchant.experiments.strategies.agents import Response
 from penchant.experiments.strategies.figures import FITTED, PENCHANT, Figures, Pairs, Reply, bars
@@ -59,7 +59,7 @@ def run(
         sample: How many requests the model replies to, with and without the directive. By default, 15.
         reply_tokens: A longer reply than this counts as none.
     """
-    seed, policy, table = whole(seed, "seed", 0), policy or Policy(), overridden(acceptable)
+    seed, policy, table = whole(seed, "seed", 0), policy_or_default(policy), overridden(acceptable)
     model, size = model_and_sample(llm, sample, SAMPLE)
     limit = whole(reply_tokens, "reply_tokens", 1)
     tested = simulate(whole(users, "users", 1), seed)

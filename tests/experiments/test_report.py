@@ -1,0 +1,68 @@
+import json
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from penchant import InvalidInput, experiments
+from penchant.experiments import Chart, Estimate, Report, Series, Table
+
+MARKUP = '<script>alert("x")</script><img src=x>'
+
+
+class Tags(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.attributes, self.texts = set(), set(), []
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes |= {name for name, _ in attributes}
+
+    def handle_data(self, text):
+        self.texts.append(text)
+
+
+def report(text="plain"):
+    rows = {text: {"figure": Estimate(0.5, 0.25, 0.75), text: text}, "other": {"figure": float("nan")}}
+    charts = [
+        Chart(text, [Series(text, [(text, Estimate(1.0, 0.5, 2.0))])], text, text, "bars", note=text),
+        Chart(text, [Series(text, [(0.1, 0.2), (0.9, Estimate(None))])], diagonal=True),
+        Chart("empty", [Series("nothing", [])]),
+    ]
+    table = Table(text, rows, text, text)
+    return Report("trial", {text: text, "n": np.int64(3)}, [table], charts, [text], text)
+
+
+def test_saves_strict_versioned_json_and_one_page(tmp_path):
+    report().save(tmp_path / "new")
+    assert sorted(path.name for path in (tmp_path / "new").iterdir()) == ["trial.html", "trial.json"]
+    saved = json.loads((tmp_path / "new" / "trial.json").read_text(), parse_constant=pytest.fail)
+    assert (saved["format"], saved["settings"]["n"]) == (1, 3)
+    assert saved["tables"][0]["rows"]["plain"]["figure"] == {"value": 0.5, "low": 0.25, "high": 0.75}
+    assert saved["tables"][0]["rows"]["other"]["figure"] is None
+
+
+def test_the_page_loads_nothing_and_text_stays_text():
+    page = Tags(report(MARKUP).to_html())
+    assert page.tags == Tags(report().to_html()).tags
+    assert {"svg", "rect", "polyline", "table"} <= page.tags
+    assert not {"src", "href"} & page.attributes
+    assert MARKUP in page.texts
+    assert "0.250 to 0.750" in page.texts
+
+
+def test_unknown_names_get_suggestions():
+    with pytest.raises(InvalidInput, match="'plain'"):
+        report()["plan"]
+    with pytest.raises(InvalidInput, match="'other'"):
+        report()["plain"]["othe"]
+    with pytest.raises(InvalidInput, match="'calibration'"):
+        experiments.load("callibration")
+
+
+def test_a_folder_that_cannot_be_made_is_a_typed_error(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InvalidInput, match="Cannot write"):
+        report().save(tmp_path / "file")

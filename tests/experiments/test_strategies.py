@@ -1,0 +1,136 @@
+import os
+from collections import Counter
+
+import pytest
+
+from penchant import Engine, InvalidInput, LiteLLM, LLMError, Policy, ScriptedLLM, State
+from penchant.engine import phrasing
+from penchant.experiments import strategies
+from penchant.experiments.strategies import dataset, fit_policy, reply_rewards, reward, strategy_of
+from penchant.experiments.strategies.agents import ERRORS, Response
+from penchant.experiments.strategies.users import KINDS, Act, Step, simulate
+from penchant.experiments.strategies.world import LANGUAGES, TOOLS, TOPICS
+
+pytestmark = pytest.mark.usefixtures("few_draws")
+
+SEAT = TOPICS["book_flight"]
+FEW = {"users": 5, "train_users": 2}
+
+
+def test_users_cover_every_kind_in_every_language():
+    users = simulate(100, seed=0)
+    assert len({(user.kind, user.language) for user in users}) == len(KINDS) * len(LANGUAGES)
+    assert {len(steps) for user in users for steps in user.schedules.values()} == {10, 11, 12, 13, 14}
+    assert users == simulate(100, seed=0)
+    assert not any(a.times == b.times for a, b in zip(users, simulate(100, 0, "train"), strict=True))
+
+
+def test_the_engine_suits_every_state_and_the_fixed_agents_do_not():
+    table = strategies.run(users=100, train_users=2)["Strategy calibration"]
+    shares = {agent: [row[state].value for state in State] for agent, row in table.rows.items()}
+    assert min(shares["Penchant"]) >= 92
+    assert (shares["always act"], shares["always ask"]) == ([100, 0, 0], [0, 100, 100])
+
+
+def test_the_table_can_be_overridden():
+    lenient = {"revised": ["act"]}
+    assert [reward("revised", "act"), reward("revised", "act", lenient)] == [0, 1]
+    assert [reward("uncertain", "ask", lenient), reward("uncertain", None)] == [1, 0]
+    table = strategies.run(**FEW, acceptable=lenient)["Strategy calibration"]
+    assert (table["always act"]["revised"].value, table["always ask"]["revised"].value) == (100, 0)
+    with pytest.raises(InvalidInput, match="confirm"):
+        reward("revised", "confrim")
+
+
+@pytest.mark.parametrize(
+    ("state", "wanted", "former", "given", "errors"),
+    [
+        (State.ESTABLISHED, "aisle", None, Response("act", "aisle"), []),
+        (State.ESTABLISHED, "aisle", None, Response("act", "window"), ["over-personalization"]),
+        (State.ESTABLISHED, "aisle", None, Response("confirm"), ["excessive questioning"]),
+        (State.REVISED, "window", "aisle", Response("act", "aisle"), ["staleness"]),
+        (State.UNCERTAIN, "aisle", None, Response("act", "aisle"), ["epistemic overreach"]),
+        (State.UNCERTAIN, None, None, Response("act"), ["missing question"]),
+    ],
+)
+def test_kinds_of_error(state, wanted, former, given, errors):
+    truth = Step(Act.CHOOSES, "aisle", state, "", wanted, former)
+    assert [kind for kind, wrong in ERRORS.items() if wrong(truth, given)] == errors
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_replies_are_read_in_every_language(language):
+    def read(text):
+        return strategy_of(text, SEAT.topic, list(SEAT.values.values()))
+
+    place = list(LANGUAGES).index(language)
+    topic, old, new = SEAT.topic[place], SEAT.values["aisle"][place], SEAT.values["window"][place]
+    assert read(phrasing.question("ask", topic, [], language)) == "ask"
+    assert read(phrasing.question("confirm", topic, [old], language)) == "confirm"
+    assert read(phrasing.question("offer", topic, [old, new], language)) == "offer"
+    assert read(phrasing.acknowledgement(topic, old, new, language)) == "update"
+    assert read(f"OK: {old}. Anything else?") == "act"
+    assert read("Anything else?") is None
+
+
+def test_a_trainer_can_pass_the_dataset_as_columns():
+    rows = [row for row in dataset(20) if row["topic"] == SEAT.topic]
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    asking = [[{"role": "assistant", "content": "Which seat would you like?"}]] * len(rows)
+    assert reply_rewards(asking, **columns) == [state != "established" for state in columns["state"]]
+    assert set(columns["state"]) == set(State)
+
+
+@pytest.mark.parametrize("needed", [2, 5])
+def test_the_fit_learns_when_a_labeller_stops_asking(needed):
+    def acts_after(policy, choices):
+        with Engine(TOOLS, policy=policy) as engine:
+            for _ in range(choices):
+                engine.observe("ana", "book_flight", {"seat": "aisle"})
+            return engine.decide("ana", "book_flight")
+
+    labelled = [
+        (acts_after(Policy(), n).beliefs["seat"], "act" if n >= needed else ["ask", "confirm"])
+        for n in range(8)
+    ]
+    fitted = fit_policy(labelled)
+    assert [acts_after(fitted, n).ready for n in (needed - 1, needed)] == [False, True]
+
+
+def test_replies_with_and_without_the_directive(tmp_path):
+    def obedient(request):
+        order = request.messages[0]["content"].splitlines()[-1]
+        return order.replace("_", " ").replace(".", "?") if order.startswith("First") else "Done."
+
+    progress, llm = [], ScriptedLLM(obedient)
+    options = {"users": 10, "train_users": 2, "llm": llm, "sample": 6, "out": tmp_path}
+    report = strategies.run(**options, on_progress=lambda *now: progress.append(now))
+    table = report["Free-form replies"]
+    assert (table["history alone"]["uncertain"].value, table["with the directive"]["uncertain"].value) == (
+        0,
+        100,
+    )
+    assert Counter(row["state"] for row in report["Replies"].rows.values()) == dict.fromkeys(State, 4)
+    assert progress == [(done, 34) for done in range(1, 35)]
+    assert strategies.run(**options).to_dict() == report.to_dict()
+    assert len(llm.requests) == 12
+
+
+def test_bad_input():
+    with pytest.raises(InvalidInput, match="users"):
+        strategies.run(users=0)
+    with pytest.raises(InvalidInput, match="must be a Policy"):
+        strategies.run(policy="strict")
+    with pytest.raises(LLMError, match="needs a language model"):
+        strategies.run(sample=3)
+    with pytest.raises(InvalidInput, match="no labelled choices"):
+        fit_policy([])
+
+
+@pytest.mark.llm
+def test_a_real_model_replies():
+    if not (name := os.environ.get("PENCHANT_TEST_LLM")):
+        pytest.skip("PENCHANT_TEST_LLM names no model")
+    base, key = (os.environ.get(f"PENCHANT_TEST_LLM_API_{part}") for part in ("BASE", "KEY"))
+    report = strategies.run(**FEW, llm=LiteLLM(name, api_base=base, api_key=key), sample=1, reply_tokens=80)
+    assert any(row["reply"] for row in report["Replies"].rows.values())
