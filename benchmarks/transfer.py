@@ -47,5 +47,7 @@ if __name__ == "__main__":
     with Engine(tools):
         print(json.dumps({"seconds_to_load_1000_tools": round(time.process_time() - start, 2)}))
     for name, labelled in labelled_sets():
-        result = run(labelled["tools"], labelled["labels"], seed=0)
-        print(json.dumps({"set": name, "tools": len(labelled["tools"]), **result.to_dict()}))
+        report = run(labelled["tools"], labelled["labels"], seed=0).to_dict()
+        for table in report["tables"]:
+            for row, cells in table["rows"].items():
+                print(json.dumps({"set": name, "table": table["title"], "row": row, **cells}))

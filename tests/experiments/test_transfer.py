@@ -1,5 +1,10 @@
+import json
+
+import pytest
+
+from penchant.errors import InvalidInput
+from penchant.experiments import load
 from penchant.experiments.transfer import run
-from penchant.tools import Slot
 from tests.models.schemas import tool
 
 TIERS = {
@@ -28,18 +33,53 @@ def measure(tiers, unrelated=("red", "blue")):
 
 
 def test_both_ends_and_head_counts_transfer_and_nothing_else_moves():
-    result = measure(TIERS).to_dict()
-    assert (result["trials"], result["right"], result["unrelated"], result["moved"]) == (20, 1, 5, 0)
-    assert list(result["by_trait"]) == ["party_size 2", "party_size 3", "thrift high", "thrift low"]
+    report = measure(TIERS)
+    headline = report["Best guess in a fourth tool"]["scales and party size"]
+    assert (headline["trials"], headline["right"].value) == (20, 1)
+    assert report["Unrelated arguments"]["all"] == {"arguments": 5, "moved": 0, "share": 0}
+    assert list(report["By trait"].rows) == ["party_size", "thrift"]
 
 
 def test_a_missed_link_and_a_wrong_one_are_told_apart():
-    result = measure(TIERS | {"hire_yurt": ["herder", "khan"], "join": ["luxury", "budget"]})
-    high = {t.target.tool: (t.guess, t.right) for t in result.trials if t.end == "high"}
-    assert (high["hire_yurt"], high["join"]) == ((None, False), ("budget", False))
+    report = measure(TIERS | {"hire_yurt": ["herder", "khan"], "join": ["luxury", "budget"]})
+    high = {t["target"]: (t["guess"], t["right"]) for t in report.details["trials"] if t["end"] == "high"}
+    assert (high["hire_yurt.tier"], high["join.tier"]) == ((None, False), ("budget", False))
+    thrift = report["By trait"]["thrift"]
+    assert thrift["no guess"] == 2 / 14
+    assert thrift["wrong"] >= 2 / 14
 
 
 def test_an_unrelated_argument_that_moves_is_counted():
-    assert measure(TIERS, unrelated=("cheap", "luxury")).moved == tuple(
-        sorted(Slot(n, "extra") for n in TIERS)
-    )
+    assert measure(TIERS, unrelated=("cheap", "luxury"))["Unrelated arguments"]["all"]["moved"] == 5
+
+
+def test_other_common_values_have_their_own_row_and_a_run_resumes(tmp_path):
+    spellings = {"a": ["en", "es"], "b": ["English", "Spanish"], "c": ["en-GB", "es-MX"], "d": ["eng", "spa"]}
+    labels = [
+        {"tool": name, "argument": "language", "trait": "language", "values": {"english": en, "spanish": es}}
+        for name, (en, es) in spellings.items()
+    ]
+    path = tmp_path / "set.json"
+    tools = [tool(name, language=values) for name, values in spellings.items()]
+    path.write_text(json.dumps({"tools": tools, "labels": labels}))
+    report = load("transfer")(path, path, out=tmp_path)
+    rows = report.tables[0].rows
+    assert {name: (row["trials"], row["right"].value) for name, row in rows.items()} == {
+        "other common values": (8, 1)
+    }
+    assert json.loads((tmp_path / "transfer.json").read_text()) == run(path, path, out=tmp_path).to_dict()
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ([], "nothing to try"),
+        (7, "must be a list"),
+        ([{"tool": "a"}], "needs a tool"),
+        ([{"tool": "a", "argument": "teir", "trait": None}], "tier"),
+        ([{"tool": "a", "argument": "tier", "trait": "thrift", "high": "free"}], "the high"),
+    ],
+)
+def test_bad_labels_are_refused(labels, message):
+    with pytest.raises(InvalidInput, match=message):
+        run([tool("a", tier=["free", "pro"])], labels)

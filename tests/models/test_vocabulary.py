@@ -268,7 +268,7 @@ def test_any_schema_can_be_read(name, description, values):
 def test_every_phrase_is_short_enough_to_be_found():
     def lists(node):
         for item in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-            yield from [item] if isinstance(item, str) else lists(item)
+            yield from item.split("<") if isinstance(item, str) else lists(item)
 
     files = list(Path(vocabulary.__file__).parent.glob("*.toml"))
     found = [

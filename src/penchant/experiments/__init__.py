@@ -22,6 +22,7 @@ EXPERIMENTS = {
     "reflection": "Does reflect accept planted reasons, and reject those fitted to chance?",
     "mpt": "Recall, induction and transfer of preferences on the MPT benchmark.",
     "strategies": "Does the engine act, ask and update when it should?",
+    "transfer": "Does a preference shown in three tools reach a fourth, and nothing else?",
 }
 
 

@@ -1,20 +1,29 @@
 """Does a preference shown in three tools reach a fourth, and nothing else?
 
 The labels say which trait each argument really has, and the engine never sees them. For each labelled
-argument and each end of its scale (or each of two head counts), a new user makes that kind of choice in
-three other tools with the same label. Sources are drawn by label, so a source that the engine failed to
-link counts against it too.
+argument and each end of its scale (or each answer to its common value), a new user makes that kind of
+choice in three other tools with the same label. Sources are drawn by label, so a source that the engine
+failed to link counts against it too.
 """
 
+import os
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from penchant.engine.engine import Engine
+from penchant.errors import InvalidInput, brief
+from penchant.experiments.bootstrap import mean
+from penchant.experiments.files import Folder
+from penchant.experiments.report import Cell, Report, Table
+from penchant.experiments.resume import Checkpoints, Progress
+from penchant.experiments.settings import described, named, whole
 from penchant.tools import Catalogue, Slot, Value, load_tools
+from penchant.tools.documents import read_documents
 from penchant.tools.domain import fold
+
+__all__ = ["run"]
 
 Label = Mapping[str, Any]
 
@@ -26,85 +35,146 @@ _START = datetime(2025, 1, 1, tzinfo=UTC)
 _END = _START + timedelta(days=CHOICES)
 
 
-class Trial(NamedTuple):
-    """One user's outcome. ``guess`` is ``None`` when ``best_guess`` left the argument out."""
+class Case(NamedTuple):
+    """A user who is at one ``end`` of the target's trait, and shows it by ``calls`` to other tools."""
 
-    target: Slot
-    trait: str
+    target: Label
     end: str
-    guess: Value | None
-    right: bool
+    calls: list[tuple[str, Mapping[str, Any]]]
 
 
-@dataclass(frozen=True)
-class Transfer:
-    """Of the ``unrelated`` arguments, ``moved`` holds those that moved for some user."""
+def run(
+    tools: Any,
+    labels: str | os.PathLike[str] | Sequence[Label],
+    *,
+    seed: int = 0,
+    out: Folder | None = None,
+    on_progress: Progress | None = None,
+) -> Report:
+    """Show a preference in three tools, and read the best guess in a fourth. Enums are shuffled.
 
-    trials: tuple[Trial, ...]
-    unrelated: int
-    moved: tuple[Slot, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        groups = sorted({(trial.trait, trial.end) for trial in self.trials})
-        return {
-            **_shares(self.trials),
-            "by_trait": {
-                f"{trait} {end}": _shares([t for t in self.trials if (t.trait, t.end) == (trait, end)])
-                for trait, end in groups
-            },
-            "unrelated": self.unrelated,
-            "moved": len(self.moved) / max(self.unrelated, 1),
-        }
-
-
-def run(tools: Sequence[Mapping[str, Any]], labels: Sequence[Label], seed: int = 0) -> Transfer:
-    """Measure transfer on ``tools``, with their enums shuffled.
-
-    A label has ``tool``, ``argument`` and ``trait`` (``None`` for an unrelated argument), and for a scale
-    the values at its ``high`` and ``low`` ends. Of the common values, only ``party_size`` is tried, since
-    the labels do not say which spellings of the others mean the same.
+    Args:
+        tools: The tool definitions.
+        labels: The true trait of each argument, in a list or under "labels" in a JSON file. A label has
+            tool, argument and trait (null if unrelated). For a scale it lists the values at its high and low
+            ends, and for a common value other than party_size its values give the spelling of each meaning.
     """
-    rng = random.Random(seed)
-    catalogue = load_tools(_shuffled(list(tools), rng))
-    unrelated = [_slot(label) for label in labels if label["trait"] is None]
-    trials, moved = [], set()
+    rng = random.Random(whole(seed, "seed", 0))
+    catalogue = _shuffled_tools(load_tools(tools), rng)
+    labelled = _read_labels(catalogue, labels)
+    unrelated = [_slot(label) for label in labelled if label["trait"] is None]
+    if not (cases := list(_cases(catalogue, labelled, rng))):
+        raise InvalidInput(f"There is nothing to try: no trait is labelled in {SOURCES + 1} tools.")
     with Engine(catalogue) as engine:
         before = {slot: _chances(engine, "nobody", slot) for slot in unrelated}
-        for number, (target, end, sources) in enumerate(_cases(catalogue, labels, rng)):
-            user, slot = f"user {number}", _slot(target)
-            for source in sources:
-                call = catalogue[source["tool"]].nest(
-                    {source["argument"]: _pick(catalogue, source, end, rng)}
-                )
+
+        def trial(number: int) -> dict[str, Any]:
+            (target, end, calls), user = cases[number], f"user {number}"
+            for tool, call in calls:
                 for day in range(CHOICES):
-                    engine.observe(user, source["tool"], call, at=_START + timedelta(days=day))
+                    engine.observe(user, tool, call, at=_START + timedelta(days=day))
+            slot = _slot(target)
             guess = _guess(catalogue, engine.decide(user, slot.tool, at=_END).best_guess, slot)
-            right = guess is not None and fold(guess) in map(fold, _wanted(catalogue, target, end))
-            trials.append(Trial(slot, target["trait"], end, guess, right))
-            moved |= {s for s in unrelated if _distance(before[s], _chances(engine, user, s)) > MOVED}
-    return Transfer(tuple(trials), len(unrelated), tuple(sorted(moved)))
+            return {
+                "target": str(slot),
+                "trait": target["trait"],
+                "common": "values" in target,
+                "end": end,
+                "guess": guess,
+                "right": guess is not None and fold(guess) in map(fold, _wanted(catalogue, target, end)),
+                "moved": [
+                    str(s) for s in unrelated if _distance(before[s], _chances(engine, user, s)) > MOVED
+                ],
+            }
+
+        kept = Checkpoints(out, "transfer", described(catalogue), labelled, seed)
+        trials = kept.map(trial, range(len(cases)), on_progress)
+    settings = {"tools": named(tools), "labels": named(labels), "seed": seed}
+    summary = f"{len(trials):,} simulated users on {len(catalogue):,} tools."
+    tables = _tables(trials, len(unrelated), seed)
+    return Report("transfer", settings, tables, summary=summary, details={"trials": trials}).save(out)
 
 
-def _cases(
-    catalogue: Catalogue, labels: Sequence[Label], rng: random.Random
-) -> Iterator[tuple[Label, str, list[Label]]]:
-    """Each target with one end of its trait, and sources in three other tools."""
+def _tables(trials: Sequence[Mapping[str, Any]], unrelated: int, seed: int) -> list[Table]:
+    def shares(group: Sequence[Mapping[str, Any]]) -> dict[str, Cell]:
+        return {
+            "trials": len(group),
+            "right": mean(((t["target"], t["right"]) for t in group), seed=seed),
+            "wrong": sum(not t["right"] and t["guess"] is not None for t in group) / len(group),
+            "no guess": sum(t["guess"] is None for t in group) / len(group),
+        }
+
+    kinds = {
+        "scales and party size": [t for t in trials if not t["common"]],
+        "other common values": [t for t in trials if t["common"]],
+    }
+    traits = {
+        name: [t for t in trials if t["trait"] == name] for name in sorted({t["trait"] for t in trials})
+    }
+    moved = len({slot for t in trials for slot in t["moved"]})
+    return [
+        Table(
+            "Best guess in a fourth tool",
+            {kind: shares(group) for kind, group in kinds.items() if group},
+            note="Intervals resample the target arguments.",
+        ),
+        Table(
+            "Unrelated arguments",
+            {
+                "all": {
+                    "arguments": unrelated,
+                    "moved": moved,
+                    "share": moved / unrelated if unrelated else None,
+                }
+            },
+            note=f"One has moved if any of its probabilities changed by more than {MOVED} for any user.",
+        ),
+        Table("By trait", {name: shares(group) for name, group in traits.items()}, header="trait"),
+    ]
+
+
+def _read_labels(catalogue: Catalogue, source: Any) -> list[Label]:
+    labels = read_documents(source)[0] if isinstance(source, str | os.PathLike) else source
+    labels = labels.get("labels") if isinstance(labels, Mapping) else labels
+    if not isinstance(labels, list | tuple):
+        raise InvalidInput(f"labels must be a list, or a file that holds one, not {brief(labels)}.")
+    kinds = {"tool": str, "argument": str, "trait": str | None, "high": list, "low": list, "values": Mapping}
+    for label in labels:
+        if not isinstance(label, Mapping) or not label.keys() >= {"tool", "argument", "trait"}:
+            raise InvalidInput(f"A label needs a tool, an argument and a trait: {brief(label)}")
+        for key in sorted(label.keys() & kinds.keys()):
+            if not isinstance(label[key], kinds[key]):  # type: ignore[arg-type]
+                raise InvalidInput(f"Cannot read the {key} of this label: {brief(label)}")
+        catalogue.argument(_slot(label))
+    return list(labels)
+
+
+def _cases(catalogue: Catalogue, labels: Sequence[Label], rng: random.Random) -> Iterator[Case]:
+    """Each target with each end of its trait, and sources in three other tools."""
     for target in labels:
-        ends = map(str, HEAD_COUNTS) if target["trait"] == "party_size" else ("high", "low")
-        for end in ends:
+        counts = map(str, HEAD_COUNTS) if target["trait"] == "party_size" else ("high", "low")
+        for end in target.get("values", counts):
             if not _wanted(catalogue, target, end):
                 continue
             peers = [p for p in labels if p["trait"] == target["trait"] and _wanted(catalogue, p, end)]
             rng.shuffle(peers)
             by_tool = {peer["tool"]: peer for peer in peers if peer["tool"] != target["tool"]}
             if len(by_tool) >= SOURCES:
-                yield target, end, rng.sample(list(by_tool.values()), SOURCES)
+                calls = [
+                    (p["tool"], catalogue[p["tool"]].nest({p["argument"]: _pick(catalogue, p, end, rng)}))
+                    for p in rng.sample(list(by_tool.values()), SOURCES)
+                ]
+                yield Case(target, end, list(calls))
 
 
 def _wanted(catalogue: Catalogue, label: Label, end: str) -> list[Value]:
     """The values that are right at one end."""
     domain = catalogue.argument(_slot(label)).domain
-    values = map(domain.canonical, [end] if end.isdigit() else label.get(end) or ())
+    if "values" in label:
+        spellings = [label["values"][end]] if end in label["values"] else []
+    else:
+        spellings = [end] if end.isdigit() else label.get(end, [])
+    values = map(domain.canonical, spellings)
     return [value for value in values if value is not None]
 
 
@@ -130,15 +200,26 @@ def _distance(first: Mapping[Value, float], second: Mapping[Value, float]) -> fl
     return max((abs(first.get(value, 0) - second.get(value, 0)) for value in {*first, *second}), default=0.0)
 
 
-def _shares(trials: Sequence[Trial]) -> dict[str, float]:
-    right, wrong = sum(t.right for t in trials), sum(not t.right and t.guess is not None for t in trials)
-    return {"trials": len(trials), "right": right / max(len(trials), 1), "wrong": wrong / max(len(trials), 1)}
+def _shuffled_tools(catalogue: Catalogue, rng: random.Random) -> Catalogue:
+    return load_tools(
+        [
+            {
+                "name": tool.name,
+                "description": tool.description,
+                "inputSchema": _shuffled(tool.schema, rng),
+                "annotations": dict(tool.annotations),
+            }
+            for tool in catalogue.values()
+        ]
+    )
 
 
 def _shuffled(node: Any, rng: random.Random) -> Any:
     if isinstance(node, list):
         return [_shuffled(item, rng) for item in node]
     if not isinstance(node, Mapping):
+        return node
+    if sum("enum" in key.lower() for key in node) > 1:  # Its labels are in a second list, in the same order.
         return node
     return {
         key: rng.sample(item, len(item)) if key == "enum" and isinstance(item, list) else _shuffled(item, rng)

@@ -13,7 +13,7 @@ from penchant.models.filter import Array
 
 LEVEL = 0.05  # The chance of finding any group at all for a user whose words say nothing of their choices.
 DRAWS = 400
-FEATURE_COST = 2.0  # In nats: what a feature must add to the Bayes factor to join a group.
+FEATURE_COST = 2.5  # In nats: what a feature must add to the Bayes factor to join a group.
 MAX_FEATURES = 10
 SAMPLES = 4000
 

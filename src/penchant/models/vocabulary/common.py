@@ -8,13 +8,15 @@ from itertools import takewhile
 from penchant.models.links import Link, Origin, Trait
 from penchant.models.vocabulary.lexicon import general
 from penchant.models.vocabulary.reading import Reading
-from penchant.models.vocabulary.text import NEGATIONS, Entry, Phrases, Words, read, scan, words
+from penchant.models.vocabulary.text import MAX_TEXT, NEGATIONS, Entry, Phrases, Words, read, scan, words
 from penchant.tools import Argument, Value
 from penchant.tools.domain import as_number, fold
 
 TWIN_WEIGHT = 0.5
 
 _OPENER = re.compile(r"(?i)(?:\w+s|people|everyone)(?![\w'’])")  # "Tickets to buy", not "Ticket number".
+_APIECE = re.compile(r"(?i)\b(?:one|1) (?:\w+ )?(?:per|for each|for every) ([a-z]+)")
+_COUNTED = re.compile(r"(?i)(?:the )?(?:total )?(?:number of|no\.? of|count of|how many|total) ([a-z]+s)\b")
 
 
 class Common(Entry):
@@ -68,8 +70,9 @@ def common_values() -> tuple[Common, ...]:
 def common_link(reading: Reading) -> Link | None:
     """The link to the first common value that the argument holds."""
     said = reading.everything
-    links = (_link(common, reading) for common in common_values() if not common.cues.isdisjoint(said))
-    return next(filter(None, links), None)
+    counts = _whole_number(reading)
+    likely = (c for c in common_values() if (counts and c["agents"]) or not c.cues.isdisjoint(said))
+    return next(filter(None, (_link(common, reading) for common in likely)), None)
 
 
 def _link(common: Common, reading: Reading) -> Link | None:
@@ -149,12 +152,28 @@ def _counted(common: Common, reading: Reading) -> bool:
         return plural or not nouns or _whole_number(reading)
     if not _whole_number(reading):
         return False
+    if plural and nouns and _is_agent(common, nouns[-1]) and common.has("booking", reading.topic):
+        return True
     if argument.description:
-        return _OPENER.match(argument.description) is not None and common.has(
-            "openers", words(argument.description)[:1]
-        )
+        if _OPENER.match(argument.description) and common.has("openers", words(argument.description)[:1]):
+            return True
+        if counted := _COUNTED.match(argument.description):
+            noun = words(counted[1])
+            if common.has("names", noun) or (
+                _is_agent(common, noun[-1]) and common.has("booking", reading.topic)
+            ):
+                return True
+        if common["agents"] and (each := _APIECE.search(argument.description[:MAX_TEXT])):
+            return common.has("names", words(each[1]))
+        human = common.has("humans", reading.opening) and common.has("booking", reading.topic)
+        return human and not common.has("measures", reading.described | reading.name)
     sold = common.has("bare", reading.topic) and common.has("selling", reading.topic)
     return sold and " ".join(said) in common["bare_names"]
+
+
+def _is_agent(common: Common, noun: str) -> bool:
+    """Is it formed like a word for people, as "holidaymaker" and "canoeist" are?"""
+    return noun.endswith(tuple(common["agents"])) and noun not in common["things"]
 
 
 def _whole_number(reading: Reading) -> bool:

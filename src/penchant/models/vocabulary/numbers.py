@@ -3,9 +3,9 @@
 import re
 from statistics import fmean
 
-from penchant.models.vocabulary.lexicon import Levels, Scale, general
+from penchant.models.vocabulary.lexicon import Levels, Scale, general, is_tier
 from penchant.models.vocabulary.reading import Reading
-from penchant.models.vocabulary.text import grams, words
+from penchant.models.vocabulary.text import MAX_TEXT, grams, words
 from penchant.tools import Value
 
 _SUM = r"(\d[\d,]{0,12}(?:\.\d{1,6})?)"
@@ -17,6 +17,8 @@ _CURRENCY = re.compile(
 )
 _BARE = re.compile(rf"[\s:=(]*{_SUM}()(?!\d| ?[a-z%])")
 _SIGNS = re.compile(r"[$€£¥₹]{1,5}")
+_NUMBERED = re.compile(r"(?i)\d|\bunlimited\b")
+_REBATE = re.compile(r"(?i)\d ?(?:%|percent)? (?:off|discount|back|credit)\b|\bsaves? (?:up to )?[$€£]\d")
 _QUANTITY = re.compile(r"(\d{1,12}(?:\.\d{1,6})?)[ -]?([a-z]*)")
 
 
@@ -45,7 +47,8 @@ def quantities(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
     """Numbers that stand for a level: hotel stars, a price band, gigabytes."""
     for entry in scale.quantities:
         described = entry.has("said", reading.described) and not entry.has("never", reading.described)
-        if not (described or entry.has("names", reading.name)) or entry.has("never", reading.name):
+        named = entry.has("names", reading.name) if entry["names"] or entry["said"] else len(options) > 1
+        if not (described or named) or entry.has("never", reading.name):
             continue
         if (entry["about"] and not reading.about(entry["about"])) or reading.about(entry["never_about"]):
             continue
@@ -64,11 +67,39 @@ def quantities(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
     return {}
 
 
+def helpings(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
+    """Tiers that differ only in a number, as "100 miles" and "300 miles" do: more costs more."""
+    if not scale.table.get("priced") or not all(_NUMBERED.search(str(value)) for value in options):
+        return {}
+    forms = {re.sub(r"[\d. ]+", "", reading.spelt[value]) for value in options} - {"unlimited"}
+    stated = scale.has("varies", reading.described)
+    if len(forms) != 1 or not (
+        stated or (is_tier(scale, reading) and forms.isdisjoint({"", *scale["ordinals"]}))
+    ):
+        return {}
+    return {value: amount for value in options if (amount := _amount(str(value))) is not None}
+
+
+def allowances(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
+    """How much each tier is said to give: "Sprout has 3 projects, Oak 50"."""
+    glosses = {value: reading.glosses.get(value, "") for value in options}
+    offered = scale.has("names", reading.name) and scale.has("selling", reading.topic)
+    if not all(map(_NUMBERED.search, glosses.values())) or not (offered or is_tier(scale, reading)):
+        return {}
+    return {value: amount for value, text in glosses.items() if (amount := _amount(text)) is not None}
+
+
+def price_change(text: str) -> int:
+    """-1 for "30% off" or "save $5", 1 for any other sum of money, and otherwise 0."""
+    return -1 if _REBATE.search(text[:MAX_TEXT]) else int(_PRICE.search(text[:MAX_TEXT]) is not None)
+
+
 def _amount(text: str) -> float | None:
     """The number in ``"512GB"``, ``"two_days"`` or ``"under 50"``; of a band, its middle."""
     numbers, units = general().numbered("numbers"), general().numbered("units")
     plain = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", text).lower().replace(",", "")
-    plain = re.sub(r"(?:^|(?<=in )|(?<=few ))(?=minutes|hours|days|weeks)", "3 ", plain)
+    plain = re.sub(r"(?:^|(?<=in )|(?<=few ))(?=minutes|hours|days|weeks)", "3 ", plain.strip())
+    plain = re.sub(r"\b(?:an?|this|the) (?=hour|day|week|month)", "1 ", plain).replace("next week", "8 day")
     plain = re.sub(r"[a-z]+", lambda word: str(numbers.get(word[0], word[0])), plain)
     if not (found := _QUANTITY.findall(plain)):
         return None

@@ -4,21 +4,24 @@ The best evidence is tried first: stated numbers, then what the description says
 values' own words. The order of an enum is never evidence.
 """
 
-from itertools import pairwise
+from collections.abc import Mapping
+from itertools import combinations, pairwise
 
 from penchant.models.links import Link, Origin, spread
 from penchant.models.vocabulary.lexicon import (
+    LENT_WEIGHT,
     ORDINARY,
     Levels,
     Scale,
     completed,
     general,
+    is_tier,
     negated,
     rough_level,
     scales,
     worded,
 )
-from penchant.models.vocabulary.numbers import prices, quantities
+from penchant.models.vocabulary.numbers import allowances, helpings, price_change, prices, quantities
 from penchant.models.vocabulary.reading import Reading
 from penchant.models.vocabulary.text import NEGATIONS, grams, scan, words
 from penchant.tools import Value
@@ -32,7 +35,6 @@ def scale_link(reading: Reading) -> Link | None:
     """The link to the first scale on which the argument's values can be placed."""
     if len(reading.options) > MAX_OPTIONS:
         return None
-    spelt = {value: " ".join(words(str(value))) for value in reading.options}
     for scale in scales():
         if not scale.table.get("priced") and scale.cues.isdisjoint(reading.everything):
             continue
@@ -41,7 +43,9 @@ def scale_link(reading: Reading) -> Link | None:
         if scale.has("never_said", reading.described):
             continue
         options = [
-            v for v, text in spelt.items() if text in scale.lexicon or text not in general()["indifferent"]
+            v
+            for v, text in reading.spelt.items()
+            if text in scale.lexicon or text not in general()["indifferent"]
         ]
         levels, weight = _flag(scale, reading) if reading.switch else _choice(scale, reading, options)
         sign = -1 if scale.table.get("falling") else 1
@@ -67,6 +71,8 @@ def _flag(scale: Scale, reading: Reading) -> tuple[Levels, float]:
         return {value: sign * on for value, on in reading.asks_for(phrase).items()}, FLAG_WEIGHT
     said = reading.described
     sign = scale.has("said_to_raise", said) - scale.has("said_to_lower", said)
+    if not sign and scale.table.get("priced") and not scale.has("thresholds", said):
+        sign = price_change(reading.argument.description)
     if not NEGATIONS.isdisjoint(said | reading.name):
         return {}, 0.0
     return {value: sign * on for value, on in reading.switch.items()}, FLAG_WEIGHT
@@ -75,38 +81,96 @@ def _flag(scale: Scale, reading: Reading) -> tuple[Levels, float]:
 def _choice(scale: Scale, reading: Reading, options: list[Value]) -> tuple[Levels, float]:
     if scale.table.get("priced") and spread(priced := prices(scale, reading, options)):
         return priced, 1.0
-    if spread(amounts := quantities(scale, reading, options)):
-        return amounts, 1.0
+    remarked = _remarked(scale.numbered("remarks"), reading, options)
+    if spread(amounts := quantities(scale, reading, options) or helpings(scale, reading, options)):
+        # "Zone 1 is the most expensive" turns the numbers round.
+        sign = _direction(sorted(amounts, key=amounts.__getitem__), _outright(remarked)) or 1
+        return {value: sign * amount for value, amount in amounts.items()}, 1.0
     if len(options) < 2:
         return {}, 0.0
     named = [value for value in dict.fromkeys(value for _, _, value in reading.mentions) if value in options]
-    listing = named if len(named) == len(options) else []
-    if listing and scale.has("said", reading.described) and (sign := _chained(reading)):
-        return {value: sign * place for place, value in enumerate(listing)}, 1.0
-    for key, sign in (("ascending", 1), ("descending", -1)):
-        if listing and scale.has(key, reading.described):
-            return {value: sign * place for place, value in enumerate(listing)}, 1.0
+    sold = scale.has("selling", reading.topic)
+    tier = is_tier(scale, reading) or bool(remarked if sold else _outright(remarked))
+    if len(named) == len(options) and (sign := _stated_order(scale, reading, tier)):
+        return _ranked(named, sign), 1.0
+    levels, weight = _worded_or_glossed(scale, reading, options)
+    if len(levels) == len(options) and weight == 1:
+        # "Changes for a fee" is said of the cheapest fares, so only a superlative overrules known names.
+        remarked = {value: remark / 50 for value, remark in remarked.items()} | _outright(remarked)
+        known = {value: 10 * remarked.get(value, 0) + level for value, level in levels.items()}
+        if len(set(known.values())) == len(options):
+            return known, weight
+    return _pieced_together(scale, reading, options, named, tier, levels, remarked), weight or LENT_WEIGHT
+
+
+def _pieced_together(
+    scale: Scale,
+    reading: Reading,
+    options: list[Value],
+    named: list[Value],
+    tier: bool,
+    levels: Levels,
+    remarked: Levels,
+) -> Levels:
+    """Levels from partial knowledge: what is known of some values gives a direction to a series of them all."""
+    outright = _outright(remarked)
+    if tier:
+        remarked = _remarked(scale.hinted, reading, options) | outright
+    known = {
+        v: 10 * remarked.get(v, 0) + levels.get(v, ORDINARY) - ORDINARY
+        for v in options
+        if v in levels or v in remarked
+    }
+    if tier and len(named) == 2 < len(options) and general().has("ranging", reading.described):
+        sign = _direction(named, known) if known.keys() >= set(named) else 1
+        return dict.fromkeys(options, 0.0) | {named[0]: -sign, named[1]: sign}
+    if (
+        scale.table.get("priced")
+        and not (outright or levels)
+        and spread(given := allowances(scale, reading, options))
+    ):
+        return given
+    codes = _natural_order(options) if remarked else []
+    if sign := _direction(codes, known, unanimous=True):
+        return _ranked(codes, sign)
+    # A list whose cheapest or dearest item is in the middle is in no order.
+    if len(named) == len(options) and outright.keys().isdisjoint(named[1:-1]):
+        # Nor need a bare list be, so all that is known must agree with it.
+        bare = sum(bool(words(reading.glosses.get(value, ""))) for value in named) < 2
+        sign = _direction(named, outright) or _direction(named, known, unanimous=bare)
+        if sign or (sign := not (bare and known) and _builds_up(scale, reading, named)):
+            return _ranked(named, sign)
+    if remarked and (levels or outright or 2 * len(remarked) >= len(options) - 1):
+        return {v: known[v] if v in known else rough_level(scale, v) - ORDINARY for v in options}
+    return completed(levels, options)
+
+
+def _worded_or_glossed(scale: Scale, reading: Reading, options: list[Value]) -> tuple[Levels, float]:
     levels, weight = worded(scale, reading, {value: str(value) for value in options})
     glosses = reading.glosses
     if len(levels) < len(options) and all(words(glosses.get(value, "")) for value in options):
         # Codes and brand names say nothing themselves: "J = business".
-        explained = worded(scale, reading, {v: str(v) if v in levels else glosses[v] for v in options})
-        levels, weight = max((levels, weight), explained, key=lambda found: len(found[0]))
-    remarked = _remarked(scale, reading, options)
-    if len(levels) == len(options):
-        # "Changes for a fee" is said of the cheapest fares, so only a superlative overrules known names.
-        remarked = {value: remark if abs(remark) > 1 else remark / 50 for value, remark in remarked.items()}
-    known = {
-        v: 10 * remarked.get(v, 0) + levels.get(v, ORDINARY) for v in options if v in levels or v in remarked
-    }
-    if len(set(known.values())) < len(options):
-        series = (_natural_order(options) if remarked else []) or listing
-        if sign := _direction(series, known) if known else _builds_up(scale, reading, series):
-            return {value: sign * place for place, value in enumerate(series)}, weight or 1.0
-    outright = any(abs(remark) > 1 for remark in remarked.values())
-    if remarked and (levels or outright or 2 * len(remarked) >= len(options) - 1):
-        return {v: known[v] if v in known else rough_level(scale, v) for v in options}, weight or 1.0
-    return completed(levels, options), weight
+        explained, _ = worded(scale, reading, {v: str(v) if v in levels else glosses[v] for v in options})
+        if len(explained) > len(levels):
+            return explained, LENT_WEIGHT
+    return levels, weight
+
+
+def _ranked(series: list[Value], sign: int) -> Levels:
+    return {value: sign * place for place, value in enumerate(series)}
+
+
+def _outright(remarked: Levels) -> Levels:
+    """The superlatives."""
+    return {value: remark for value, remark in remarked.items() if abs(remark) > 1}
+
+
+def _stated_order(scale: Scale, reading: Reading, tier: bool) -> int:
+    """1 or -1 if the description says which way its list of the values runs, and otherwise 0."""
+    if not (tier or scale.has("said", reading.described)):
+        return 0
+    said = reading.described
+    return _chained(reading) or (1 if scale.has("ascending", said) else -scale.has("descending", said))
 
 
 def _chained(reading: Reading) -> int:
@@ -117,9 +181,9 @@ def _chained(reading: Reading) -> int:
     )
 
 
-def _remarked(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
+def _remarked(remarks: Mapping[str, float], reading: Reading, options: list[Value]) -> Levels:
     """How far up or down the description puts each value: "saver is the cheapest"."""
-    remarks, levels = scale.numbered("remarks"), Levels()
+    levels = Levels()
     if remarks.keys().isdisjoint(reading.everything):
         return {}
     for value in options:
@@ -143,16 +207,18 @@ def _natural_order(options: list[Value]) -> list[Value]:
     return []
 
 
-def _direction(series: list[Value], known: Levels) -> int:
-    """Whether a series rises (1) or falls (-1), if the values whose levels are known agree on that."""
+def _direction(series: list[Value], known: Levels, unanimous: bool = False) -> int:
+    """Whether a series rises (1) or falls (-1), by the vote of each pair of values whose levels are known."""
     places = [place for place, value in enumerate(series) if value in known]
-    steps = [known[series[b]] - known[series[a]] for a, b in pairwise(places)]
+    steps = [known[series[b]] - known[series[a]] for a, b in combinations(places, 2)]
     if not any(steps):
-        steps = [(known[series[place]] - ORDINARY) * (2 * place - len(series) + 1) for place in places]
-    return any(step > 0 for step in steps) - any(step < 0 for step in steps)
+        steps = [known[series[place]] * (2 * place - len(series) + 1) for place in places]
+    ups, downs = sum(step > 0 for step in steps), sum(step < 0 for step in steps)
+    return 0 if unanimous and ups and downs else (ups > downs) - (ups < downs)
 
 
 def _builds_up(scale: Scale, reading: Reading, series: list[Value]) -> bool:
     """People describe what they sell from the bottom up: "Fern is entry only, Lotus adds a massage"."""
-    sold = scale.has("selling", reading.topic) or scale.has("pointed", reading.name)
-    return len(series) > 2 and sold and scale.has("building", reading.described | reading.name)
+    if is_tier(scale, reading):
+        return scale.has("building", reading.described | reading.name) or scale.has("said", reading.described)
+    return len(series) > 2 and scale.has("selling", reading.topic) and scale.has("adding", reading.described)

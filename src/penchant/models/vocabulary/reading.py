@@ -1,9 +1,11 @@
 """What a schema says about one argument, in the form that the vocabulary is matched against."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from penchant.models.vocabulary.text import MAX_TEXT, NEGATIONS, Phrases, grams, words
@@ -23,6 +25,8 @@ _LEAD_IN = re.compile(r"^\).*|^\s*(?:up to|to|through)\b.*|(?:,|\b(?:or|and|whil
 _LEAD = re.compile(
     r"(?:^|[.;,]|\b(?:from|to|and|or))\s*((?:[\w-]+ ){0,3}?[\w-]+)(?: is| are|:| ?\(| )\s*['\"]?$"
 )
+# An option that follows what is said of it, as in "$60 for Mini" and "the cheapest (Mini)".
+_TRAILING = re.compile(r"(?i)(?:\b(?:for|with|via|buys|gets)(?: the| an?)? |\()['\"]?$")
 _LABEL_LISTS = ("enumDescriptions", "x-enum-descriptions", "x-enumDescriptions", "enumNames")
 
 
@@ -51,6 +55,11 @@ class Reading:
     def offered(self) -> Phrases:
         """The phrases of the options."""
         return frozenset[str]().union(*(grams(str(value)) for value in self.options[:MAX_READ]))
+
+    @cached_property
+    def spelt(self) -> dict[Value, str]:
+        """Each option as one phrase."""
+        return {value: " ".join(words(str(value))) for value in self.options[:MAX_READ]}
 
     @cached_property
     def topic(self) -> Phrases:
@@ -110,8 +119,13 @@ class Reading:
         written = self.argument.description[:MAX_TEXT].replace("_", " ").replace("-", " ")
         lowered = written.lower()
         found: list[tuple[int, int, Value]] = []
+        spellings = {value: re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", str(value)) for value in self.options}
+        parts = Counter(part for spelling in spellings.values() for part in set(spelling.lower().split()))
         for value in sorted(self.options, key=lambda value: (-len(str(value)), str(value))):
-            spelling, text = str(value).replace("_", " ").replace("-", " "), written
+            # "The Windsor" and "windsor_box" may go by the words that set them apart.
+            own = " ".join(part for part in spellings[value].split() if parts[part.lower()] < len(spellings))
+            forms = (str(value), spellings[value], own)
+            spelling, text = next((form for form in forms if form.lower() in lowered), ""), written
             if len(spelling) > 1:  # Band "A" is not the article.
                 spelling, text = spelling.lower(), lowered
             start = text.find(spelling) if spelling else -1
@@ -127,6 +141,12 @@ class Reading:
     def glosses(self) -> dict[Value, str]:
         """What is said of each option: its own label in the schema, or the clause that follows its name."""
         text, glosses = self.argument.description[:MAX_TEXT], dict[Value, str]()
+        before = [text[a[1] : b[0]] for a, b in pairwise([(0, 0, ""), *self.mentions])]
+        if len(before) > 1 and all(map(_TRAILING.search, before)):
+            clauses = (_CLAUSE_END.split(said)[-1].lstrip("), ") for said in before)
+            return {
+                mention[2]: said for mention, said in zip(self.mentions, clauses, strict=True)
+            } | self._labels
         starts = [start for start, _, _ in self.mentions[1:]]
         for (_, end, value), following in zip(self.mentions, [*starts, len(text)], strict=False):
             clause, *rest = _CLAUSE_END.split(text[end:following], maxsplit=1)
