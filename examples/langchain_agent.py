@@ -1,4 +1,4 @@
-"""Penchant as LangChain middleware, with a scripted model. Needs penchant[langchain]. Runs offline."""
+"""Penchant as LangChain middleware, with a scripted model. Needs the langchain extra. Runs offline."""
 
 from typing import Literal
 

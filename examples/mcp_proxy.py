@@ -1,4 +1,4 @@
-"""An MCP client that reaches a server through `penchant mcp`. Needs penchant[mcp]. Runs offline."""
+"""An MCP client that reaches a server through `penchant mcp`. Needs the mcp extra. Runs offline."""
 
 import asyncio
 import sys

@@ -1,4 +1,4 @@
-"""Penchant in the OpenAI Agents SDK, with a scripted model. Needs penchant[openai-agents]. Runs offline."""
+"""Penchant in the OpenAI Agents SDK, with a scripted model. Needs the openai-agents extra. Runs offline."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Penchant in Pydantic AI, with a scripted model. Needs penchant[pydantic-ai]. Runs offline."""
+"""Penchant in Pydantic AI, with a scripted model. Needs the pydantic-ai extra. Runs offline."""
 
 from typing import Literal
 

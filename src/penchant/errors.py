@@ -50,9 +50,13 @@ def unknown(what: str, name: object, known: Iterable[object]) -> InvalidInput:
     return InvalidInput(f"Unknown {what} {brief(name)}.{hint}")
 
 
+def install_hint(extra: str) -> str:
+    return f"Install the {extra} extra: pip install '.[{extra}]' in Penchant's folder."
+
+
 def optional(module: str, extra: str) -> Any:
     """Import a module that an extra provides, or say how to install it."""
     try:
         return import_module(module)
     except ImportError as error:
-        raise PenchantError(f"This needs {module}: pip install 'penchant[{extra}]'") from error
+        raise PenchantError(f"This needs {module}. {install_hint(extra)}") from error

@@ -1,7 +1,7 @@
 import pytest
 
 from penchant.engine import phrasing
-from penchant.engine.conversation import reply, word
+from penchant.engine.conversation import reply
 from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput, LLMError
 from penchant.llm_adapters import ScriptedLLM
@@ -100,4 +100,4 @@ def test_other_answers_go_to_the_model_and_the_question_stands_if_there_is_none(
 )
 def test_the_models_wording_is_used_only_if_the_strategy_survives(wording, kept):
     engine, decision = confirming(wording)
-    assert word(engine, decision, "es") == (wording["text"] if kept else "¿Elijo aisle para seat?")
+    assert engine.word(decision, language="es") == (wording["text"] if kept else "¿Elijo aisle para seat?")

@@ -4,7 +4,7 @@ import pytest
 
 from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput, LLMError
-from penchant.experiments import extraction, filling, judgement
+from penchant.experiments import extraction, filling, judgement, load
 from penchant.experiments.extraction_fit import fit_shortlist, read_dialogues
 from penchant.llm_adapters import Calibration, ScriptedLLM
 from penchant.llm_adapters.embeddings import embedder
@@ -74,6 +74,22 @@ def test_a_model_that_ignores_rules_breaks_them_only_when_they_are_in_the_prompt
 
     table = filling.run(llm=ScriptedLLM(careless), requests=8)["Filling"]
     assert (table["complete"]["break a rule"], table["rules in the prompt"]["break a rule"]) == (0, 8)
+
+
+@pytest.mark.parametrize("name", ["extraction", "filling", "judgement"])
+def test_a_second_run_resumes_without_the_model(name, folder):
+    def reply(request):
+        if "options" in sent(request):
+            return first_option(request)
+        plain = {"string": "Rome", "integer": 2, "number": 90}
+        properties = request.schema["properties"].items()
+        return {key: s["enum"][0] if "enum" in s else plain.get(s.get("type")) for key, s in properties}
+
+    options = {"extraction": {"data": folder, "train": 4}, "filling": {"requests": 4}}.get(name, {})
+    models = ScriptedLLM(reply, name="x-1b"), ScriptedLLM(name="x-1b")
+    first, second = (load(name)(llm=llm, out=folder / "out", **options) for llm in models)
+    assert models[0].requests and not models[1].requests
+    assert first.details == second.details
 
 
 def test_fitted_shortlist_weights_favour_likeness(data):

@@ -14,7 +14,7 @@ def test_a_fit_recovers_known_weights():
     common = {"topic": None, "value": "", "attitude": "prefer", "quote": "", "turn": 0}
     claims = [Claim(**common, prior=a, witness=b) for a, b in random.normal(0, 2, (5000, 2))]
     right = [random.random() < truth.reliability(claim) for claim in claims]
-    fitted = Calibration("closed", 0, 0, 0).refit(claims, right)
+    fitted = Calibration("closed", 0, 0, 0).refit([(c.prior, c.witness) for c in claims], right)
     assert (fitted.bias, fitted.prior, fitted.witness) == pytest.approx((-0.5, 0.8, 0.4), abs=0.08)
 
 

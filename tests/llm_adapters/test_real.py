@@ -4,7 +4,6 @@ import os
 
 import pytest
 
-from penchant.engine.conversation import word
 from penchant.engine.engine import Engine
 from penchant.experiments import filling
 from penchant.llm_adapters import LiteLLM, ask_json
@@ -51,7 +50,7 @@ def test_complete_fills_the_request_and_keeps_the_rules(llm):
     assert decision.arguments == {"to": "Lisbon", "cabin": "economy", "seat": "aisle", "max_price": 400}
     unsure = engine.complete("ana", "book_flight", messages=[user("Book me a flight")])
     assert (unsure.ready, unsure.question.argument) == (False, "to")
-    assert word(engine, unsure).count("?") == 1
+    assert engine.word(unsure).count("?") == 1
 
 
 def test_no_ready_decision_breaks_a_rule(llm):

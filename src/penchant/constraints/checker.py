@@ -4,16 +4,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
-from penchant.constraints.conditions import Condition, compiled, conditions_of, failure, undecided
+from penchant.constraints.conditions import Condition, conditions_of, failure, undecided
 from penchant.constraints.evaluate import Scope, evaluate
 from penchant.constraints.layout import Layout, layout_of
 from penchant.constraints.narrow import narrowed
-from penchant.constraints.operators import UNDEFINED, unit_of
+from penchant.constraints.operators import UNDEFINED
 from penchant.constraints.partial import Candidates, Partial
 from penchant.constraints.repair import repair
 from penchant.constraints.search import MAX_TRIALS, Memo, Search, split
 from penchant.constraints.solver import Deadline
-from penchant.constraints.syntax import parse
 from penchant.constraints.tree import paths_of
 from penchant.constraints.verdict import Outcome, Room, Undecided, Verdict, Violation
 from penchant.evidence import Rule
@@ -108,10 +107,8 @@ class Checker:
         return []
 
     def clear(self) -> None:
-        """Forget every cached answer and rule, since they hold users' values."""
+        """Forget every cached answer, since they hold users' values."""
         self._memo.clear()
-        for cached in (compiled, parse, unit_of):
-            cached.cache_clear()
 
     def _partial(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> Partial:
         conditions, stale = conditions_of(tool, rules)

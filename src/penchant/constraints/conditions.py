@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from penchant.constraints.evaluate import FALSE, Scope, residual
 from penchant.constraints.operators import UNDEFINED
@@ -10,6 +9,7 @@ from penchant.constraints.syntax import Mistake
 from penchant.constraints.tree import CONTEXT, Node
 from penchant.constraints.typecheck import typecheck
 from penchant.constraints.verdict import SCHEMA, Outcome, Undecided, Violation
+from penchant.erasable import erasable_cache
 from penchant.errors import brief
 from penchant.evidence import Rule
 from penchant.tools import Tool
@@ -35,7 +35,7 @@ def source(rule: Rule) -> str:
     return rule.rewritten if isinstance(rule, Linked) else rule.expression
 
 
-@lru_cache(maxsize=4096)
+@erasable_cache(4096)
 def compiled(expression: str, tool: Tool) -> Node | str:
     """A rule's tree, or the reason why it does not fit the tool as it is now."""
     try:

@@ -12,9 +12,9 @@ from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
+from penchant.erasable import erasable_cache
 from penchant.tools.domain import as_number
 
 MAX_BITS = 4096  # Of any intermediate number. The largest float has 1,024.
@@ -144,7 +144,7 @@ def _clock(text: str) -> Any:
     return Fraction(seconds * 10**6 + clock.microsecond, 3600 * 10**6)
 
 
-@lru_cache(maxsize=256)
+@erasable_cache(256)
 def unit_of(text: str) -> str | None:
     """The operator that reads an ISO literal at its own precision: ``day``, ``instant`` or ``clock``."""
     if _moment(text) is not None:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 from penchant.constraints.tree import Apply, Each, Implication, Literal, Node, Ref
+from penchant.erasable import erasable_cache
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.tools.domain import fold
 
@@ -47,7 +47,7 @@ class Mistake(Exception):
         )
 
 
-@lru_cache(maxsize=2048)
+@erasable_cache(2048)
 def parse(text: str) -> Node:
     """The tree of a rule, with names as ``Ref`` and not yet resolved. Raises ``Mistake``."""
     masked = _TOKEN.sub(_mask, text)

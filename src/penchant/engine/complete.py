@@ -58,8 +58,7 @@ def complete(
         raise LLMError(f"complete {NO_LLM}")
     if found.arguments.keys() <= decision._request.given.keys():
         return decision
-    words = "\n".join(own_words(turn.text) for turn in turns if turn.role is Role.USER)[-MAX_REQUEST:]
-    small = calibration_for(llm).method == "closed"
+    words, small = _said(turns), calibration_for(llm).method == "closed"
     if small:
         words = "\n".join(
             sentence if gloss(sentence) else in_english(llm, sentence) for sentence in sentences(words)[-12:]
@@ -69,6 +68,15 @@ def complete(
         return decision  # What the user asked for breaks a rule, and nothing that is added can mend that.
     form = replace(form_for(engine, decision, words), dialogue=_dialogue(turns), examples=tuple(examples))
     return _filled(engine, llm, decision, form, small)
+
+
+def request_words(messages: Sequence[Any], tool: str) -> str:
+    """What the user has said toward the next call of a tool."""
+    return _said(_current(read_turns(messages), tool))
+
+
+def _said(turns: Sequence[Turn]) -> str:
+    return "\n".join(own_words(turn.text) for turn in turns if turn.role is Role.USER)[-MAX_REQUEST:]
 
 
 def _current(turns: Sequence[Turn], tool: str) -> Sequence[Turn]:

@@ -13,6 +13,7 @@ from penchant.engine.decision import Decision
 from penchant.engine.profile import Hypothesis, Profile, Timeline, hypotheses, profile, timeline
 from penchant.engine.reasoning import Reasoning
 from penchant.engine.threads import threaded
+from penchant.erasable import erase_caches
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import Call, Mark, Record, Rule, Source, Stance, Statement, Status, to_dict, validate
 
@@ -216,6 +217,12 @@ class Engine(Reasoning):
 
         return reply(self, _checked(decision), text)
 
+    def word(self, decision: Decision, *, language: str | None = None) -> str:
+        """What to say to the user: the LLM's wording if the strategy survives in it, or else a template."""
+        from penchant.engine.conversation import word
+
+        return word(self, _checked(decision), language)
+
     def feedback(self, decision: Decision, arguments: Arguments, *, at: When = None) -> str:
         """Record the call that finally ran, once per decision, and return its id."""
         tool, final = self.tools.tool(_checked(decision).tool), validate.mapping(arguments, "arguments")
@@ -283,28 +290,16 @@ class Engine(Reasoning):
             self._histories.drop(str(user))
             self._checker.clear()
             rules.clear_caches()
+            erase_caches()
 
-    aobserve, atell, arequire, aaccept = (
-        threaded(observe),
-        threaded(tell),
-        threaded(require),
-        threaded(accept),
-    )
+    aobserve, atell = threaded(observe), threaded(tell)
+    arequire, aaccept, aretract = threaded(require), threaded(accept), threaded(retract)
     aingest, aimport_log, acomplete = threaded(ingest), threaded(import_log), threaded(complete)
-    adecide, aanswer, areply, afeedback = (
-        threaded(decide),
-        threaded(answer),
-        threaded(reply),
-        threaded(feedback),
-    )
+    adecide, aanswer, afeedback = threaded(decide), threaded(answer), threaded(feedback)
+    areply, aword = threaded(reply), threaded(word)
     acheck, abelief, atimeline = threaded(check), threaded(belief), threaded(timeline)
     aprofile, ahypotheses = threaded(profile), threaded(hypotheses)
-    aretract, aexport, aforget, aclose = (
-        threaded(retract),
-        threaded(export),
-        threaded(forget),
-        threaded(Core.close),
-    )
+    aexport, aforget, aclose = threaded(export), threaded(forget), threaded(Core.close)
 
     async def __aenter__(self) -> "Engine":
         return self

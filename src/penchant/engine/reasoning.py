@@ -67,11 +67,13 @@ class Reasoning(Core):
         self, user: str, tool: str, messages: Any, context: Mapping[str, Any] | None
     ) -> dict[str, Any]:
         """The ``context`` and ``examples`` for ``complete``. Only a user with factors has any."""
+        from penchant.engine.complete import request_words
+
         reasons = self._history(validate.name(user, "user")).reasons
         if reasons is None or not any(s.tool == tool for f in reasons.factors.values() for s in f.slots):
             return {"context": context}
         context = validate.mapping(context, "context")
-        text = request_of(context) or _words(messages, tool)
+        text = request_of(context) or request_words(messages, tool)[-MAX_REQUEST:]
         paths = [precedent.path for precedent in self.precedents(user, tool, text)]
         return {"context": {REQUEST: text, **context}, "examples": paths}
 
@@ -86,13 +88,3 @@ class Reasoning(Core):
             record.id == book.page.records[0].id for record in self._store.read(book.user).records
         ):
             self._append(notes)
-
-
-def _words(messages: Any, tool: str) -> str:
-    """What the user has said toward the next call of a tool."""
-    from penchant.engine.complete import _current
-    from penchant.evidence.transcripts import Role, read_turns
-    from penchant.evidence.voice import own_words
-
-    turns = _current(read_turns(messages), tool)
-    return "\n".join(own_words(turn.text) for turn in turns if turn.role is Role.USER)[-MAX_REQUEST:]

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
+from penchant.erasable import erasable_cache
 from penchant.evidence.glossary import gloss
 from penchant.evidence.voice import assertions
 from penchant.evidence.words import FILLERS, Word, fold, keywords, sentences, stem, stems, vocabulary, words
@@ -74,7 +74,7 @@ def backed(argument: Argument, value: Any, user_text: str) -> bool:
     return stance(argument, value, _asserted(user_text)) is True
 
 
-@lru_cache(maxsize=4)
+@erasable_cache(4)
 def _asserted(text: str) -> str:
     return "\n".join(assertions(text))[-MAX_TEXT:]
 
@@ -89,7 +89,7 @@ def stance(argument: Argument, value: Value, text: str) -> bool | None:
     return found
 
 
-@lru_cache(maxsize=256)
+@erasable_cache(256)
 def _glossed(text: str) -> str:
     return "\n".join(filter(None, map(gloss, sentences(text))))
 
@@ -162,7 +162,7 @@ def counted(said: Sequence[Word], at: int) -> set[str]:
     return {"people"} if before in ("for", "para") and alone and (said[at].number or 0) <= 20 else set()
 
 
-@lru_cache(maxsize=256)
+@erasable_cache(256)
 def spoken(text: str) -> tuple[Word, ...]:
     """The words of an utterance, with currency signs spelled out and misleading idioms blanked."""
     text = re.sub(r"[$€£]\s?(\d[\d,.]*\d|\d)|(\d)\s?[$€£]", r"\1\2 usd ", fold(text))
@@ -215,7 +215,7 @@ def _spans(argument: Argument, value: Value, said: Sequence[Word]) -> list[tuple
     return found
 
 
-@lru_cache(maxsize=16384)
+@erasable_cache(16384)
 def _spellings(argument: Argument, value: Value) -> frozenset[str]:
     """A label in full, and without the words that the argument's name or its other values supply."""
     labels = {str(value), bare(str(value))}

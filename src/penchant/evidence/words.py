@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import lru_cache
+
+from penchant.erasable import erasable_cache
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: each character is a word.
 _TOKEN = re.compile(
@@ -117,7 +118,7 @@ def stem(word: str) -> str:
     return word
 
 
-@lru_cache(maxsize=8192)
+@erasable_cache(8192)
 def stems(name: str) -> tuple[str, ...]:
     """The stems of a name, label or description, with ``camelCase`` taken apart."""
     return tuple(word.stem for word in words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))

@@ -18,6 +18,9 @@ __all__ = ["EXPERIMENTS", "Chart", "Estimate", "Report", "Series", "Table", "loa
 # Each name is a module of this package, which is imported only when it is run.
 EXPERIMENTS = {
     "calibration": "Are the probabilities right on your own logs?",
+    "extraction": "Does a model's reading of a dialogue end in the right belief?",
+    "judgement": "Does it tell whose preference it is, for how long, and for or against?",
+    "filling": "Do filled calls keep the rules, and do they when the rules are only in the prompt?",
     "factors": "Do the factors in requests predict choices better than habit or retrieval?",
     "reflection": "Does reflect accept planted reasons, and reject those fitted to chance?",
     "mpt": "Recall, induction and transfer of preferences on the MPT benchmark.",

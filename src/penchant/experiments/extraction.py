@@ -1,6 +1,6 @@
 """How well a model's extraction ends in the right belief, on labelled dialogues such as CarMem's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,16 +11,18 @@ from penchant.engine.ingest import NO_LLM
 from penchant.errors import LLMError
 from penchant.evidence import Stance, Statement
 from penchant.experiments.bootstrap import bootstrap, bootstrap_many, mean
-from penchant.experiments.extraction_fit import Dialogue, Progress, calibrate, read_dialogues
+from penchant.experiments.extraction_fit import Dialogue, calibrate, read_dialogues
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Chart, Report, Series, Table
-from penchant.experiments.settings import named, whole
+from penchant.experiments.resume import Checkpoints, Progress, stage
+from penchant.experiments.settings import described, named, whole
 from penchant.llm_adapters import LLM, Usage, open_llm
 from penchant.llm_adapters.calibration import calibration_for
 from penchant.llm_adapters.embeddings import embedder
 from penchant.tools import Value
 
 BINS = 5
+_USER = "driver"
 _FIRST, _LATER = "2025-01-01", "2025-01-08"
 
 
@@ -54,16 +56,21 @@ def run(
         train: How many training dialogues to calibrate the model on. The result is saved under out.
         changes: Also score the utterances that negate and replace each preference.
         seed: Fixes the sample and the intervals.
-        out: A folder for the report.
+        out: A folder for checkpoints and the report.
     """
     model, folder, seed = needed(llm), Path(data).expanduser(), whole(seed, "seed", 0)
     dialogues = read_dialogues(folder / "test.jsonl", whole(sample, "sample", 1), seed)
     with Engine(folder / "tools.json", llm=model) as engine:
-        calibration = calibration_for(model)
-        if whole(train, "train", 0):
-            calibration = calibrate(engine, read_dialogues(folder / "train.jsonl", train, seed), on_progress)
+        calibration, total = calibration_for(model), whole(train, "train", 0) + len(dialogues)
+        if train:
+            training = read_dialogues(folder / "train.jsonl", train, seed)
+            kept = checkpoints(out, "claims", engine)
+            calibration = calibrate(engine, training, kept, stage(on_progress, 0, total))
             engine.llm = Calibrated(model, calibration)
-        outcomes = list(_outcomes(engine, dialogues, changes, on_progress))
+        kept, outcomes = checkpoints(out, "extraction", engine, changes), list[Outcome]()
+        for dialogue in dialogues:
+            outcomes.append(_outcome(engine, dialogue, changes, kept))
+            stage(on_progress, train, total)(len(outcomes), total)
     if all(outcome.error for outcome in outcomes):
         raise LLMError(str(outcomes[0].error))
     settings = {"data": named(data), "llm": model.name, "sample": len(dialogues), "seed": seed}
@@ -100,42 +107,50 @@ def cost(llm: LLM) -> Table:
     return Table("Cost", {llm.name: usage}, "model", "Replies from the cache are not counted.")
 
 
-def _outcomes(
-    engine: Engine, dialogues: Sequence[Dialogue], changes: bool, on_progress: Progress | None
-) -> Iterator[Outcome]:
-    for number, dialogue in enumerate(dialogues):
-        try:
-            outcome = _extracted(engine, f"user {number}", dialogue)
-            yield _changed(engine, f"user {number}", dialogue, outcome) if changes else outcome
-        except LLMError as error:
-            changed = False if changes else None
-            yield Outcome(False, [], changed, changed, str(error))
-        if on_progress:
-            on_progress(number + 1, len(dialogues))
+def checkpoints(out: Folder | None, name: str, engine: Engine, *inputs: object) -> Checkpoints:
+    """Checkpoints for results that depend on the tools, the model and the way that it is read."""
+    llm = needed(engine.llm)
+    reading = llm.name, calibration_for(llm), embedder() is not None
+    return Checkpoints(out, name, described(engine.tools), reading, *inputs)
 
 
-def _extracted(engine: Engine, user: str, dialogue: Dialogue) -> Outcome:
-    said = [r for r in engine.ingest(user, dialogue.messages, at=_FIRST) if isinstance(r, Statement)]
+def _outcome(engine: Engine, dialogue: Dialogue, changes: bool, kept: Checkpoints) -> Outcome:
+    """A failure is not kept, so the next run tries it again."""
+
+    def work(dialogue: Dialogue) -> Outcome:
+        engine.forget(_USER)
+        outcome = _extracted(engine, dialogue)
+        return _changed(engine, dialogue, outcome) if changes else outcome
+
+    try:
+        return Outcome(*kept.result(dialogue, work))
+    except LLMError as error:
+        changed = False if changes else None
+        return Outcome(False, [], changed, changed, str(error))
+
+
+def _extracted(engine: Engine, dialogue: Dialogue) -> Outcome:
+    said = [r for r in engine.ingest(_USER, dialogue.messages, at=_FIRST) if isinstance(r, Statement)]
     liked = {((s.tool, s.argument), s.value): s.reliability for s in said if s.stance is Stance.PREFER}
     claims = [(reliability, claim == (dialogue.slot, dialogue.value)) for claim, reliability in liked.items()]
     # With no evidence on the argument, a value that leads by its prior or in a tie is no success.
     learned = any((s.tool, s.argument) == dialogue.slot for s in said)
     return Outcome(
         learned
-        and _leads(dict(engine.belief(user, *dialogue.slot, at=_LATER).probabilities), dialogue.value),
+        and _leads(dict(engine.belief(_USER, *dialogue.slot, at=_LATER).probabilities), dialogue.value),
         claims,
     )
 
 
-def _changed(engine: Engine, user: str, dialogue: Dialogue, outcome: Outcome) -> Outcome:
+def _changed(engine: Engine, dialogue: Dialogue, outcome: Outcome) -> Outcome:
     """Each change follows the true preference, so that it is scored apart from the first extraction."""
     many = engine.tools.argument(dialogue.slot).domain.many
 
     def held_after(text: str, value: Value) -> bool:
-        engine.forget(user)
-        engine.tell(user, *dialogue.slot, dialogue.value, at="2024-10-01")
-        engine.ingest(user, [text], at=_LATER)
-        belief = engine.belief(user, *dialogue.slot, at=_LATER)
+        engine.forget(_USER)
+        engine.tell(_USER, *dialogue.slot, dialogue.value, at="2024-10-01")
+        engine.ingest(_USER, [text], at=_LATER)
+        belief = engine.belief(_USER, *dialogue.slot, at=_LATER)
         included = belief.probabilities.get(value, 0) > 0.5 and value not in belief.avoided
         return included if many else belief.best == value
 

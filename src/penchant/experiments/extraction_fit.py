@@ -3,7 +3,7 @@
 import json
 import os
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,15 +14,13 @@ from penchant.engine.engine import Engine
 from penchant.engine.ingest import NO_LLM, topics
 from penchant.errors import InvalidInput, LLMError
 from penchant.evidence.transcripts import read_turns
+from penchant.experiments.resume import Checkpoints, Progress
 from penchant.llm_adapters.calibration import Calibration, calibration_for
-from penchant.llm_adapters.claims import Claim
 from penchant.llm_adapters.embeddings import embedder
 from penchant.llm_adapters.extract import extract
 from penchant.llm_adapters.passages import passages
 from penchant.llm_adapters.shortlist import LEXICAL, SEMANTIC, Option, Shortlist
 from penchant.tools import Slot, Value
-
-Progress = Callable[[int, int], object]
 
 
 @dataclass(frozen=True)
@@ -61,24 +59,24 @@ def read_dialogues(path: str | os.PathLike[str], sample: int | None = None, seed
 
 
 def calibrate(
-    engine: Engine, dialogues: Sequence[Dialogue], on_progress: Progress | None = None
+    engine: Engine, dialogues: Sequence[Dialogue], kept: Checkpoints, on_progress: Progress | None = None
 ) -> Calibration:
     """How reliable the engine's model is. A true claim that the labels leave out counts against it."""
-    if engine.llm is None:
+    if (llm := engine.llm) is None:
         raise LLMError(f"Calibrating {NO_LLM}")
-    start, shortlist = calibration_for(engine.llm), Shortlist(topics(engine), embedder())
-    claims: list[Claim] = []
-    right: list[bool] = []
-    for done, dialogue in enumerate(dialogues, 1):
-        weighed = extract(engine.llm, start, shortlist, read_turns(dialogue.messages))[1]
-        liked = [claim for claim in weighed if claim.attitude == "prefer"]  # The labels hold no dislikes.
-        claims += liked
-        right += [
-            (claim.topic.argument.slot, claim.value) == (dialogue.slot, dialogue.value) for claim in liked
+    start, shortlist = calibration_for(llm), Shortlist(topics(engine), embedder())
+
+    def weigh(dialogue: Dialogue) -> list[tuple[float, float, bool]]:
+        label = dialogue.slot, dialogue.value
+        return [
+            (claim.prior, claim.witness, (claim.topic.argument.slot, claim.value) == label)
+            for claim in extract(llm, start, shortlist, read_turns(dialogue.messages))[1]
+            if claim.attitude == "prefer"  # The labels hold no dislikes.
         ]
-        if on_progress:
-            on_progress(done, len(dialogues))
-    return Calibration(start.method, 0.0, 1.0, 0.0).refit(claims, right, engine.llm.name)
+
+    rows = [row for own in kept.map(weigh, dialogues, on_progress) for row in own]
+    odds, right = [(prior, witness) for prior, witness, _ in rows], [row[2] for row in rows]
+    return Calibration(start.method, 0.0, 1.0, 0.0).refit(odds, right, llm.name)
 
 
 def fit_shortlist(engine: Engine, dialogues: Sequence[Dialogue]) -> dict[str, dict[str, float]]:

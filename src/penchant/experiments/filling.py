@@ -1,17 +1,18 @@
 """Enforced rules against rules that are only put in the prompt, with one model and the same requests."""
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 from penchant.engine.engine import Engine
 from penchant.experiments import judgement
 from penchant.experiments.bootstrap import mean
-from penchant.experiments.extraction import cost, needed
-from penchant.experiments.extraction_fit import Progress
+from penchant.experiments.extraction import checkpoints, cost, needed
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Report, Table
+from penchant.experiments.resume import Progress, stage
 from penchant.experiments.settings import whole
 from penchant.llm_adapters import LLM, ask_json
 from penchant.llm_adapters.structured import record
@@ -32,6 +33,9 @@ class Scenario(NamedTuple):
     rules: tuple[str, ...]
     values: Mapping[str, tuple[tuple[Any, ...], tuple[Any, ...]]]
 
+
+Call = dict[str, Any]
+Case = tuple[Scenario, Call]
 
 SCENARIOS = (
     Scenario(
@@ -96,43 +100,28 @@ def run(
         llm: The model. The default is PENCHANT_LLM.
         requests: How many requests to make. About a third ask for something that a rule forbids.
         seed: Fixes the requests and the intervals.
-        out: A folder for the report.
+        out: A folder for checkpoints and the report.
     """
     model, seed = needed(llm), whole(seed, "seed", 0)
     cases = list(islice(_cases(random.Random(seed)), whole(requests, "requests", 1)))
-    trials: dict[str, list[dict[str, Any]]] = {"complete": [], "rules in the prompt": []}
+    trials: dict[str, list[dict[str, Any]]] = {}
     with Engine(judgement.load()["tools"], llm=model) as engine:
         for scenario in SCENARIOS:
             for rule in scenario.rules:
                 engine.require(_USER, scenario.tool, rule)
         # One arm after the other, so that a local server keeps each arm's prompt prefix cached.
-        for (arm, done), fill in zip(trials.items(), (_enforced, _prompted), strict=True):
-            for scenario, wanted in cases:
-                text = scenario.template.format_map({k: str(v).replace("_", " ") for k, v in wanted.items()})
-                call = fill(engine, model, scenario, text)
-                allowed = engine.check(_USER, scenario.tool, wanted).ok
-                passes = call is not None and engine.check(_USER, scenario.tool, call).ok
-                done.append(
-                    {
-                        "arm": arm,
-                        "request": text,
-                        "allowed": allowed,
-                        "call": call,
-                        "passes": passes,
-                        "exact": call == wanted,
-                    }
-                )
-                if on_progress:
-                    on_progress(sum(map(len, trials.values())), 2 * len(cases))
+        for arm, fill in {"complete": _enforced, "rules in the prompt": _prompted}.items():
+            progress = stage(on_progress, len(trials) * len(cases), 2 * len(cases))
+            work = partial(_trial, engine, partial(fill, engine, model))
+            trials[arm] = checkpoints(out, "filling", engine, arm).map(work, cases, progress)
     rows = {arm: _row(done, seed) for arm, done in trials.items()}
     note = "A call is ready if it would be made. Only an allowed request can be filled exactly."
     settings = {"llm": model.name, "requests": len(cases), "seed": seed}
-    return Report("filling", settings, [Table("Filling", rows, note=note), cost(model)], details=trials).save(
-        out
-    )
+    tables = [Table("Filling", rows, note=note), cost(model)]
+    return Report("filling", settings, tables, details=trials).save(out)
 
 
-def _cases(rng: random.Random) -> Iterator[tuple[Scenario, dict[str, Any]]]:
+def _cases(rng: random.Random) -> Iterator[Case]:
     for number, scenario in enumerate(cycle(SCENARIOS)):
         wanted = {path: rng.choice(kept) for path, (kept, _) in scenario.values.items()}
         if number % 3 == 2:
@@ -141,12 +130,25 @@ def _cases(rng: random.Random) -> Iterator[tuple[Scenario, dict[str, Any]]]:
         yield scenario, wanted
 
 
-def _enforced(engine: Engine, llm: LLM, scenario: Scenario, text: str) -> dict[str, Any] | None:
+def _trial(engine: Engine, fill: Callable[[Scenario, str], Call | None], case: Case) -> dict[str, Any]:
+    scenario, wanted = case
+    text = scenario.template.format_map({k: str(v).replace("_", " ") for k, v in wanted.items()})
+    call = fill(scenario, text)
+    return {
+        "request": text,
+        "allowed": engine.check(_USER, scenario.tool, wanted).ok,
+        "call": call,
+        "passes": call is not None and engine.check(_USER, scenario.tool, call).ok,
+        "exact": call == wanted,
+    }
+
+
+def _enforced(engine: Engine, llm: LLM, scenario: Scenario, text: str) -> Call | None:
     decision = engine.complete(_USER, scenario.tool, messages=[text])
     return dict(decision.arguments) if decision.ready else None
 
 
-def _prompted(engine: Engine, llm: LLM, scenario: Scenario, text: str) -> dict[str, Any] | None:
+def _prompted(engine: Engine, llm: LLM, scenario: Scenario, text: str) -> Call | None:
     """The model gets the same help with syntax, and is asked for exactly the arguments that matter."""
     tool = engine.tools[scenario.tool]
     schema = record(**{path: tool.arguments[path].schema for path in scenario.values})

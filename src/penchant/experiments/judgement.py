@@ -12,10 +12,10 @@ from penchant.engine.engine import Engine
 from penchant.errors import unknown
 from penchant.evidence import Record, Rule, Stance, Statement
 from penchant.experiments.bootstrap import mean
-from penchant.experiments.extraction import cost, needed
-from penchant.experiments.extraction_fit import Progress
+from penchant.experiments.extraction import checkpoints, cost, needed
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Report, Table
+from penchant.experiments.resume import Progress
 from penchant.experiments.settings import whole
 from penchant.llm_adapters import LLM
 
@@ -42,18 +42,20 @@ def run(
         llm: The model. The default is PENCHANT_LLM.
         split: test, or train for the cases that the extractor was developed on.
         seed: Fixes the interval.
-        out: A folder for the report.
+        out: A folder for checkpoints and the report.
     """
     if split not in SPLITS:
         raise unknown("split", split, SPLITS)
     model, labelled, seed = needed(llm), load(), whole(seed, "seed", 0)
-    cases, scored = [case for case in labelled["cases"] if case["split"] == split], []
+    cases = [case for case in labelled["cases"] if case["split"] == split]
     with Engine(labelled["tools"], llm=model) as engine:
-        for number, case in enumerate(cases):
-            got = sorted(set(map(_item, engine.ingest(f"user {number}", case["messages"]))))
-            scored.append({**case, "got": got, "right": got == sorted(case["items"])})
-            if on_progress:
-                on_progress(number + 1, len(cases))
+
+        def score(case: dict[str, Any]) -> dict[str, Any]:
+            engine.forget("user")
+            got = sorted(set(map(_item, engine.ingest("user", case["messages"]))))
+            return {**case, "got": got, "right": got == sorted(case["items"])}
+
+        scored = checkpoints(out, "judgement", engine).map(score, cases, on_progress)
     kinds: defaultdict[str, list[bool]] = defaultdict(list)
     for case in scored:
         for kind in ("all", case["kind"]):

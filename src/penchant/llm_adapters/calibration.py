@@ -50,19 +50,18 @@ class Calibration:
         score = self.bias + self.prior * claim.prior + self.witness * claim.witness
         return (1 + math.tanh(score / 2)) / 2
 
-    def refit(self, claims: Sequence["Claim"], right: Sequence[bool], model: str = "") -> Self:
-        """Logistic regression by Newton's method, under a unit normal prior about the present weights."""
+    def refit(self, claims: Sequence[tuple[float, float]], right: Sequence[bool], model: str = "") -> Self:
+        """Logistic regression on each claim's ``(prior, witness)``, shrunk toward these weights."""
         if not claims or len(claims) != len(right):
             raise InvalidInput("A calibration needs at least one claim, and one label for each.")
-        x = np.array([(1.0, claim.prior, claim.witness) for claim in claims])
+        x = np.array([(1.0, *claim) for claim in claims])
         weights = start = np.array([self.bias, self.prior, self.witness])
         for _ in range(100):
             p = (1 + np.tanh(x @ weights / 2)) / 2
             gradient = x.T @ (np.array(right) - p) - (weights - start)
             step = np.linalg.solve((x.T * p * (1 - p)) @ x + np.eye(3), gradient)
-            weights = weights + step / max(
-                1.0, 4 * float(np.abs(step).max())
-            )  # Damped: plain Newton overshoots.
+            damping = max(1.0, 4 * float(np.abs(step).max()))  # Plain Newton overshoots.
+            weights = weights + step / damping
         bias, prior, witness = (round(float(weight), 3) for weight in weights)
         return replace(
             self, bias=bias, prior=prior, witness=witness, model=model or self.model, claims=len(claims)

@@ -3,12 +3,14 @@
 import os
 import warnings
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+from penchant.erasable import erasable_cache
 
 Embed = Callable[[str], NDArray[np.float32]]
 
@@ -58,7 +60,7 @@ def _open(tokenizer_file: str, model_file: str) -> Embed:
     session = onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
 
     # One text at a time: quantisation scales with the batch, so a vector would depend on its neighbours.
-    @lru_cache(maxsize=16384)
+    @erasable_cache(16384)
     def embed(text: str) -> NDArray[np.float32]:
         encoding = tokenizer.encode(text[: 8 * _MAX_TOKENS])
         ids = np.array([encoding.ids[: min(sum(encoding.attention_mask), _MAX_TOKENS)]], np.int64)

@@ -1,11 +1,11 @@
 """A slot's base distribution: what the population and a trait level predict, before any habit."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from penchant.erasable import erasable_cache
 from penchant.models.filter import Array
 from penchant.models.links import Link
 from penchant.models.prior import SlotPrior
@@ -58,8 +58,8 @@ class Bases:
         listed = [*(prior.base if prior else ()), *(link.scores if link else ())]
         known = {domain.key(v): v for v in map(domain.canonical, listed) if v is not None}
         self.values: Values = domain.values or (None, *known.values())
-        self.of_choice = lru_cache(64)(self._of_choice)
-        self.of_element = lru_cache(256)(self._of_element)
+        self.of_choice = erasable_cache(64)(self._of_choice)
+        self.of_element = erasable_cache(256)(self._of_element)
 
     def meaning(self, value: Value) -> Value:
         """The common value that a value of this slot stands for."""

@@ -3,7 +3,7 @@
 import os
 import re
 
-from penchant.errors import InvalidInput, StoreError
+from penchant.errors import InvalidInput, StoreError, install_hint
 from penchant.stores.memory import MemoryStore
 from penchant.stores.protocol import Store
 
@@ -40,5 +40,5 @@ def _postgres(url: str) -> Store:
     try:
         from penchant.stores.postgres import PostgresStore
     except ImportError as error:
-        raise StoreError("PostgreSQL needs psycopg: pip install 'penchant[postgres]'") from error
+        raise StoreError(f"PostgreSQL needs psycopg. {install_hint('postgres')}") from error
     return PostgresStore(url)

@@ -112,7 +112,7 @@ def _pieced_together(
     levels: Levels,
     remarked: Levels,
 ) -> Levels:
-    """Levels from partial knowledge: what is known of some values gives a direction to a series of them all."""
+    """Levels from partial knowledge: what is known of some values gives the whole series a direction."""
     outright = _outright(remarked)
     if tier:
         remarked = _remarked(scale.hinted, reading, options) | outright

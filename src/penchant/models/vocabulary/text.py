@@ -4,9 +4,10 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+from penchant.erasable import erasable_cache
 
 Words = tuple[str, ...]
 Phrases = frozenset[str]
@@ -32,13 +33,13 @@ def _plain(text: str) -> str:
     return _ENDING.sub("y", _PLURAL.sub("", text.replace("sses", "ss")))
 
 
-@lru_cache(maxsize=8192)
+@erasable_cache(8192)
 def words(text: str) -> Words:
     """``"numberOfGuests"`` is ``("number", "of", "guest")``."""
     return tuple(_plain(_HUMP.sub(" ", text[:MAX_TEXT])).replace(",", " ").split())
 
 
-@lru_cache(maxsize=8192)
+@erasable_cache(8192)
 def grams(text: str) -> Phrases:
     """Every short run of words in a text, so that a search for many phrases is one intersection."""
     said = words(text)

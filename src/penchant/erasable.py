@@ -1,0 +1,30 @@
+"""Caches that may hold a user's words or values, and that ``forget`` therefore empties."""
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar, cast
+from weakref import WeakSet
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_caches: WeakSet[Any] = WeakSet()
+_lock = threading.Lock()
+
+
+def erasable_cache(maxsize: int) -> Callable[[F], F]:
+    """``lru_cache``, known to ``erase_caches``."""
+
+    def decorate(function: F) -> F:
+        cached = lru_cache(maxsize)(function)
+        with _lock:
+            _caches.add(cached)
+        return cast(F, cached)
+
+    return decorate
+
+
+def erase_caches() -> None:
+    with _lock:
+        for cached in _caches:
+            cached.cache_clear()
