@@ -19,7 +19,7 @@ def read(path):
 
 
 def labelled_sets():
-    for name in ("test", "dev"):
+    for name in ("test", "dev_1", "dev_2", "dev_3"):
         yield name, read(DATA / f"transfer_{name}.json")
     if folder := os.environ.get("PENCHANT_DATA"):
         tools = read(Path(folder) / "schemas/sgd_tools.json")
@@ -28,7 +28,7 @@ def labelled_sets():
 
 def thousand_tools():
     """Tools of eight arguments, no two with the same descriptions, so that nothing is read only once."""
-    seeds = [tool["function"] for tool in read(DATA / "transfer_dev.json")["tools"]]
+    seeds = [tool["function"] for tool in read(DATA / "transfer_dev_1.json")["tools"]]
     for n in range(1000):
         first, second = seeds[n % len(seeds)], seeds[(7 * n + 1) % len(seeds)]
         merged = list((first["parameters"]["properties"] | second["parameters"]["properties"]).items())

@@ -87,7 +87,7 @@ def belief_html(belief: Belief) -> str:
 def profile_html(
     user: str, beliefs: Iterable[Belief], traits: Mapping[str, Mapping[Value, float]], rules: Iterable[Rule]
 ) -> str:
-    lines = [
+    lines: list[Iterable[object]] = [
         *([f"{b.tool}.{b.argument}", b.state, chances(b.probabilities)] for b in beliefs),
         *([name, "trait", chances(levels)] for name, levels in traits.items()),
         *([rule.tool or rule.trait, f"{rule.status} rule", rule.expression] for rule in rules),

@@ -75,6 +75,7 @@ def dump(history: History) -> bytes:
 
 def load(model: Model, cursor: int, data: bytes) -> History | None:
     """The history, or ``None`` if the snapshot is damaged."""
+    blob: bytes
 
     def decode(tagged: dict[str, Any]) -> Any:
         [(tag, value)] = tagged.items()

@@ -143,7 +143,7 @@ def _read_labels(catalogue: Catalogue, source: Any) -> list[Label]:
         if not isinstance(label, Mapping) or not label.keys() >= {"tool", "argument", "trait"}:
             raise InvalidInput(f"A label needs a tool, an argument and a trait: {brief(label)}")
         for key in sorted(label.keys() & kinds.keys()):
-            if not isinstance(label[key], kinds[key]):  # type: ignore[arg-type]
+            if not isinstance(label[key], kinds[key]):
                 raise InvalidInput(f"Cannot read the {key} of this label: {brief(label)}")
         catalogue.argument(_slot(label))
     return list(labels)

@@ -20,7 +20,7 @@ Scales:
 {scales}
 Common values: {common}"""
 
-_EXAMPLES = (
+_EXAMPLES: tuple[tuple[object, object], ...] = (
     (
         {
             "tool": "hire_punt",

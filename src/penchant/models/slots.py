@@ -78,7 +78,8 @@ def update(state: SlotState, setting: Setting, seen: Observation) -> tuple[SlotS
 
 def model_odds(state: SlotState) -> dict[str | None, float]:
     """The posterior chance that the preference depends on each context key, or on none."""
-    odds = {None: 1.0, **{key: math.exp(rival.log_odds) for key, rival in state.rivals.items() if rival}}
+    odds: dict[str | None, float] = {None: 1.0}
+    odds.update((key, math.exp(rival.log_odds)) for key, rival in state.rivals.items() if rival)
     return {key: value / sum(odds.values()) for key, value in odds.items()}
 
 

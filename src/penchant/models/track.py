@@ -69,7 +69,7 @@ def init(setting: Setting) -> Track:
 def offshoot(general: Track, setting: Setting) -> Track:
     """A track for a new context, which starts out leaning toward the general one."""
     general = aligned(general, setting)
-    styles, levels, size = *setting.trait.posterior.shape, len(general.values)
+    (styles, levels), size = setting.trait.posterior.shape, len(general.values)
     state, known = filter.init(styles, levels, size), general.state.repertoire
     state = state._replace(counts=state.counts + POOLING * known / max(known.sum(), 1.0))
     return Track(

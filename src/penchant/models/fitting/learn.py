@@ -95,7 +95,7 @@ def _fit(
     progress: Progress,
 ) -> Prior:
     columns, traits = list(by_slot.values()), [None, *dict.fromkeys(link.trait for link in links if link)]
-    slots = population.layout(columns, [traits.index(link and link.trait) for link in links])
+    slots = population.layout(columns, [traits.index(link.trait) if link else 0 for link in links])
     batches, whole = population.pack(columns), 2 if method == "svi" else 10
     size = int((batches.sequence >= 0).sum())
 
@@ -106,7 +106,7 @@ def _fit(
     svi = inference.Variational(batches, slots, expected, start, steps // 2, seed)
     svi.run(expected, lambda done: progress(done / whole))
     gains = _gains(inference.parameters_of(svi.median(), expected), slots, batches)
-    verdicts = [link and _verdict(link, j, columns, slots, gains[j]) for j, link in enumerate(links)]
+    verdicts = [_verdict(link, j, columns, slots, gains[j]) if link else None for j, link in enumerate(links)]
     kept = [None if verdict is False else link for link, verdict in zip(links, verdicts, strict=True)]
     expected = _expectations(columns, kept, LEANING_SCALE)
     svi.run(expected, lambda done: progress((1 + done) / whole))
@@ -162,7 +162,7 @@ def _gains(parameters: Parameters, slots: Layout, batches: Batch) -> Array:
 
 def _verdict(link: Link, j: int, columns: Sequence[Column], slots: Layout, gain: float) -> bool | None:
     """Does sharing its trait repay a link's parameters, by BIC? ``None`` if it is not the data's to say."""
-    partners = (columns[k].sequences for k in np.flatnonzero(slots.trait == slots.trait[j]) if k != j)
+    partners = (columns[int(k)].sequences for k in np.flatnonzero(slots.trait == slots.trait[j]) if k != j)
     overlap = len(columns[j].sequences.keys() & set[int]().union(*partners))
     if link.origin is Origin.DECLARED or overlap < discovery.MIN_OVERLAP:
         return None

@@ -129,7 +129,8 @@ def _batch(sequences: list[tuple[int, int, Array]], length: int) -> Batch:
         lanes[lane][used[lane] : used[lane] + len(steps)] = np.column_stack([steps, np.full(len(steps), q)])
         used[lane] += len(steps)
     users, local = np.unique([user for user, _, _ in sequences], return_inverse=True)
-    return Batch(*np.stack(lanes).transpose(2, 0, 1), np.array([j for _, j, _ in sequences]), local, users)
+    slots = np.array([j for _, j, _ in sequences])
+    return Batch._make([*np.stack(lanes).transpose(2, 0, 1), slots, local, users])
 
 
 def _padded(batch: Batch, shapes: Batch) -> Batch:

@@ -152,6 +152,8 @@ def _counted(common: Common, reading: Reading) -> bool:
         return plural or not nouns or _whole_number(reading)
     if not _whole_number(reading):
         return False
+    if common.has("bodies", reading.opening) and not common.has("measures", reading.described | reading.name):
+        return True
     if plural and nouns and _is_agent(common, nouns[-1]) and common.has("booking", reading.topic):
         return True
     if argument.description:

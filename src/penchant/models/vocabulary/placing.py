@@ -42,6 +42,8 @@ def scale_link(reading: Reading) -> Link | None:
             continue
         if scale.has("never_said", reading.described):
             continue
+        if reading.about(scale["paid"]) and not reading.about(scale["unpaid"]):
+            continue
         options = [
             v
             for v, text in reading.spelt.items()
@@ -176,9 +178,8 @@ def _stated_order(scale: Scale, reading: Reading, tier: bool) -> int:
 def _chained(reading: Reading) -> int:
     """1 for ``a < b < c``, -1 for ``a > b > c``, and otherwise 0."""
     text = reading.argument.description
-    return {("<",): 1, (">",): -1}.get(
-        tuple({text[a[1] : b[0]].strip() for a, b in pairwise(reading.mentions)}), 0
-    )
+    between = {text[a[1] : b[0]].strip() for a, b in pairwise(reading.mentions)}
+    return (between == {"<"}) - (between == {">"})
 
 
 def _remarked(remarks: Mapping[str, float], reading: Reading, options: list[Value]) -> Levels:
