@@ -1,5 +1,6 @@
 """Caches that may hold a user's words or values, and that ``forget`` therefore empties."""
 
+import re
 import threading
 from collections.abc import Callable
 from functools import lru_cache
@@ -25,6 +26,7 @@ def erasable_cache(maxsize: int) -> Callable[[F], F]:
 
 
 def erase_caches() -> None:
+    re.purge()  # Some patterns are made from a user's words.
     with _lock:
         for cached in _caches:
             cached.cache_clear()

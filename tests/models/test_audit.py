@@ -50,4 +50,4 @@ def ranks_of_the_truth(prior, count, steps=13):
 def test_simulation_based_calibration_passes_and_would_catch_a_wrong_model():
     assert stats.kstest(list(ranks_of_the_truth(PRIOR, 300)), "uniform").pvalue > 0.05
     overconfident = Prior((Style(1.0, 0.2, 0.0, 0.0, 0.0),), memory=0.0)
-    assert stats.kstest(list(ranks_of_the_truth(overconfident, 60)), "uniform").pvalue < 0.01
+    assert stats.kstest(list(ranks_of_the_truth(overconfident, 150)), "uniform").pvalue < 0.01

@@ -29,6 +29,8 @@ SCALES = [
     ("thrift", "book_flight", "cabinClass", "Y W J F"),
     ("thrift", "book_hotel", "room", "standard deluxe junior_suite suite presidential_suite"),
     ("thrift", "book_hotel", "room", "standard suite"),
+    ("thrift", "subscribe", "tier", "free plus pro"),
+    ("thrift", "search_shoes", "sort", "price_asc newest price_desc"),
     ("thrift", "book_stay", "board", "room_only breakfast half_board all_inclusive"),
     ("thrift", "book_hostel", "bed", "dorm private_room ensuite"),
     ("thrift", "book_cruise", "stateroom", "interior oceanview balcony suite"),

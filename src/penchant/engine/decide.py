@@ -91,12 +91,10 @@ def _worth_raising(draft: Draft, path: str, matters: bool) -> bool:
         return True
     if belief.avoided and draft.tool.arguments[path].schema.get("default") in belief.avoided:
         return True
-    if belief.state is State.REVISED:
-        return True
-    # Someone who names a new artist every time has no preference to ask about.
-    aimless = belief.unseen and states.strategy(belief, draft.policy)[0] is Strategy.ASK
+    if belief.unseen and states.strategy(belief, draft.policy)[0] is Strategy.ASK:
+        return False  # Someone who names a new artist every time has no preference to ask about.
     hearsay = not belief.support and not states.patterned(belief, draft.policy)
-    return states.informed(belief, draft.policy) and not aimless and not hearsay
+    return belief.state is State.REVISED or (states.informed(belief, draft.policy) and not hearsay)
 
 
 def _question(draft: Draft, path: str, problem: str | None = None) -> Question:

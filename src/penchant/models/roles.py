@@ -44,6 +44,7 @@ def role_of(tool: Tool, argument: Argument) -> Role:
         return Role.REQUEST
     if domain.type == "boolean":
         habit = not _ends_with(_subject(argument), "states")
+        habit = habit or (len(_subject(argument)) > 2 and scale_link(Reading(tool, argument)) is not None)
     elif domain.values is not None:
         habit = _closed_habit(tool, argument)
     else:

@@ -170,6 +170,9 @@ def _senses(scale: Scale, reading: Reading, texts: Mapping[Value, str], said: Ph
     """The senses that apply. The one that knows most of the values comes last, and so has the last say."""
     ranked = []
     goods = scale.table.get("priced") and not scale.has("operating", grams(reading.tool.name))
+    # A ladder's levels are its own, so it must not reorder values that are plain without it.
+    plain = {scale.lexicon.get(" ".join(words(text))) for text in texts.values()} - {None}
+    goods = goods and len(plain) < len(texts)
     for place in {place for phrase in said for place in scale.senses_with.get(phrase, ())}:
         sense = scale.senses[place]
         table = sense.numbered("levels")

@@ -38,6 +38,8 @@ def scale_link(reading: Reading) -> Link | None:
     for scale in scales():
         if not scale.table.get("priced") and scale.cues.isdisjoint(reading.everything):
             continue
+        if scores := _sorted_by_price(scale, reading):
+            return Link(reading.argument.slot, scale.trait, FLAG_WEIGHT, Origin.BUILT_IN, scores)
         if scale.has("never", reading.name) or scale.has("never_tools", grams(reading.tool.name)):
             continue
         if scale.has("never_said", reading.described):
@@ -54,6 +56,16 @@ def scale_link(reading: Reading) -> Link | None:
         if scores := spread({value: sign * level for value, level in levels.items()}):
             return Link(reading.argument.slot, scale.trait, weight, Origin.BUILT_IN, scores)
     return None
+
+
+def _sorted_by_price(scale: Scale, reading: Reading) -> Levels:
+    if reading.name.isdisjoint(("sort", "order by", "ordering", "sorting")):
+        return {}
+    signs = {
+        value: float(scale.has("sorted_up", grams(text)) - scale.has("sorted_down", grams(text)))
+        for value, text in reading.spelt.items()
+    }
+    return signs if {1, -1} <= set(signs.values()) else {}
 
 
 def _flag(scale: Scale, reading: Reading) -> tuple[Levels, float]:
