@@ -19,7 +19,7 @@ def read(path):
 
 
 def labelled_sets():
-    for name in ("test", "dev_1", "dev_2", "dev_3"):
+    for name in ("test", "dev_1", "dev_2", "dev_3", "dev_4"):
         yield name, read(DATA / f"transfer_{name}.json")
     if folder := os.environ.get("PENCHANT_DATA"):
         tools = read(Path(folder) / "schemas/sgd_tools.json")
