@@ -1,11 +1,9 @@
 """Fitting the extractor on labelled dialogues: a model's calibration, and the shortlist's weights."""
 
-import json
 import os
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +19,7 @@ from penchant.llm_adapters.extract import extract
 from penchant.llm_adapters.passages import passages
 from penchant.llm_adapters.shortlist import LEXICAL, SEMANTIC, Option, Shortlist
 from penchant.tools import Slot, Value
+from penchant.tools.documents import read_documents
 
 
 @dataclass(frozen=True)
@@ -37,8 +36,8 @@ class Dialogue:
 
 def read_dialogues(path: str | os.PathLike[str], sample: int | None = None, seed: int = 0) -> list[Dialogue]:
     """JSON lines with ``messages``, ``tool``, ``argument`` and ``value``. Samples are nested."""
+    rows = read_documents(path)
     try:
-        rows = [json.loads(line) for line in Path(path).read_text("utf-8-sig").split("\n") if line.strip()]
         dialogues = [
             Dialogue(
                 row["messages"],
@@ -46,11 +45,11 @@ def read_dialogues(path: str | os.PathLike[str], sample: int | None = None, seed
                 row["value"],
                 *map(row.get, ("negates", "replaces", "new_value")),
             )
-            for row in rows
+            for row in (rows[0] if isinstance(rows[0], list) else rows)
         ]
     except KeyError as error:
         raise InvalidInput(f"A dialogue in {path} has no {error}.") from error
-    except (OSError, ValueError, TypeError) as error:
+    except (ValueError, TypeError) as error:
         raise InvalidInput(f"Cannot read dialogues from {path}: {error}") from error
     if not dialogues or (sample is not None and sample < 1):
         raise InvalidInput(f"There are no dialogues to take from {path}.")

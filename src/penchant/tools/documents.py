@@ -1,4 +1,4 @@
-"""Reading a file of tool definitions: JSON, JSON Lines or YAML."""
+"""Reading a file of tools, edges or other documents: JSON, JSON Lines or YAML."""
 
 import json
 import os
@@ -22,7 +22,7 @@ def read_documents(path: str | os.PathLike[str]) -> list[Any]:
     with open_text(path) as stream:
         text = stream.read(MAX_FILE + 1)
     if len(text) > MAX_FILE:
-        raise InvalidInput(f"{name} is past the limit of {MAX_FILE:,} characters for a file of tools.")
+        raise InvalidInput(f"{name} is past the limit of {MAX_FILE:,} characters.")
     try:
         documents = _parse(text, name.lower().removesuffix(".gz"))
     except json.JSONDecodeError as error:
