@@ -26,12 +26,9 @@ def links(tools, prior):
     return {slot: round(edge["weight"], 2) for slot, _, edge in graph.edges(data=True) if "scores" in edge}
 
 
-def bounded_risk(tools, train, test):
-    """Half of the training users fit the prior, and the other half set the threshold."""
-    users = sorted({call["user"] for call in train})
-    held = set(random.Random(0).sample(users, len(users) // 2))
-    prior = fit(tools, [call for call in train if call["user"] not in held])
-    policy = Policy(target_error=0.1).calibrated(tools, [c for c in train if c["user"] in held], prior=prior)
+def bounded_risk(tools, prior, train, test):
+    """The training users set the threshold, each half under a prior that was fitted on the other."""
+    policy = Policy(target_error=0.1).calibrated(tools, train, folds=2)
     engine, choices, filled, wrong = Engine(tools, prior=prior, policy=policy), 0, 0, 0
     for _, together in groupby(test, lambda call: (call["user"], call["session"])):
         session = list(together)
@@ -61,4 +58,4 @@ if __name__ == "__main__":
     train, test = read(folder / "train.jsonl.gz"), read(folder / "test.jsonl.gz")
     print("links:", links(tools, prior))
     print("links, shuffled:", links(tools, fit(tools, shuffled(train))), flush=True)
-    print("asked for 10% error:", bounded_risk(tools, train, test))
+    print("asked for 10% error:", bounded_risk(tools, prior, train, test))

@@ -116,6 +116,8 @@ def test_a_prior_outlives_changes_to_the_tools(prior):
 def test_draws_open_in_arviz(prior):
     posterior = prior.to_arviz().posterior
     assert posterior["concentration"].sel(slot="t4.flavour").std() > 0
+    assert float(posterior["population"].sel(value="t1.flavour=qc").mean()) == pytest.approx(0.6, abs=0.1)
+    assert all((draws.std(("chain", "draw")) > 0).all() for draws in posterior.values())
     assert float(posterior["memory"].median()) == pytest.approx(prior.memory, abs=0.03)
     with pytest.raises(InvalidInput, match="draws"):
         Prior().to_arviz()
@@ -229,3 +231,10 @@ def test_a_prior_opens_as_editors_save_it(tmp_path, encoding):
         json.dumps(Prior().to_dict(), indent=1).replace("\n", "\r\n").encode(encoding)
     )
     assert Prior.load(tmp_path / "prior.json") == Prior()
+
+
+def test_a_fit_that_is_cut_short_says_so(log):
+    with pytest.warns(UserWarning, match="may not have converged"):
+        assert not penchant.fit(TOOLS, [r for r in log if r["tool"] == "t3"], steps=40).diagnostics[
+            "converged"
+        ]

@@ -14,6 +14,7 @@ from penchant.models.prior import Prior
 from penchant.tools import Catalogue, load_tools
 
 METHODS = ("svi", "nuts")
+STEPS = 1000
 
 
 def fit(
@@ -21,7 +22,7 @@ def fit(
     log: Any,
     *,
     method: str = "svi",
-    steps: int = 1000,
+    steps: int = STEPS,
     edges: Any = (),
     transfer: bool = True,
     seed: int = 0,
@@ -43,11 +44,10 @@ def fit(
         raise InvalidInput(f"steps must be a whole number of at least 20, not {brief(steps)}.")
     catalogue = load_tools(tools)
     graph = build_graph(catalogue, links=as_links(catalogue, edges), transfer=transfer)
-    histories = list(user_histories(catalogue, log))
+    histories, progress = list(user_histories(catalogue, log)), on_progress or (lambda done: None)
 
     from penchant.models.fitting import learn
 
-    progress = on_progress or (lambda done: None)
     prior = learn(
         graph, histories, method=method, steps=steps, transfer=transfer, seed=seed, progress=progress
     )

@@ -113,21 +113,29 @@ class Policy:
                 names = [*catalogue, *(str(a.slot) for a in catalogue.arguments())]
                 raise unknown("tool or argument in Policy:", pattern, names)
 
-    def calibrated(self, tools: Any, log: Any, *, prior: "Prior | None" = None, level: float = 0.9) -> Self:
+    def calibrated(
+        self, tools: Any, log: Any, *, prior: "Prior | None" = None, folds: int = 0, level: float = 0.9
+    ) -> Self:
         """This policy with the lowest ``confidence`` that keeps ``target_error``, with probability ``level``.
 
-        ``log`` holds the calls of users whom ``prior`` was not fitted on. Their errors are measured, so
-        they take the place of ``min_evidence`` and ``max_staleness`` as the safeguard.
+        Either ``log`` holds users whom ``prior`` was not fitted on, or it is the training log itself and
+        each of ``folds`` parts is predicted by a prior fitted on the rest. The errors are measured, so
+        ``min_evidence`` and ``max_staleness`` are relaxed unless they were set.
         """
-        from penchant.engine.risk import lowest_safe_threshold
+        from penchant.engine.risk import cross_fitted, held_out, lowest_safe_threshold
 
         if self.target_error is None:
             raise InvalidInput("Only a Policy with a target_error can be calibrated.")
         _check_range("level", level, 0.5, 0.999)
-        loose = replace(self, confidence=0.0, min_evidence=min(self.min_evidence, 0.5), max_staleness=1.0)
-        return replace(
-            loose, confidence=lowest_safe_threshold(tools, log, prior, loose, self.target_error, level)
-        )
+        if folds and (prior is not None or folds not in range(2, 11)):
+            raise InvalidInput("folds must be a whole number from 2 to 10, given in place of a prior.")
+        relaxed: dict[str, Any] = {"min_evidence": 0.5, "max_staleness": 1.0}
+        unset = {
+            name: value for name, value in relaxed.items() if getattr(self, name) == getattr(Policy, name)
+        }
+        loose = replace(self, confidence=0.0, **unset)
+        parts = cross_fitted(tools, log, folds) if folds else held_out(tools, log, prior)
+        return replace(loose, confidence=lowest_safe_threshold(parts, loose, self.target_error, level))
 
 
 def _check_range(name: str, value: Any, low: float, high: float) -> None:

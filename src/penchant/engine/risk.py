@@ -1,8 +1,9 @@
 """Choosing the confidence from which values are filled, so that few of them are wrong."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -10,17 +11,27 @@ from scipy import stats
 from penchant.engine import states
 from penchant.engine.belief import Belief
 from penchant.engine.core import Core
-from penchant.engine.fit import user_histories
+from penchant.engine.fit import STEPS, user_histories
 from penchant.engine.policy import Policy
 from penchant.errors import InvalidInput
 from penchant.models.filter import Array
+from penchant.models.graph import build_graph
 from penchant.models.observations import SAID, Kind, Observation
 from penchant.models.posterior import posterior
 from penchant.models.prior import Prior
 from penchant.models.user import Model
+from penchant.tools import Catalogue, load_tools
 
 MIN_USERS = 10
-THRESHOLDS = np.arange(99, 29, -1) / 100
+THRESHOLDS = np.arange(199, 59, -1) / 200
+
+
+class Part(NamedTuple):
+    """Some users, and a prior that has not seen them."""
+
+    catalogue: Catalogue
+    prior: Prior | None
+    histories: Sequence[Sequence[Observation]]
 
 
 def forecasts(
@@ -41,18 +52,59 @@ def forecasts(
         state = model.replay(state, session)
 
 
-def lowest_safe_threshold(
-    tools: Any, log: Any, prior: Prior | None, policy: Policy, error: float, level: float
-) -> float:
+def held_out(tools: Any, log: Any, prior: Prior | None) -> Iterator[Part]:
+    catalogue = load_tools(tools)
+    yield Part(catalogue, prior, _enough(list(user_histories(catalogue, log))))
+
+
+def cross_fitted(tools: Any, log: Any, folds: int) -> Iterator[Part]:
+    """Each fold of the users, with a prior that was fitted on the others."""
+    from penchant.models.fitting import learn
+
+    catalogue = load_tools(tools)
+    histories, graph = _enough(list(user_histories(catalogue, log))), build_graph(catalogue)
+    for fold in range(folds):
+        others = [history for n, history in enumerate(histories) if n % folds != fold]
+        prior = learn(
+            graph, others, method="svi", steps=STEPS, transfer=True, seed=0, progress=lambda _: None
+        )
+        yield Part(catalogue, prior, histories[fold::folds])
+
+
+def _enough(histories: list[list[Observation]]) -> list[list[Observation]]:
+    if len(histories) < MIN_USERS:
+        raise InvalidInput(
+            f"Calibrating needs at least {MIN_USERS} held-out users, and the log has {len(histories)}."
+        )
+    return histories
+
+
+def lowest_safe_threshold(parts: Iterable[Part], policy: Policy, error: float, level: float) -> float:
     """Lower the threshold until the upper confidence bound on the error among filled values passes ``error``.
 
     Testing in a fixed order and stopping at the first failure needs no correction for the number of
     tests. The order starts at ``1 - error``, which a calibrated model passes with room to spare: stricter
     thresholds fill too few values to show anything. If even that fails, nothing is filled.
     """
-    filled, wrong = [], []
-    with Core(tools, prior=prior, policy=policy) as engine:
-        for history in user_histories(engine.tools, log):
+    filled, wrong = map(
+        np.array, zip(*(row for part in parts for row in _tallies(part, policy)), strict=True)
+    )
+    tried = THRESHOLDS + error <= 1 + 1e-9
+    bounds = upper_bound(wrong, filled, level)[tried]
+    passed = np.logical_and.accumulate(bounds <= error)
+    if not passed.any():
+        warnings.warn(
+            f"These {len(filled)} users cannot show an error of at most {error:.1%}, so this policy fills "
+            "nothing. Give more users, or allow more error.",
+            stacklevel=3,
+        )
+    return float(THRESHOLDS[tried][passed].min(initial=1.0))
+
+
+def _tallies(part: Part, policy: Policy) -> Iterator[tuple[Array, Array]]:
+    """For each user, how many values each threshold would fill, and how many of those wrongly."""
+    with Core(part.catalogue, prior=part.prior, policy=policy) as engine:
+        for history in part.histories:
             chances, misses = [], []
             for seen, belief in forecasts(engine._model, policy, history):
                 if not belief.many and belief.best is not None and states.firm(belief, policy):
@@ -60,19 +112,7 @@ def lowest_safe_threshold(
                     chances.append(belief.probabilities[belief.best])
                     misses.append(key(belief.best) != key(seen.value))
             above = np.array(chances)[:, None] >= THRESHOLDS
-            filled.append(above.sum(0))
-            wrong.append(np.array(misses, float) @ above)
-    if len(filled) < MIN_USERS:
-        raise InvalidInput(
-            f"Calibrating needs at least {MIN_USERS} held-out users, and the log has {len(filled)}."
-        )
-    bounds, safe = upper_bound(np.array(wrong), np.array(filled), level), 1.0
-    for threshold, bound in zip(THRESHOLDS, bounds, strict=True):
-        if threshold <= 1 - error + 1e-9:
-            if bound > error:
-                break
-            safe = float(threshold)
-    return safe
+            yield above.sum(0), np.array(misses, float) @ above
 
 
 def upper_bound(wrong: Array, filled: Array, level: float) -> Array:

@@ -46,7 +46,7 @@ def belief_of(argument: Argument, posterior: Posterior, policy: Policy) -> Belie
         avoided=reading.avoided,
         staleness=reading.staleness,
         many=domain.many,
-        transfer=posterior.transfer and _path(posterior.transfer, best),
+        transfer=posterior.transfer and _path(posterior.transfer, None if reading.own else best),
         transferred=sum(source.weight for source in posterior.transfer.sources)
         if posterior.transfer
         else 0.0,
@@ -162,9 +162,11 @@ def _evidence(item: Item) -> Evidence:
     )
 
 
-def _path(transfer: Transfer, best: Value | None) -> str:
+def _path(transfer: Transfer, guess: Value | None) -> str:
+    """It ends at the trait unless that alone is behind the best value."""
     sources = ", ".join(
         f"{source.value} in {source.slot} ×{source.times}" if source.slot.tool else f"said {source.value}"
         for source in transfer.sources
     )
-    return f"{sources} → {transfer.trait}: {transfer.level} ({transfer.probability:.0%}) → {best}"
+    path = f"{sources} → {transfer.trait}: {transfer.level} ({transfer.probability:.0%})"
+    return path if guess is None else f"{path} → {guess}"

@@ -141,6 +141,8 @@ def fit_to_schema(catalogue: Catalogue, link: Link, beneath: Link | None = None)
     scores, meanings = _respell(link, link.scores, domain), _respell(link, link.meanings, domain)
     if beneath and not (link.scores or link.meanings) and _same(beneath.trait, link.trait):
         scores, meanings = dict(beneath.scores), dict(beneath.meanings)
+    elif beneath and link.origin is Origin.LEARNED and link.scores and _same(beneath.trait, link.trait):
+        scores = {**beneath.scores, **scores}  # For the values that were added since the fit.
     elif link.trait.kind == "value" and not link.meanings:
         meanings = known_meanings(link.trait.name, catalogue[link.slot.tool], argument) or {}
     if link.trait.kind == "scale" and not (scores or link.scores):

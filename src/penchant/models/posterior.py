@@ -17,6 +17,7 @@ from penchant.models.user import Model, UserState
 from penchant.tools import Slot, Value
 
 OLD_NEWS = 3  # A change is not announced again once its value has been filled this often, unremarked.
+HABIT = 2.5  # The weight from which an open number was a habit, and so can be revised.
 AVOIDED = 0.45  # A value counts as disliked while less than this is left of its base.
 
 Beta = tuple[float, float, float]  # A mixture's component: its weight, a and b.
@@ -189,7 +190,11 @@ def _change(known: Track, setting: Setting, urn: filter.Urn, joint: Array, best:
     own = known.state.weights[: known.revision.window].sum(0)
     through_trait = -np.expm1(trait.survival - known.survival)
     change = float((joint * (1 - (1 - own) * (1 - through_trait))).sum())
-    return change, known.revision.former if best == known.revision.leader else known.revision.leader
+    former = known.revision.former if best == known.revision.leader else known.revision.leader
+    scattered = known.values[0] is None and setting.bases.domain.ordered
+    if scattered and former in known.values and known.own[known.values.index(former)] < HABIT:
+        former = None  # Numbers that are seldom repeated take the lead from each other by chance.
+    return change, former
 
 
 def _betas(known: Track, urn: filter.Urn, joint: Array, value: Value) -> list[Beta]:

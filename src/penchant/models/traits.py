@@ -26,7 +26,7 @@ NEWS = 0.98  # Each further observation leaves this much of a change's claim to 
 
 
 class Source(NamedTuple):
-    """What one slot has told a trait: its leading value, from how many observations, of what weight."""
+    """What one slot has told a trait: its leading value, how often that was seen, and its total weight."""
 
     slot: Slot
     value: Value

@@ -8,7 +8,7 @@ import numpy as np
 
 from penchant.models import fills, slots, traits
 from penchant.models.bases import Bases
-from penchant.models.draws import worth
+from penchant.models.draws import QUALITY, worth
 from penchant.models.filter import Array
 from penchant.models.graph import PreferenceGraph
 from penchant.models.observations import Kind, Observation
@@ -77,6 +77,8 @@ class Model:
     def _learn(self, state: UserState, seen: Observation) -> UserState:
         setting = self.setting(state, seen.slot, seen.day)
         bases, trait = setting.bases, setting.trait
+        if self.prior.trait_hazard and _takes_back(trait, seen, bases):
+            trait = traits.drift(trait, QUALITY[seen.kind].upheaval * seen.reliability)
         for value in seen.value if isinstance(seen.value, tuple) else [seen.value]:
             if bases.shares(value) and traits.level_of(trait, bases.meaning(value)) is None:
                 trait = traits.split(trait, bases.meaning(value), bases.share_of(value, trait.levels))
@@ -91,7 +93,8 @@ class Model:
         leader = seen.value if bases.domain.many else slot.general[None].revision.leader
         if leader is not None and seen.kind is not Kind.DISLIKE:
             weight = max(float(track.own.sum()) for track in slot.general.values())
-            trait = traits.credit(trait, traits.Source(seen.slot, leader, slot.times, weight))
+            times = sum(item.seen.value == leader for item in slot.evidence)
+            trait = traits.credit(trait, traits.Source(seen.slot, leader, max(times, 1), weight))
         return state._replace(traits={**state.traits, bases.link.trait.name: trait})
 
     def _on_trait(self, state: UserState, seen: Observation) -> UserState:
@@ -129,6 +132,13 @@ class Model:
 def memory_of(memory: Array, ordered: Array) -> Array:
     """The repertoire's say in a slot's base."""
     return memory + ordered * (1 - memory) * ORDERED_MEMORY
+
+
+def _takes_back(trait: TraitState, seen: Observation, bases: Bases) -> bool:
+    """Does this go against the one slot that the trait is known from? Then they may have changed together."""
+    if seen.context or bases.domain.many or [source.slot for source in trait.sources] != [seen.slot]:
+        return False
+    return bool(seen.value == trait.sources[0].value) == (seen.kind is Kind.DISLIKE)
 
 
 def _with(state: UserState, slot: Slot, now: SlotState) -> UserState:

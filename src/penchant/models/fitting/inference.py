@@ -22,6 +22,7 @@ from penchant.models.fitting.population import Batch, Layout, Parameters
 LOCK = threading.Lock()  # NumPyro's effect handlers share one stack per process.
 DRAWS = 200
 CHAINS = 2
+RATE = 0.03  # Adam's mean rate in a round, and so about the farthest that it goes in a step.
 
 Latents = Mapping[str, Array]
 Progress = Callable[[float], object]
@@ -56,9 +57,10 @@ class Variational:
     ) -> None:
         self._batches, self._count, self._names = batches, len(batches.slot), list(start)
         self._steps, self._rng, self._losses = steps, np.random.default_rng(seed), list[float]()
+        self._pace = 1.0  # Near 1, some latent moved at full speed all round, and has not arrived.
 
         def rate(step: Array) -> Array:
-            return 0.002 + 0.03 * (1 + jnp.cos(jnp.pi * (step % steps) / steps))
+            return 0.002 + RATE * (1 + jnp.cos(jnp.pi * (step % steps) / steps))
 
         self._svi = SVI(
             lambda batch, expected: hierarchy(batch, slots, expected, self._count),
@@ -71,12 +73,14 @@ class Variational:
         self._update = jax.jit(self._svi.stable_update)
 
     def run(self, expected: Expectations, progress: Progress) -> None:
-        steps = self._steps
+        steps, start = self._steps, self.median()
         passes = [self._rng.permutation(self._count) for _ in range(-(-steps // self._count))]
         for step, b in enumerate(np.concatenate(passes)[:steps]):
             self._state, loss = self._update(self._state, self._batch(b), expected)
             self._losses.append(float(loss))
             progress((step + 1) / steps)
+        farthest = max(float(np.abs(end - start[name]).max()) for name, end in self.median().items())
+        self._pace = farthest / (RATE * steps)
 
     def median(self) -> Latents:
         fitted = self._svi.optim.get_params(self._state.optim_state)
@@ -98,7 +102,7 @@ class Variational:
         loss = float(np.nanmean(last))
         fall = float(np.nanmean(before)) - loss if len(before) else None
         noise = 3 * float(np.nanstd(last)) * (2 / stretch) ** 0.5
-        settled = fall is not None and fall < max(0.002, noise)
+        settled = fall is not None and fall < max(0.002, noise) and self._pace < 0.5
         return {"method": "svi", "steps": len(losses), "loss": loss, "last_fall": fall, "converged": settled}
 
     def _batch(self, b: int) -> Batch:

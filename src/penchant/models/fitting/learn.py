@@ -130,7 +130,7 @@ def _fit(
             if link is not None and keep is not None and (keep or link.origin is not Origin.LEARNED)
         ),
         diagnostics={**diagnostics, "users": int((batches.users >= 0).sum()), "observations": size},
-        draws=_labelled(draws, expected, list(by_slot)),
+        draws=_labelled(draws, expected, by_slot),
     )
 
 
@@ -182,14 +182,26 @@ def _reweighed(link: Link, column: Column, loadings: Array, keep: bool) -> Link:
     return replace(link, weight=weight, origin=Origin.LEARNED, scores=scores)
 
 
-def _labelled(draws: Latents, expected: Expectations, slots: list[Slot]) -> dict[str, Any]:
-    """Draws of the parameters themselves, with the names of their axes."""
+def _labelled(draws: Latents, expected: Expectations, by_slot: Mapping[Slot, Column]) -> dict[str, Any]:
+    """Draws of the parameters themselves, without their padding, and the names along their axes."""
     posterior = jax.jit(jax.vmap(jax.vmap(lambda x: inference.parameters_of(x, expected))))(dict(draws))
-    dims = {name: ["style"] for name in Style._fields}
-    dims |= {"concentration": ["slot"], "population": ["slot", "value"], "loadings": ["slot", "value"]}
-    dims["leanings"] = ["slot", "style", "value"]
     arrays = {name: np.asarray(x) for name, x in posterior._asdict().items()}
-    return {"posterior": arrays, "dims": dims, "coords": {"slot": list(map(str, slots))}}
+    arrays["leanings"] = arrays["leanings"].swapaxes(-3, -2)
+    names = np.full(expected.listed.shape, "", object)
+    for row, (slot, column) in zip(names, by_slot.items(), strict=True):
+        row[: len(column.values)] = [f"{slot}={'(unseen)' if v is None else v}" for v in column.values]
+    dims = {name: ["style"] for name in Style._fields} | {"concentration": ["slot"], "leanings": ["style"]}
+    coords = {"slot": list(map(str, by_slot))}
+    for name, axis, fitted in (
+        ("population", "value", expected.listed > 0),
+        ("leanings", "named_value", expected.leaning_scale > 0),
+        ("loadings", "linked_value", expected.loading_scale > 0),
+    ):
+        whole = arrays.pop(name)
+        if fitted.any():
+            arrays[name], coords[axis] = whole[..., fitted], names[fitted].tolist()
+            dims[name] = [*dims.get(name, []), axis]
+    return {"posterior": arrays, "dims": dims, "coords": coords}
 
 
 def _named(column: Column, row: Array) -> dict[Any, Any]:
