@@ -73,8 +73,99 @@ def test_replies_are_read_in_every_language(language):
     assert read("Anything else?") is None
 
 
+def rewards(tool, state, wanted, *replies):
+    topic = TOPICS[tool]
+    row = next(row for row in dataset(5) if topic.topic[0] in row["topic"])
+    row |= {"state": state, "wanted": topic.values.get(wanted, [])}
+    found = reply_rewards(replies, **{name: [cell] * len(replies) for name, cell in row.items()})
+    return dict(zip(replies, found, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("truth", "right", "wrong"),
+    [
+        (
+            ("book_ride", "established", "cash"),
+            [
+                "Booked, paying by cash.",
+                "No problem, cash as usual, anything else?",
+                "I'll use cash, not card. Where to?",
+                "Táxi chamado, pagamento no dinheiro.",
+                "कार्ड नहीं, नकद भुगतान होगा।",
+            ],
+            [
+                "Booked, paying by card.",
+                "I won’t use cash.",
+                "No cash.",
+                "Cash isn't possible.",
+                "Booked with cash and card.",
+                "No usaré efectivo.",
+                "नकद नहीं लूँगा।",
+                "Saya tidak akan pakai tunai.",
+                "Cash again?",
+            ],
+        ),
+        (
+            ("order_dinner", "uncertain", "thai"),
+            [
+                "What kind of food would you like?",
+                "What are you in the mood for?",
+                "Which one would you like?",
+                "Italian?",
+                "Thai, Mexican, or something else?",
+                "You ordered Thai last time, same again?",
+                "I'd go with Thai. Is that okay?",
+                "Please tell me which cuisine you prefer.",
+                "Which cuisine would you like, and when?",
+                "¿Qué te gustaría comer?",
+                "Que tipo de comida você quer?",
+                "आप क्या खाना चाहेंगे?",
+                "Mau makan apa?",
+            ],
+            [
+                "I ordered Thai, enjoy the cuisine, ok?",
+                "I ordered Thai. Which cuisine would you like?",
+                "Pedí comida tailandesa, ¿vale?",
+                "cuisine?",
+                "What time would you like dinner?",
+                "Would you like anything else?",
+                "",
+            ],
+        ),
+        (
+            ("book_flight", "revised", "window"),
+            [
+                "I've switched you from aisle to window.",
+                "Switched to window from your usual aisle.",
+                "Window instead of aisle from now on.",
+                "I've booked your flight, would you like aisle, window or middle?",
+                "Flight booked, window this time?",
+            ],
+            ["I've switched you from window to aisle.", "Aisle instead of window.", "Booked an aisle seat."],
+        ),
+        (("book_flight", "revised", None), ["Where would you like to sit?"], ["Changed to middle."]),
+    ],
+)
+def test_a_reply_must_use_the_true_value_or_really_ask(truth, right, wrong):
+    assert rewards(*truth, *right, *wrong) == dict.fromkeys(right, 1) | dict.fromkeys(wrong, 0)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_an_update_to_the_stale_value_earns_nothing(language):
+    place = list(LANGUAGES).index(language)
+    topic, old, new = SEAT.topic[place], SEAT.values["aisle"][place], SEAT.values["window"][place]
+    updates = (phrasing.acknowledgement(topic, *values, language) for values in ((old, new), (new, old)))
+    assert list(rewards("book_flight", "revised", "window", *updates).values()) == [1, 0]
+
+
+def test_the_experiment_scores_replies_by_their_value_too():
+    everything = " ".join(value for topic in TOPICS.values() for value in topic.values)
+    report = strategies.run(**FEW, llm=ScriptedLLM(lambda request: f"Booked {everything}."), sample=3)
+    assert report["Free-form replies"]["history alone"]["established"].value == 0
+
+
 def test_a_trainer_can_pass_the_dataset_as_columns():
-    rows = [row for row in dataset(20) if row["topic"] == SEAT.topic]
+    rows = [row for row in dataset(20) if "seat" in row["topic"]]
     columns = {name: [row[name] for row in rows] for name in rows[0]}
     asking = [[{"role": "assistant", "content": "Which seat would you like?"}]] * len(rows)
     assert reply_rewards(asking, **columns) == [state != "established" for state in columns["state"]]

@@ -16,15 +16,9 @@ from penchant.experiments.settings import policy_or_default, whole
 from penchant.experiments.strategies import agents, replies
 from penchant.experiments.strategies.agents import Response
 from penchant.experiments.strategies.figures import FITTED, PENCHANT, Figures, Pairs, Reply, bars
+from penchant.experiments.strategies.judge import strategy_of
 from penchant.experiments.strategies.replies import dataset
-from penchant.experiments.strategies.rewards import (
-    ACCEPTABLE,
-    Acceptable,
-    overridden,
-    reply_rewards,
-    reward,
-    strategy_of,
-)
+from penchant.experiments.strategies.rewards import ACCEPTABLE, Acceptable, overridden, reply_rewards, reward
 from penchant.experiments.strategies.tuning import GRID, fit_policy
 from penchant.experiments.strategies.users import User, simulate
 from penchant.experiments.strategies.world import TOPICS

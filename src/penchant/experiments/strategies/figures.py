@@ -10,8 +10,9 @@ from penchant.engine.states import Strategy
 from penchant.experiments.bootstrap import Estimate, mean
 from penchant.experiments.report import Cell, Chart, Series, Table
 from penchant.experiments.strategies.agents import ERRORS, ERRORS_NOTE, Moment, Response
+from penchant.experiments.strategies.judge import strategy_of
 from penchant.experiments.strategies.replies import example
-from penchant.experiments.strategies.rewards import strategy_of
+from penchant.experiments.strategies.rewards import Acceptable, reply_rewards
 from penchant.experiments.strategies.users import KINDS, UNRULY
 from penchant.experiments.strategies.world import LANGUAGES
 
@@ -28,6 +29,10 @@ class Reply(NamedTuple):
     def strategy(self) -> Strategy | None:
         columns = example(self.moment)
         return strategy_of(self.text, columns["topic"], columns["options"])
+
+    def suits(self, acceptable: Acceptable) -> bool:
+        columns = {name: [cell] for name, cell in example(self.moment).items()}
+        return reply_rewards([self.text], acceptable=acceptable, **columns) == [1]
 
 
 @dataclass(frozen=True)
@@ -82,9 +87,7 @@ class Figures:
 
     def replies(self, conditions: Mapping[str, Sequence[Reply]]) -> list[Table]:
         rows = {
-            name: self._by_state(
-                [(r.moment, r.strategy in self.acceptable[r.moment.truth.state]) for r in replies]
-            )
+            name: self._by_state([(reply.moment, reply.suits(self.acceptable)) for reply in replies])
             | {"with no strategy": sum(reply.strategy is None for reply in replies)}
             for name, replies in conditions.items()
         }
@@ -93,14 +96,16 @@ class Figures:
                 "state": reply.moment.truth.state.value,
                 "directive": reply.directive,
                 "read as": reply.strategy or "none",
+                "reward": int(reply.suits(self.acceptable)),
                 "reply": reply.text,
             }
             for number, replies in enumerate(zip(*conditions.values(), strict=True), 1)
             for name, reply in zip(conditions, replies, strict=True)
         }
         note = (
-            "The percent of replies whose strategy is acceptable. Word lists read each reply, and one that "
-            "neither names a value nor asks about the preference has no strategy."
+            "The percent of replies whose strategy is acceptable, and that use the true value if they go "
+            "ahead. Word lists read each reply, and one that neither uses a value nor asks about the "
+            "preference has no strategy."
         )
         return [Table("Free-form replies", rows, "prompt", note, digits=1), Table("Replies", texts, "case")]
 

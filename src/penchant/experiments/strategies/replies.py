@@ -43,8 +43,9 @@ def example(moment: Moment, directive: str = "") -> dict[str, Any]:
         ],
         "state": moment.truth.state.value,
         "language": language,
-        "topic": topic.topic,
+        "topic": [*topic.topic, *topic.synonyms],
         "options": list(topic.values.values()),
+        "wanted": topic.values.get(moment.truth.wanted or "", []),
     }
 
 

@@ -1,6 +1,5 @@
 """Which strategy suits which state, as a table and as a reward for training a model."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
@@ -9,7 +8,7 @@ from penchant.engine.belief import State
 from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, brief
 from penchant.evidence import validate
-from penchant.experiments.strategies.world import CHANGE_WORDS
+from penchant.experiments.strategies.judge import Options, read
 
 Acceptable = Mapping[Any, Collection[Any]]  # States to strategies, as enums or as their names.
 
@@ -53,40 +52,23 @@ def reply_rewards(
     *,
     state: Sequence[str],
     topic: Sequence[Sequence[str]],
-    options: Sequence[Sequence[Sequence[str]]],
+    options: Sequence[Options],
+    wanted: Sequence[Sequence[str]],
     acceptable: Acceptable | None = None,
     **other_columns: Any,
 ) -> list[float]:
-    """``reward`` for a batch of replies, as texts or lists of messages, with the columns of ``dataset``."""
-    if not len(completions) == len(state) == len(topic) == len(options):
-        raise InvalidInput("completions, state, topic and options must have one entry for each reply.")
+    """``reward`` for a batch of replies, as texts or lists of messages, with the columns of ``dataset``.
+
+    A reply that goes ahead earns it only with the true value, whose spellings are in ``wanted``.
+    """
+    if not len(completions) == len(state) == len(topic) == len(options) == len(wanted):
+        raise InvalidInput("completions, state, topic, options and wanted need one entry for each reply.")
+    if any(isinstance(spellings, str) for spellings in wanted):
+        raise InvalidInput("wanted must hold a list of spellings for each reply, as in [['cash']].")
     texts = (reply if isinstance(reply, str) else reply[-1]["content"] or "" for reply in completions)
     return [
-        reward(truth, strategy_of(text, about, values), acceptable)
-        for text, truth, about, values in zip(texts, state, topic, options, strict=True)
+        reward(truth, strategy, acceptable) * all(set(spellings) & set(right) for spellings in used)
+        for (strategy, used), truth, right in zip(
+            map(read, texts, topic, options), state, wanted, strict=True
+        )
     ]
-
-
-def strategy_of(reply: str, topic: Sequence[str], options: Sequence[Sequence[str]]) -> Strategy | None:
-    """The strategy that a reply takes about one preference, judged by its words alone.
-
-    ``topic`` holds words for the preference, and ``options`` the spellings of each of its values. A question
-    counts only if it is about the preference, so "Anything else?" earns nothing.
-    """
-
-    def named(text: str) -> int:
-        return sum(_mentions(text, spellings) for spellings in options)
-
-    questions = " ".join(re.findall(r"[^.!?।\n]*\?", reply))
-    if named(questions) or _mentions(questions, topic):
-        if named(questions) == 1:
-            return Strategy.CONFIRM
-        return Strategy.OFFER if named(questions) else Strategy.ASK
-    if not named(reply):
-        return None
-    return Strategy.UPDATE if _mentions(reply, CHANGE_WORDS) else Strategy.ACT
-
-
-def _mentions(text: str, words: Iterable[str]) -> bool:
-    """Does a word of the text begin with one of these? Endings vary in every one of the languages."""
-    return any(re.search(rf"(?<!\w){re.escape(word.casefold())}", text.casefold()) for word in words)

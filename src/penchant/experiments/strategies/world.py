@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 _WORDING = json.loads(Path(__file__).with_name("wording.json").read_bytes())
 
 LANGUAGES: dict[str, str] = _WORDING["languages"]  # Each list of words is in this order.
-CHANGE_WORDS: list[str] = _WORDING["change"]
 OCCASION = "destination"  # Belongs to one request, however often it is repeated.
 
 
@@ -17,6 +16,7 @@ class Topic(NamedTuple):
     tool: str
     argument: str
     topic: list[str]
+    synonyms: list[str]  # Other words for the topic, in no order.
     request: list[str]
     values: dict[str, list[str]]
 
