@@ -263,3 +263,20 @@ def test_every_public_tool_loads_as_standard_json_schema(data):
     for tool in tools:
         Draft202012Validator.check_schema(tool.schema)
         assert {a.keys[0] for a in tool.arguments.values()} >= set(tool.schema.get("properties", ()))
+
+
+@pytest.mark.parametrize(
+    ("module", "maker", "integration"),
+    [
+        ("langchain_core.tools", "tool", "langchain"),
+        ("agents", "function_tool", "openai_agents"),
+        ("pydantic_ai", "Tool", "pydantic_ai"),
+    ],
+)
+def test_a_frameworks_own_tool_points_to_its_integration(module, maker, integration):
+    def pay(amount: float):
+        """Pay."""
+
+    wrapped = getattr(pytest.importorskip(module), maker)(pay)
+    with pytest.raises(InvalidInput, match=rf"definitions\(tools\).*integrations\.{integration}"):
+        load_tools([wrapped])

@@ -49,7 +49,8 @@ class Leaf:
         """1 for a number that is itself an upper limit (``max_price``), -1 for a lower one, else 0."""
         domain = self.argument.domain
         words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.argument.path).lower()))
-        if domain.type not in ("integer", "number") or domain.many:
+        untyped = not domain.typed and domain.values is None  # A Decimal is a number or a string.
+        if not (untyped or domain.type in ("integer", "number")) or domain.many:
             return 0
         return -1 if words & _LOWER else 1 if words & _UPPER else 0
 

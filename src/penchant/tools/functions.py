@@ -4,6 +4,7 @@ import inspect
 import sys
 import warnings
 from collections.abc import Callable
+from decimal import Decimal
 from functools import partial
 from types import SimpleNamespace, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints, is_typeddict
@@ -21,6 +22,10 @@ class _Generator(GenerateJsonSchema):
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
+
+    def encode_default(self, dft: Any) -> Any:
+        """A decimal as a number, which a rule can compare, and not as pydantic's string."""
+        return float(dft) if isinstance(dft, Decimal) and dft.is_finite() else super().encode_default(dft)
 
     def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> dict[str, Any]:
         warnings.warn(f"An argument allows any value, since it has no JSON form: {error_info}", stacklevel=2)

@@ -14,6 +14,7 @@ MAX_WRAPPERS = 8
 
 _SCHEMAS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
 _WRAPPERS = ("function", "tools", "functions", "function_declarations", "functionDeclarations", "result")
+_FRAMEWORKS = {"langchain_core.": "langchain", "agents.tool.": "openai_agents", "pydantic_ai.": "pydantic_ai"}
 _GEMINI_HOSTED = {"googlesearch", "googlesearchretrieval", "googlemaps", "codeexecution", "urlcontext"}
 
 
@@ -60,6 +61,11 @@ def _definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any]]:
             yield from _definitions(item[wrapper], depth + 1)
         elif not _is_hosted(item):
             yield item
+    elif integration := _integration_for(item):
+        raise InvalidInput(
+            f"A {type(item).__name__} is a framework's own object. Pass Engine(definitions(tools)), "
+            f"with definitions from penchant.integrations.{integration}."
+        )
     elif hasattr(item, "model_dump") and not isinstance(item, type):  # An SDK's own object.
         yield from _definitions(_dump(item), depth + 1)
     elif callable(item):
@@ -73,6 +79,14 @@ def _definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any]]:
         raise InvalidInput(
             f"Expected a tool's definition, a function or a pydantic model, not {brief(item)}."
         )
+
+
+def _integration_for(item: Any) -> str | None:
+    """Told by where its class comes from, so that no framework is imported."""
+    modules = [f"{cls.__module__}." for cls in type(item).__mro__]
+    return next(
+        (name for root, name in _FRAMEWORKS.items() if any(m.startswith(root) for m in modules)), None
+    )
 
 
 def _dump(model: Any) -> Any:
