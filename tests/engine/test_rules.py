@@ -4,6 +4,7 @@ import gc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
 import pytest
 from hypothesis import given
@@ -286,3 +287,37 @@ def test_no_reply_of_an_llm_makes_a_ready_decision_that_breaks_a_rule():
 
     whatever_it_replies()
     assert any(used), "no reply was ever used, so nothing was tested"
+
+
+def test_an_expired_rule_is_refused_or_set_apart(engine, monkeypatch):
+    now = datetime.now(UTC)
+    with pytest.raises(InvalidInput, match="expired at 2020-01-01"):
+        engine.require("ana", "pay", "amount <= 50", expires="2020-01-01")
+    id = engine.require("ana", "pay", "amount <= 50", expires=now + timedelta(days=1))
+    assert [rule.id for rule in engine.profile("ana").rules] == [id]
+    monkeypatch.setattr(engine, "_now", lambda: now + timedelta(days=2))
+    profile = engine.profile("ana")
+    assert not profile.rules and [rule.id for rule in profile.expired] == [id] and "expired" in repr(profile)
+
+
+def test_a_violation_names_a_default_and_hints_at_given():
+    def order(size: int, tip: float | None = None, fee: float = 9.5): ...
+
+    def message(rule):
+        engine = Engine([order])
+        engine.require("ana", "order", rule)
+        return " ".join(v.message for v in engine.check("ana", "order", {"size": 1}).violations)
+
+    assert message("fee + size <= 5").endswith("is broken by size=1, the default fee=9.5.")
+    assert "`not given(tip) or`" in message("tip <= 5")
+    assert not message("not given(tip) or tip <= 5")
+
+
+def test_a_decimal_is_a_number_to_the_rules():
+    def buy(max_price: Decimal | None = None, fee: Decimal = Decimal("1.5"), limit=None): ...
+
+    engine = Engine([buy])
+    for rule in ("max_price <= 5", "fee <= 2", 'limit == "none"'):
+        engine.require("ana", "buy", rule)
+    decision = engine.decide("ana", "buy")
+    assert decision.ready and decision.arguments == {"max_price": 5, "limit": "none"}

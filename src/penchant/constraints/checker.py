@@ -127,7 +127,7 @@ def _violations(layout: Layout, conditions: list[Condition], call: Call, context
     for condition in conditions:
         try:
             if evaluate(condition.node, scope) is not True:
-                found.append(failure(condition, scope))
+                found.append(failure(condition, scope, layout.leaves.keys() - layout.required.keys()))
         except Undecided as reason:
             found.append(undecided(condition, reason))
     return found

@@ -1,12 +1,13 @@
 """Rules and schema clauses as conditions on a tool's calls, and their failures in plain words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from penchant.constraints.evaluate import FALSE, Scope, residual
-from penchant.constraints.operators import UNDEFINED
+from penchant.constraints.operators import UNDEFINED, plain
 from penchant.constraints.syntax import Mistake
-from penchant.constraints.tree import CONTEXT, Node
+from penchant.constraints.tree import CONTEXT, Apply, Literal, Node, Ref
 from penchant.constraints.typecheck import typecheck
 from penchant.constraints.verdict import SCHEMA, Outcome, Undecided, Violation
 from penchant.erasable import erasable_cache
@@ -50,9 +51,8 @@ def conditions_of(tool: Tool, rules: Iterable[Rule]) -> tuple[list[Condition], l
     for rule in rules:
         if isinstance(node := compiled(source(rule), tool), str):
             words = f"no longer fits {tool.name}, so no call can pass until it is retracted. {node}"
-            stale.append(
-                Violation(rule.expression, f"The rule {title(rule)} {words}", rule.id, (), Outcome.STALE)
-            )
+            message = f"The rule {title(rule)} {words}"
+            stale.append(Violation(rule.expression, message, rule.id, (), Outcome.STALE, rule.reason))
         else:
             conditions.append(Condition(node, rule))
     return conditions, stale
@@ -63,12 +63,18 @@ def title(rule: Rule) -> str:
     return f'"{rule.reason}" ({rule.expression})' if rule.reason else f"({rule.expression})"
 
 
-def failure(condition: Condition, scope: Scope) -> Violation:
-    """Why a rule is not true however the open paths are filled."""
+def lacks_context(rule: Rule, tool: Tool, context: Mapping[str, Any]) -> bool:
+    """Does a rule read a key of the context that was not passed?"""
+    paths = () if isinstance(node := compiled(source(rule), tool), str) else node.paths
+    return any(path.startswith(CONTEXT) and context.get(path.removeprefix(CONTEXT)) is None for path in paths)
+
+
+def failure(condition: Condition, scope: Scope, optional: Container[str] = ()) -> Violation:
+    """Why a rule is not true however the open paths are filled. The schema lets ``optional`` be left out."""
     left = residual(condition.node, scope)
     if left is FALSE:
         return _violation(condition, Outcome.VIOLATED, f"is broken{_by(condition, scope)}.")
-    if unproven := _for_want_of(condition, left, scope):
+    if unproven := _for_want_of(condition, left, scope, optional):
         return unproven
     words = "a part of it has no value, as with a missing field, a wrong type or a division by zero"
     return _violation(
@@ -96,21 +102,34 @@ def spell(path: str) -> str:
     return "context." + path.removeprefix(CONTEXT) if path.startswith(CONTEXT) else path
 
 
-def _for_want_of(condition: Condition, left: Node, scope: Scope) -> Violation | None:
+def _for_want_of(
+    condition: Condition, left: Node, scope: Scope, optional: Container[str] = ()
+) -> Violation | None:
     """The violation, if what is left of a rule depends on something that is known to be missing."""
     missing = [spell(path) for path in left.paths if path in scope and scope[path] in (None, UNDEFINED)]
     if not missing or condition.rule is None:
         return None
-    return _violation(condition, Outcome.UNPROVEN, f"cannot be proved without {', '.join(missing)}.")
+    words = f"cannot be proved without {', '.join(missing)}."
+    if len(missing) == 1 and missing[0] in optional:
+        name = condition.rule.trait or missing[0]
+        words += f" A rule that begins `not given({name}) or` lets it be left out."
+    return _violation(condition, Outcome.UNPROVEN, words)
 
 
 def _violation(condition: Condition, outcome: Outcome, words: str) -> Violation:
     paths = tuple(path for path in condition.node.paths if not path.startswith(CONTEXT) and path != "(call)")
     if (rule := condition.rule) is None:
         return Violation(SCHEMA, f"The schema's demand on {', '.join(paths)} {words}", None, paths, outcome)
-    return Violation(rule.expression, f"The rule {title(rule)} {words}", rule.id, paths, outcome)
+    return Violation(rule.expression, f"The rule {title(rule)} {words}", rule.id, paths, outcome, rule.reason)
 
 
 def _by(condition: Condition, scope: Scope, word: str = "by") -> str:
     given = [path for path in condition.node.paths if scope.get(path) not in (None, UNDEFINED, {})]
-    return f" {word} " + ", ".join(f"{spell(path)}={brief(scope[path])}" for path in given) if given else ""
+    values = [f"{spell(path)}={brief(scope[path])}" for path in given]
+    for part in condition.node.walk():
+        match part:
+            case Apply(op="default", operands=(Ref(path=path), Literal(value=value))) if (
+                path in scope and scope[path] in (None, UNDEFINED)
+            ):
+                values.append(f"the default {path}={brief(plain(value))}")
+    return f" {word} " + ", ".join(dict.fromkeys(values)) if values else ""

@@ -32,6 +32,7 @@ class Violation(Result):
     id: str | None = None
     arguments: tuple[str, ...] = ()
     outcome: Outcome = Outcome.VIOLATED
+    reason: str | None = None  # The rule in the user's words.
 
     def __str__(self) -> str:
         return self.message
@@ -46,13 +47,13 @@ class Violation(Result):
             "id": self.id,
             "arguments": list(self.arguments),
             "outcome": self.outcome.value,
+            "reason": self.reason,
         }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        return cls(
-            data["rule"], data["message"], data["id"], tuple(data["arguments"]), Outcome(data["outcome"])
-        )
+        about = tuple(data["arguments"]), Outcome(data["outcome"]), data.get("reason")
+        return cls(data["rule"], data["message"], data["id"], *about)
 
 
 @dataclass(frozen=True)

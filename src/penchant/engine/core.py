@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from penchant.constraints import Checker
-from penchant.engine import reasoned, rules, states
+from penchant.engine import reasoned, rules, states, typos
 from penchant.engine.belief import Belief
 from penchant.engine.decide import decide
 from penchant.engine.decision import Decision, Request
@@ -18,7 +18,8 @@ from penchant.engine.draft import Situation
 from penchant.engine.edges import as_links
 from penchant.engine.histories import Histories
 from penchant.engine.history import History
-from penchant.engine.outcomes import ANSWER
+from penchant.engine.measures import Measures, measures_of
+from penchant.engine.omissions import ANSWER, Omissions
 from penchant.engine.policy import Policy
 from penchant.errors import InvalidInput, StoreError, brief
 from penchant.evidence import Record, Rule, Status, digest, validate
@@ -30,7 +31,7 @@ from penchant.models.prior import Prior
 from penchant.models.roles import Role, annotation, role_of, undecided
 from penchant.models.user import Model
 from penchant.stores import open_store
-from penchant.tools import Argument, Slot, Tool, load_tools
+from penchant.tools import Argument, Catalogue, Slot, Tool, load_tools
 
 MAX_MEMO = 64  # Sets of beliefs that are remembered per user until their next record.
 _TICK = timedelta(microseconds=1)
@@ -61,11 +62,13 @@ class Core:
         self._model = Model(self.tools, self._graph, self.prior, self._is_preference, transfer)
         self._checker = Checker()
         self._preferences: dict[Slot, bool] = {}
+        self._measures: dict[str, Measures] = {}
         self._blank: dict[Slot, Belief] = {}
         self._clock, self._latest = threading.Lock(), datetime.min.replace(tzinfo=UTC)
         self._store, self._closed = open_store(store), False
         self._borrowed = self._store is store
         self._histories = Histories(self._store, self._model)
+        self._omissions = Omissions(self._store, self.tools)
 
     @cached_property
     def graph(self) -> Any:
@@ -108,6 +111,13 @@ class Core:
                 by_schema = role_of(tool, argument) is Role.PREFERENCE
                 known = habitual is not False if by_schema else bool(habitual and undecided(tool, argument))
             self._preferences[slot] = known
+        return known
+
+    def _measures_of(self, tool: Tool) -> Measures:
+        if (known := self._measures.get(tool.name)) is None:
+            # A unit is a unit even where nothing is to transfer.
+            graph = self._graph if self._model.transfer else build_graph(Catalogue([tool]))
+            known = self._measures[tool.name] = measures_of(tool, graph, self._is_preference)
         return known
 
     def _version(self) -> Hashable | None:
@@ -197,6 +207,8 @@ class Core:
             None if at is None else validate.moment(at),
             validate.mapping(context, "context"),
         )
+        typos.warn_of_names(found, request.given)
+        typos.warn_of_names(found, request.suggested)
         return self._settle(request)
 
     def _settle(self, request: Request) -> Decision:
@@ -207,11 +219,19 @@ class Core:
         if known.reasons:
             given = {**request.filled, **request.suggested, **request.given}
             request = replace(request, context=known.reasons.with_given(tool.name, given, request.context))
-        beliefs = self._beliefs(
-            request.user, known, list(tool.arguments.values()), request.at or self._now(), request.context
-        )
+        at = request.at or self._now()
+        beliefs = self._beliefs(request.user, known, list(tool.arguments.values()), at, request.context)
         binding = self._binding(request.user, tool.name, version)
-        situation = Situation(tool, binding, beliefs, self.policy, self._checker, self._is_preference)
+        situation = Situation(
+            tool,
+            binding,
+            beliefs,
+            self.policy,
+            self._checker,
+            self._is_preference,
+            self._measures_of(tool),
+            lambda slot: self._omissions.get(request.user, known.cursor, slot).until(at),
+        )
         # The same request against the same log is the same decision, however often a hook fires.
         return decide(situation, request, digest(vars(request), known.cursor, [rule.id for rule in binding]))
 

@@ -2,20 +2,23 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
 from penchant.constraints import Violation
+from penchant.constraints.conditions import lacks_context
+from penchant.constraints.verdict import Outcome
 from penchant.engine import phrasing, states
 from penchant.engine.belief import State
 from penchant.engine.decision import Basis, Decision, Question, Request
 from penchant.engine.draft import Draft, Situation
+from penchant.engine.questions import pose
 from penchant.engine.states import Strategy
 from penchant.evidence.results import FrozenDict
 from penchant.models.observations import read
 
-MAX_LISTED = 8  # An open question names the allowed values only if there are this few.
+MAX_WAIVED = 2  # A user who has not minded in this many calls since they last chose is not asked again.
 
 
 def decide(situation: Situation, request: Request, id: str) -> Decision:
@@ -70,9 +73,6 @@ def _most_valuable_question(draft: Draft) -> Question | None:
     worth: dict[str, tuple[bool, float]] = {}
     needed = [path for path in draft.room.needed if path not in draft.values]
     for path in dict.fromkeys([*needed, *draft.open_preferences()]):
-        if path not in draft.tool.arguments:
-            worth[path] = True, 0.0
-            continue
         belief, (wrong, asking) = draft.beliefs[path], draft.policy.costs(draft.tool.arguments[path].slot)
         if path not in needed and not _worth_raising(draft, path, wrong > asking):
             continue
@@ -87,9 +87,25 @@ def _worth_raising(draft: Draft, path: str, matters: bool) -> bool:
     belief = draft.beliefs[path]
     if not matters or path in draft.request.skipped:
         return False
-    if path in draft.request.declined or path in draft.request.suggested:
+    if path in draft.request.declined or path in draft.request.suggested or path in draft.doubted:
         return True
-    if belief.avoided and draft.tool.arguments[path].schema.get("default") in belief.avoided:
+    if not _is_open_question(draft, path):
+        return False
+    left_out, waived = draft.omission(draft.tool.arguments[path].slot)
+    if sum(not belief.evidence or belief.evidence[-1].at <= at for at in waived) >= MAX_WAIVED:
+        return False
+    return left_out is None or bool(belief.support) or _dislikes_default(draft, path)
+
+
+def _dislikes_default(draft: Draft, path: str) -> bool:
+    avoided = draft.beliefs[path].avoided
+    return bool(avoided) and draft.tool.arguments[path].schema.get("default") in avoided
+
+
+def _is_open_question(draft: Draft, path: str) -> bool:
+    """Is there reason to think that the user cares, here or in linked tools?"""
+    belief = draft.beliefs[path]
+    if _dislikes_default(draft, path):
         return True
     if belief.unseen and states.strategy(belief, draft.policy)[0] is Strategy.ASK:
         return False  # Someone who names a new artist every time has no preference to ask about.
@@ -97,40 +113,45 @@ def _worth_raising(draft: Draft, path: str, matters: bool) -> bool:
     return belief.state is State.REVISED or (states.informed(belief, draft.policy) and not hearsay)
 
 
-def _question(draft: Draft, path: str, problem: str | None = None) -> Question:
+def _question(draft: Draft, path: str, problem: tuple[Violation, Any] | None = None) -> Question:
     strategy, options = Strategy.ASK, tuple[Any, ...]()
     if draft.is_preference(path) and problem is None:
         strategy, options = states.strategy(draft.beliefs[path], draft.policy)
         options = tuple(list(option) if isinstance(option, tuple) else option for option in options)
         options = tuple(option for option in options if draft.permits({path: option}))
         strategy = Strategy.OFFER if options[1:] else Strategy.CONFIRM if options else Strategy.ASK
-    if strategy is Strategy.ASK and path in draft.tool.arguments:
+    if strategy is Strategy.ASK:
         refused = (*draft.beliefs[path].avoided, *draft.request.declined.get(path, ()))
         closed = draft.allowed.get(path, draft.tool.arguments[path].domain.values or ())
         options = tuple(value for value in closed if value not in refused) or tuple(closed)
-    listed = options if strategy is not Strategy.ASK or len(options) <= MAX_LISTED else ()
-    text = phrasing.question(strategy.value, path, listed, draft.policy.language, problem=problem)
-    return Question(path, strategy, options, text)
+    return pose(draft.tool.arguments[path], strategy, options, draft.policy.language, problem)
 
 
 def _about_clash(situation: Situation, draft: Draft, violations: tuple[Violation, ...]) -> Question | None:
     """The user's own request breaks a rule. It is not rewritten: they are asked for another value."""
-    clashes = [(path, v) for v in violations for path in v.arguments if path in draft.values]
+
+    def without(paths: Container[str]) -> Draft:
+        given = {path: value for path, value in draft.values.items() if path not in paths}
+        return Draft(situation, replace(draft.request, given=given))
+
+    blind = {rule.id for rule in draft.rules if lacks_context(rule, draft.tool, draft.request.context)}
+    clashes = [
+        (path, violation)
+        for violation in violations
+        if not (violation.outcome is Outcome.UNPROVEN and violation.id in blind)
+        for path in violation.arguments
+        if path in draft.values and path in draft.tool.arguments
+    ]
     for path, violation in sorted(clashes, key=lambda clash: not draft.is_preference(clash[0])):
-        if path not in draft.tool.arguments:
-            continue
-        without = Draft(
-            situation, replace(draft.request, given={p: v for p, v in draft.values.items() if p != path})
-        )
-        if not without.room.violations:
-            without.narrow()
-            draft.allowed = without.allowed
-            return _question(without, path, violation.message)
-    if not clashes:
-        return None  # No answer would help, as when a rule needs a context that was not passed.
+        if not (rest := without({path})).room.violations:
+            rest.narrow()
+            draft.allowed = rest.allowed
+            return _question(rest, path, (violation, draft.values[path]))
+    if not clashes or without({path for path, _ in clashes}).room.violations:
+        return None  # No answer would help: a context is missing, a rule is stale or an argument unknown.
     path, violation = clashes[0]
-    text = phrasing.question("ask", path, (), draft.policy.language, problem=violation.message)
-    return Question(path, Strategy.ASK, (), text)
+    problem = violation, draft.values[path]
+    return pose(draft.tool.arguments[path], Strategy.ASK, (), draft.policy.language, problem)
 
 
 def _guesses(draft: Draft) -> dict[str, Any]:
@@ -174,12 +195,12 @@ def _directive(
     lines += [f"Do not use {path}={_quoted(value)}." for path, value in overruled.items()]
     if question is not None:
         options = " or ".join(map(_quoted, question.options))
-        lines.append(
-            {
-                Strategy.CONFIRM: f"First confirm {question.argument}={options}.",
-                Strategy.OFFER: f"First offer {question.argument}: {options}.",
-            }.get(question.strategy, f"First ask for {question.argument}.")
-        )
+        order = {
+            Strategy.CONFIRM: f"First confirm {question.argument}={options}.",
+            Strategy.OFFER: f"First offer {question.argument}: {options}.",
+        }.get(question.strategy, f"First ask for {question.argument}.")
+        switch = draft.tool.arguments[question.argument].domain.switch
+        lines.append(f"First ask whether they want {question.argument}." if switch else order)
     return "\n".join(lines)
 
 

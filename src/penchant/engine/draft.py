@@ -1,17 +1,19 @@
 """Filling a call: each source of values in its turn, as far as the rules allow."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from penchant.constraints import Checker, Room
 from penchant.engine import states
 from penchant.engine.belief import Belief
 from penchant.engine.decision import Basis, Request
+from penchant.engine.measures import Measures, chosen_in, is_far
+from penchant.engine.omissions import Omission
 from penchant.engine.policy import Policy
 from penchant.evidence import Rule
 from penchant.models.observations import read
 from penchant.models.roles import Role, role_of
-from penchant.tools import Slot, Tool
+from penchant.tools import Slot, Tool, Value
 
 MAX_TESTED = 5  # Of an open domain's values, how many of the likeliest are tried against the rules.
 
@@ -25,25 +27,31 @@ class Situation(NamedTuple):
     policy: Policy
     checker: Checker
     is_preference: Callable[[Slot], bool]
+    measures: Measures
+    omission: Callable[[Slot], Omission]
 
 
 class Draft:
     """A partial call that only ever grows in ways that leave it possible to complete."""
 
     def __init__(self, situation: Situation, request: Request) -> None:
-        self.tool, self.rules, self._known, self.policy, self.checker, self._is_preference = situation
+        self.tool, self.rules, self._known, self.policy, self.checker = situation[:5]
+        self._is_preference, self._measures, self.omission = situation[5:]
         self.request = request
         self.values: dict[str, Any] = dict(request.given)
         self.sources = dict.fromkeys(self.values, Basis.USER)
         self.beliefs = dict(self._known)
         self.allowed: dict[str, tuple[Any, ...]] = {}
+        self.doubted: set[str] = set()  # Habits that are in doubt, since a number and its unit do not match.
         self._room: Room | None = None
 
     def fill(self) -> None:
         """The agent's account of the request comes before habits, and habits before guesses."""
         suggested = self.request.suggested
         self._adopt({p: v for p, v in suggested.items() if not self.is_preference(p)}, Basis.AGENT)
-        self._follow_habits()
+        if self._measures.units:
+            self._settle_units()
+        self._follow_habits(self.tool.arguments)
         self._adopt(suggested, Basis.AGENT)
         self._obey()
         self._adopt(self.request.filled, Basis.LLM)
@@ -94,6 +102,8 @@ class Draft:
                 self.allowed[path] = tuple(allowed)
             elif self.tool.arguments[path].domain.values is None and self.is_preference(path):
                 allowed = self._tested(path, belief)
+            if path in self._measures.numbers and belief.evidence:
+                allowed = self._in_units(path, allowed)
             if declined := self.request.declined.get(path):
                 allowed = tuple(
                     v for v in (belief.probabilities if allowed is None else allowed) if v not in declined
@@ -113,9 +123,51 @@ class Draft:
             return {value: min(belief.probabilities[element] for element in value)}
         return {option: chance for option, chance in belief.probabilities.items() if chance}
 
-    def _follow_habits(self) -> None:
+    def _settle_units(self) -> None:
+        """Units come first, since they decide which numbers are habits."""
+        units, request = self._measures.units, self.request
+        self.doubted |= {unit for unit in units if unit not in request.skipped and self._is_unlikely(unit)}
+        self._follow_habits(units)
+        for values, basis in (
+            (request.suggested, Basis.AGENT),
+            (self.room.forced, Basis.RULE),
+            (request.filled, Basis.LLM),
+        ):
+            self._adopt({unit: values[unit] for unit in units if unit in values}, basis)
+
+    def _is_unlikely(self, unit: str) -> bool:
+        """Is a number in this call far from all that the user has chosen in their usual unit?"""
+        if unit in self.values or (usual := self._known[unit].best) is None:
+            return False
+        guessed = {**self.request.filled, **self.request.suggested}
+        for path in self._measures.numbers:
+            habit = states.firm(self._known[path], self.policy)  # It would replace a guess.
+            value = self.values.get(path, None if habit else guessed.get(path))
+            if value is not None and is_far(value, self._chosen_in(usual, unit, path)[0]):
+                return True
+        return False
+
+    def _in_units(self, path: str, allowed: tuple[Any, ...] | None) -> tuple[Any, ...] | None:
+        """If the user has chosen a number in other units than this call's, only the rest are allowed."""
+        belief = self._known[path]
+        for unit in (unit for unit in self._measures.units if unit in self.values):
+            same, others = self._chosen_in(self.values[unit], unit, path)
+            if others:
+                allowed = tuple(
+                    v for v in (belief.probabilities if allowed is None else allowed) if v in same
+                )
+            if belief.best in others and states.firm(belief, self.policy):
+                self.doubted.add(path)
+        return allowed
+
+    def _chosen_in(self, value: Any, unit: str, number: str) -> tuple[set[Value], set[Value]]:
+        return chosen_in(value, self.tool.arguments[unit], self._known[unit], self._known[number])
+
+    def _follow_habits(self, among: Container[str]) -> None:
         self.narrow()
-        firm = (path for path in self.open_preferences() if states.firm(self.beliefs[path], self.policy))
+        unsure = self.doubted.intersection(self._measures.units) if self.doubted else ()
+        paths = (path for path in self.open_preferences() if path in among and path not in unsure)
+        firm = (path for path in paths if states.firm(self.beliefs[path], self.policy))
         wanted = {path: states.strategy(self.beliefs[path], self.policy)[1][0] for path in firm}
         self._set(self.jointly(wanted).items(), Basis.PREFERENCE)
 

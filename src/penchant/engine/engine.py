@@ -6,11 +6,12 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from penchant.constraints import Verdict
-from penchant.engine import history, outcomes, rules
+from penchant.engine import history, outcomes, phrasing, rules, typos
 from penchant.engine.belief import Belief
 from penchant.engine.core import Core
 from penchant.engine.decision import Decision
 from penchant.engine.profile import Hypothesis, Profile, Timeline, hypotheses, profile, timeline
+from penchant.engine.questions import restated
 from penchant.engine.reasoning import Reasoning
 from penchant.engine.threads import threaded
 from penchant.erasable import erase_caches
@@ -63,6 +64,7 @@ class Engine(Reasoning):
             context=validate.mapping(context, "context"),
         )
         self._append([call])
+        typos.warn_of_call(self.tools[call.tool], call.arguments)
         return call.id
 
     def tell(
@@ -203,6 +205,7 @@ class Engine(Reasoning):
         """Record the answer to a decision's question, and return the next decision.
 
         A confirmation may also be answered "yes" or "no". ``None`` says that the user does not mind.
+        Anything longer than such a phrase or a value is for ``reply``.
         """
         tool = self.tools.tool(_checked(decision).tool)
         calls, request = outcomes.answered(tool, decision, validate.plain(value, "value"), self._now())
@@ -215,13 +218,21 @@ class Engine(Reasoning):
         """``answer``, from the user's own words. The LLM reads them only if they are not plain."""
         from penchant.engine.conversation import reply
 
-        return reply(self, _checked(decision), text)
+        if (question := _checked(decision).question) and isinstance(text, str):
+            switch = self.tools.tool(decision.tool).argument(question.argument).domain.switch
+            if switch and (agrees := phrasing.polar(text)) is not None:
+                return self.answer(decision, agrees)
+        return reply(self, decision, text)
 
     def word(self, decision: Decision, *, language: str | None = None) -> str:
         """What to say to the user: the LLM's wording if the strategy survives in it, or else a template."""
         from penchant.engine.conversation import word
 
-        return word(self, _checked(decision), language)
+        if (question := _checked(decision).question) and decision.violations:
+            return restated(
+                self.tools.tool(decision.tool), decision, question, language or self.policy.language
+            )
+        return word(self, decision, language)
 
     def feedback(self, decision: Decision, arguments: Arguments, *, at: When = None) -> str:
         """Record the call that finally ran, once per decision, and return its id."""
@@ -229,6 +240,7 @@ class Engine(Reasoning):
         when = self._when(decision._request.at if at is None else at)
         call = outcomes.final_call(tool, decision, final, self._allowed(decision._request), when)
         self._append([call])
+        typos.warn_of_call(tool, final)
         return call.id
 
     def check(
@@ -288,6 +300,7 @@ class Engine(Reasoning):
             return self._store.erase(validate.name(user, "user"))
         finally:
             self._histories.drop(str(user))
+            self._omissions.drop(str(user))
             self._checker.clear()
             rules.clear_caches()
             erase_caches()

@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from penchant.engine.decision import Basis, Decision, Question, Request
-from penchant.engine.phrasing import polar
+from penchant.engine.omissions import ANSWER
+from penchant.engine.phrasing import indifferent, is_sentence, polar
 from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import Call, Source, digest
@@ -14,7 +15,7 @@ from penchant.models.observations import read
 from penchant.tools import Argument, Tool
 from penchant.tools.domain import MAX_LABEL
 
-ANSWER = "answer-"  # Begins the id of each call that records an answer.
+_NO = object()  # An answer that turns down what was put to the user.
 
 
 def answered(tool: Tool, decision: Decision, value: Any, now: datetime) -> tuple[list[Call], Request]:
@@ -25,16 +26,16 @@ def answered(tool: Tool, decision: Decision, value: Any, now: datetime) -> tuple
     path, argument = question.argument, tool.arguments.get(question.argument)
     # The answer and the feedback that follows it share a session, so the slot counts once.
     request = replace(request, session=request.session or decision.id)
+    if argument is not None and value is not None:
+        value = _meaning(decision, question, argument, value)
     if value is None:
         given = {known: kept for known, kept in request.given.items() if known != path}
         return [], replace(request, given=given, skipped=(*request.skipped, path))
-    agrees = _agreement(question, argument, value)
-    if agrees is False:
-        refused = question.options[0] if isinstance(question.options[0], list) else [question.options[0]]
-        return [], replace(
-            request, declined={**request.declined, path: [*request.declined.get(path, ()), *refused]}
-        )
-    value = question.options[0] if agrees else _fitting(argument, value)
+    if value is _NO:
+        refused = [part for o in question.options for part in (o if isinstance(o, list) else [o])]
+        refused = [*request.declined.get(path, ()), *refused]
+        if (value := _last_left(decision, tool.arguments[path], refused)) is None:
+            return [], replace(request, declined={**request.declined, path: refused})
     accepted = question.strategy is not Strategy.ASK and value in question.options
     among = (
         question.options if accepted and question.strategy is Strategy.OFFER else decision.allowed.get(path)
@@ -54,22 +55,58 @@ def answered(tool: Tool, decision: Decision, value: Any, now: datetime) -> tuple
     return [call], replace(request, given={**request.given, path: value}, answered=(*request.answered, path))
 
 
-def _agreement(question: Question, argument: Argument | None, value: Any) -> bool | None:
-    """Yes or no to a confirmation, unless that is itself a value of the argument."""
-    if question.strategy is not Strategy.CONFIRM or argument is None:
+def _meaning(decision: Decision, question: Question, argument: Argument, value: Any) -> Any:
+    """The value that an answer gives, ``None`` if the user does not mind, or ``_NO``."""
+    domain, text = argument.domain, value if isinstance(value, str) else None
+    agrees = value if isinstance(value, bool) else None if text is None else polar(text)
+    if agrees is not None and domain.switch:  # It was asked plainly, whichever value was the likelier.
+        return domain.switch[agrees]
+    if agrees is not None and domain.type == "boolean" and not domain.many:
+        return _fitting(argument, agrees)
+    if text is not None and domain.values is not None and domain.canonical(text) is not None:
+        return _fitting(argument, text)
+    if agrees and question.strategy is Strategy.CONFIRM:
+        return question.options[0]
+    if text is not None and text in question.options:
+        return _fitting(argument, text)
+    if agrees is False and question.strategy is not Strategy.ASK:
+        return _NO
+    belief = decision.beliefs.get(argument.path)
+    if text is None or (belief is not None and text in belief.probabilities):
+        return _fitting(argument, value)
+    if not text.strip():
+        raise InvalidInput(
+            f"An answer for {argument.path} cannot be empty. None says that the user does not mind."
+        )
+    if indifferent(text) and not (question.strategy is Strategy.ASK and _is_prose(argument)):
         return None
-    word = polar(value) if isinstance(value, str) else None
-    if argument.domain.type == "boolean":
-        return word
-    if isinstance(value, bool):
-        return value
-    return None if argument.domain.values and argument.domain.canonical(value) is not None else word
+    if question.strategy is not Strategy.ASK and is_sentence(text):
+        raise InvalidInput(
+            f"{brief(text)} is not a value for {argument.path}. Pass the user's own words to reply()."
+        )
+    return _fitting(argument, text)
 
 
-def _fitting(argument: Argument | None, value: Any) -> Any:
+def _is_prose(argument: Argument) -> bool:
+    from penchant.evidence.entities import is_content
+
+    return argument.domain.values is None and is_content(argument)
+
+
+def _last_left(decision: Decision, argument: Argument, refused: list[Any]) -> Any:
+    """The one value that a "no" leaves, or ``None`` if there is still a choice."""
+    if argument.domain.many or argument.domain.values is None:
+        return None
+    belief = decision.beliefs.get(argument.path)
+    unwanted = (*refused, *(belief.avoided if belief else ()))
+    left = [v for v in decision.allowed.get(argument.path, argument.domain.values) if v not in unwanted]
+    return left[0] if len(left) == 1 else None
+
+
+def _fitting(argument: Argument, value: Any) -> Any:
     """An answer in the schema's own spelling."""
-    if argument is None or (argument.domain.values is None and argument.domain.type in ("string", "opaque")):
-        return [value] if argument and argument.domain.many and not isinstance(value, list) else value
+    if argument.domain.values is None and argument.domain.type in ("string", "opaque"):
+        return [value] if argument.domain.many and not isinstance(value, list) else value
     if not argument.domain.many:
         return _canonical(argument, value)
     return [_canonical(argument, element) for element in (value if isinstance(value, list) else [value])]
@@ -82,6 +119,8 @@ def final_call(
     request, final = decision._request, tool.flatten(arguments)
     proposed = tool.flatten(decision.best_guess)
     sources = {path: _source(tool, decision, path, value, proposed) for path, value in final.items()}
+    offered = {p: v for p, v in proposed.items() if p in final and decision.sources.get(p) is not Basis.USER}
+    waived = dict.fromkeys(path for path in request.skipped if path not in final)
     return Call(
         id=f"feedback-{decision.id}",
         user=request.user,
@@ -91,9 +130,7 @@ def final_call(
         session=request.session,
         context=request.context,
         sources={path: source for path, source in sources.items() if source is not Source.USER},
-        offered={
-            p: v for p, v in proposed.items() if p in final and decision.sources.get(p) is not Basis.USER
-        },
+        offered=offered | waived,
         allowed={
             path: list(values) for path, values in {**allowed, **decision.allowed}.items() if path in final
         },

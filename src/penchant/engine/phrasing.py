@@ -11,13 +11,16 @@ from penchant.errors import InvalidInput, unknown
 
 LANGUAGES = ("en", "es", "pt", "hi", "id")
 
+_BARE = re.compile(r"to|from|at|on|in|for|by|with|of|via|until|since|before|after|into|as|about", re.I)
+_OPENERS = re.compile(r"(?:not|actually|make it|let's|i'd|i'll|i (?:want|prefer|would)) ")
+
 
 def question(
     strategy: str, argument: str, options: Sequence[Any], language: str = "en", *, problem: str | None = None
 ) -> str:
     """``ask`` openly, ``confirm`` the first option or ``offer`` them all.
 
-    ``problem`` is the rule that the user's own request breaks, if that is the reason for asking.
+    A flag is always asked about plainly, so that yes means true. ``problem`` is a sentence to say first.
     """
     texts = _texts(language)
     if strategy not in ("ask", "confirm", "offer"):
@@ -26,24 +29,36 @@ def question(
         raise InvalidInput(f"To {strategy}, a question needs an option.")
     shown = [spoken(option, language) for option in (options[:1] if strategy == "confirm" else options)]
     template = str(strategy)
-    if strategy == "offer" and len(shown) == 1:
+    if options and all(isinstance(option, bool) for option in options):
+        template, argument = "whether", re.sub(r"^(?:is|has) ", "", label(argument))
+    elif strategy == "offer" and len(shown) == 1:
         template = "confirm"
     elif strategy == "ask" and 1 < len(shown) <= 8:
         template = "ask_among"
     listed = f" {texts['or']} ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
-    text: str = texts[template].format(argument=label(argument), options=listed)
-    return f"{texts['problem'].format(problem=problem.rstrip('. '))} {text}" if problem else text
+    text = _fill(texts[template], argument, options=listed)
+    return f"{problem} {text}" if problem else text
+
+
+def problem(kind: str, argument: str, detail: str, language: str = "en") -> str:
+    """Why a value cannot be used: ``against`` a reason, ``not_allowed``, past a ``limit`` or ``invalid``."""
+    return _fill(_texts(language)[kind], argument, detail=detail)
 
 
 def acknowledgement(argument: str, old: Any, new: Any, language: str = "en") -> str:
     """Say that a preference has changed from ``old`` (``None`` if unknown) and that ``new`` is used."""
     template: str = _texts(language)["update" if old is not None else "update_to"]
-    return template.format(argument=label(argument), old=spoken(old, language), new=spoken(new, language))
+    return _fill(template, argument, old=spoken(old, language), new=spoken(new, language))
 
 
 def label(path: str) -> str:
     """An argument's path as words: ``trip.cabinClass`` is "trip cabin class"."""
     return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[_.]", " ", path).lower().split()) or path
+
+
+def is_bare(path: str) -> bool:
+    """Is a name a mere preposition, which a sentence cannot use as a noun?"""
+    return _BARE.fullmatch(path.strip("_")) is not None
 
 
 def spoken(value: Any, language: str = "en") -> str:
@@ -60,8 +75,7 @@ def spoken(value: Any, language: str = "en") -> str:
 
 def polar(text: str) -> bool | None:
     """Is this a plain yes or a plain no, in any of the languages?"""
-    words = " ".join(re.sub(r"[.,;:!¡।]", " ", text.casefold().replace("’", "'")).split())
-    found = set()
+    words, found = _plain(text), set()
     while words:
         phrase = next((phrase for phrase in _polar() if f"{words} ".startswith(f"{phrase} ")), None)
         if phrase is None:
@@ -70,6 +84,33 @@ def polar(text: str) -> bool | None:
         words = words[len(phrase) + 1 :]
     found.discard(None)
     return found.pop() if len(found) == 1 else None
+
+
+def indifferent(text: str) -> bool:
+    """Is this a plain "I don't mind", in any of the languages?"""
+    return re.sub(r" (?:is fine|works|thanks|thank you)$", "", _plain(text)) in _indifferent()
+
+
+def is_sentence(text: str) -> bool:
+    """Does this read as a reply, such as "no, Lufthansa", rather than as a bare value?"""
+    first, words = re.split(r"[,;:.!।—]|\s[-–]\s", text.strip(), maxsplit=1)[0], _plain(text)
+    polite = words.rpartition(" ")[2] in _texts("en")["polite"]
+    led = polar(first) is not None or indifferent(first) or _OPENERS.match(words) is not None
+    return led or polite or words.endswith("?")
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.sub(r"[.,;:!¡।]", " ", text.casefold().replace("’", "'")).split())
+
+
+def _fill(template: str, argument: str, **values: str) -> str:
+    name = f"“{label(argument)}”" if is_bare(argument) else label(argument)
+    return re.sub(r"(?<=[.?!])\.$", "", template.format(argument=name, **values))
+
+
+@cache
+def _indifferent() -> frozenset[str]:
+    return frozenset(_plain(phrase) for texts in _all().values() for phrase in texts["indifferent"])
 
 
 @cache

@@ -42,6 +42,8 @@ class Profile:
     """The posterior of each trait that has evidence."""
     rules: tuple[Rule, ...]
     """Proposed and accepted rules, with those for everybody."""
+    expired: tuple[Rule, ...]
+    """The rules that bind no more, since their time is up."""
     stale: Mapping[str, str]
     """Why a rule, by id, no longer makes sense under today's schema."""
     skipped: Mapping[str, int]
@@ -53,6 +55,7 @@ class Profile:
             "beliefs": [belief.to_dict() for belief in self.beliefs],
             "traits": {name: dict(chances) for name, chances in self.traits.items()},
             "rules": [to_dict(rule) for rule in self.rules],
+            "expired": [to_dict(rule) for rule in self.expired],
             "stale": dict(self.stale),
             "skipped": dict(self.skipped),
         }
@@ -64,7 +67,8 @@ class Profile:
     def __repr__(self) -> str:
         traits = (f"Trait({name}: {display.chances(chances)})" for name, chances in self.traits.items())
         held = (f"Rule({rule.tool or rule.trait}: {rule.expression}; {rule.status})" for rule in self.rules)
-        return "\n  ".join([f"Profile({self.user!r})", *map(repr, self.beliefs), *traits, *held])
+        past = (f"Rule({rule.tool or rule.trait}: {rule.expression}; expired)" for rule in self.expired)
+        return "\n  ".join([f"Profile({self.user!r})", *map(repr, self.beliefs), *traits, *held, *past])
 
     def _repr_html_(self) -> str:
         return display.profile_html(self.user, self.beliefs, self.traits, self.rules)
@@ -118,9 +122,9 @@ def profile(engine: Core, user: str, at: datetime) -> Profile:
     beliefs = [
         engine._beliefs(user, known, [a], at, {})[a.path] for a in touched if engine._is_preference(a.slot)
     ]
-    held = [
-        rule for rule in (*engine._history(None).rules, *known.rules) if rule.status is not Status.RETRACTED
-    ]
+    every, now = (*engine._history(None).rules, *known.rules), engine._now()
+    standing = [rule for rule in every if rule.status is not Status.RETRACTED]
+    held = [rule for rule in standing if not rules.expired(rule, now)]
     tally = Tally(engine.tools)
     for _ in tally.through(engine._store.read(user).records):
         pass
@@ -130,6 +134,7 @@ def profile(engine: Core, user: str, at: datetime) -> Profile:
         tuple(belief for belief in beliefs if belief.evidence or belief.transfer),
         FrozenDict(_traits(model, state)),
         tuple(held),
+        tuple(rule for rule in standing if rules.expired(rule, now)),
         FrozenDict(rules.stale(engine.tools, engine._graph, held)),
         FrozenDict({**report.unknown_tools, **report.unknown_arguments, **report.unknown_values}),
     )

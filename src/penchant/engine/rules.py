@@ -68,13 +68,17 @@ def new_rule(
     return rule
 
 
+def expired(rule: Rule, now: datetime) -> bool:
+    return rule.expires is not None and rule.expires <= now
+
+
 def binding(
     catalogue: Catalogue, graph: PreferenceGraph, rules: Iterable[Rule], tool_name: str, now: datetime
 ) -> tuple[Rule, ...]:
     """Of some accepted rules, those in force on a tool, with trait rules rewritten onto its arguments."""
     found: list[Rule] = []
     for rule in rules:
-        if rule.expires is None or now < rule.expires:
+        if not expired(rule, now):
             if rule.trait is not None:
                 links = (link for link in _links(graph, rule.trait) if link.slot.tool == tool_name)
                 found += [_onto(rule, link, catalogue, graph) for link in links]
@@ -92,6 +96,10 @@ def admit(
     now: datetime,
 ) -> None:
     """Refuse a rule that would leave no way to call some tool, or of which that cannot be ruled out."""
+    if expired(new, now):
+        raise InvalidInput(
+            f"The rule {title(new)} would never bind: it expired at {new.expires:%Y-%m-%d %H:%M} UTC."
+        )
     if reason := stale(catalogue, graph, [new]).get(new.id):
         raise InvalidInput(f"The rule {title(new)} no longer fits. {reason}")
     others = [rule for rule in rules if rule.id != new.id]

@@ -44,6 +44,15 @@ class Domain:
             return self.type in ("integer", "number") or self.format == "time"
         return sum(self.position(value) is not None for value in self.values) > max(2, len(self.values) - 2)
 
+    @cached_property
+    def switch(self) -> dict[bool, Value]:
+        """The values for on and off, if those are all there is: a flag, or an enum such as yes and no."""
+        if self.many or self.type not in ("boolean", "string") or len(self.values or ()) != 2:
+            return {}
+        worded = (value for value in self.values or () if str(value).isalpha())
+        found = {_TRUTH[word]: value for value in worded if (word := str(value).casefold()) in _TRUTH}
+        return found if len(found) == 2 else {}
+
     def position(self, value: Value) -> float | None:
         """Where a value lies on the line: the number that it spells, or hours since midnight."""
         if isinstance(value, str) and ":" in value:

@@ -1,0 +1,68 @@
+"""A number means nothing without its unit, so the two are not filled independently."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from penchant.engine.belief import Belief
+from penchant.models.graph import PreferenceGraph
+from penchant.models.observations import Kind
+from penchant.tools import Argument, Slot, Tool, Value
+from penchant.tools.domain import as_number
+
+TRAITS = ("units", "currency")
+FAR = 2  # A number is far from another if it is more than this many times as large, or as small.
+
+
+class Measures(NamedTuple):
+    """The paths of a tool's units, and of the habitual open numbers that they may measure."""
+
+    units: tuple[str, ...] = ()
+    numbers: tuple[str, ...] = ()
+
+
+def measures_of(tool: Tool, graph: PreferenceGraph, is_preference: Callable[[Slot], bool]) -> Measures:
+    units, numbers = [], []
+    for path, argument in tool.arguments.items():
+        domain, link = argument.domain, graph.link(argument.slot)
+        if link is not None and link.trait.kind == "value":  # A party's size is the same in any currency.
+            if link.trait.name in TRAITS and not domain.many:
+                units.append(path)
+        elif domain.values is None and (domain.type in ("integer", "number") or not domain.typed):
+            numbers.append(path)
+    habitual = tuple(path for path in numbers if units and is_preference(tool.arguments[path].slot))
+    return Measures(tuple(units), habitual) if habitual else Measures()
+
+
+def chosen_in(unit: Any, argument: Argument, units: Belief, numbers: Belief) -> tuple[set[Value], set[Value]]:
+    """The numbers that the user has chosen in a ``unit`` of ``argument``, and those chosen only in others."""
+    domain = argument.domain
+
+    def key(value: Any) -> str | None:
+        return None if (tidy := domain.canonical(value)) is None else domain.key(tidy)
+
+    wanted, unspoken = key(unit), argument.schema.get("default")
+    pairs = set(_pairs(units, numbers))
+    same = {number for number, its in pairs if key(unspoken if its is None else its) == wanted}
+    return same, {number for number, _ in pairs} - same
+
+
+def is_far(value: Any, past: set[Value]) -> bool:
+    """Is a number far from every one of some past ones?"""
+    number, others = as_number(value), [known for old in past if (known := as_number(old)) is not None]
+    if number is None or not others:
+        return False
+    return all(abs(number - old) > (1 - 1 / FAR) * max(abs(number), abs(old)) for old in others)
+
+
+def _pairs(units: Belief, numbers: Belief) -> Iterator[tuple[Value, Any]]:
+    """Each number that was chosen, with the unit of the same call or else the one nearest in time."""
+    named = [item for item in units.evidence if item.kind != Kind.DISLIKE]
+    by_call = {item.id: item for item in named}
+    for item in numbers.evidence:
+        if item.kind == Kind.DISLIKE:
+            continue
+        # A unit that is stated later does not say what an earlier call meant.
+        fitting = (u for u in named if u.at <= item.at or u.kind != Kind.STATEMENT or u.kind == item.kind)
+        unit = by_call.get(item.id) or min(fitting, key=lambda u: abs(u.at - item.at), default=None)
+        for value in item.value if isinstance(item.value, tuple) else (item.value,):
+            yield value, None if unit is None else unit.value

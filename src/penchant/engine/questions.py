@@ -1,0 +1,64 @@
+"""A question about one argument, in words that suit its schema and its reason."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from penchant.constraints import Violation
+from penchant.constraints.verdict import SCHEMA
+from penchant.engine import phrasing
+from penchant.engine.decision import Decision, Question
+from penchant.engine.states import Strategy
+from penchant.tools import Argument, Tool
+
+MAX_LISTED = 8  # An open question names the allowed values only if there are this few.
+MAX_CAPTION = 5  # Words of a title or description that can stand in for a name.
+
+
+def pose(
+    argument: Argument,
+    strategy: Strategy,
+    options: tuple[Any, ...],
+    language: str,
+    refused: tuple[Violation, Any] | None = None,
+) -> Question:
+    """``refused`` is the violation by the user's own value, and that value, if that is why they are asked."""
+    name = _name(argument)
+    listed: Sequence[Any] = options if strategy is not Strategy.ASK or len(options) <= MAX_LISTED else ()
+    if argument.domain.switch:
+        listed = (False, True)
+    problem = refused and _problem(argument.path, name, *refused, language)
+    text = phrasing.question(strategy.value, name, listed, language, problem=problem)
+    return Question(argument.path, strategy, options, text)
+
+
+def restated(tool: Tool, decision: Decision, question: Question, language: str) -> str:
+    """A decision's question in any language."""
+    path, values = question.argument, tool.flatten(decision.arguments)
+    refused = next(
+        ((v, values[path]) for v in decision.violations if path in v.arguments and path in values), None
+    )
+    return pose(tool.argument(path), question.strategy, question.options, language, refused).text
+
+
+def _name(argument: Argument) -> str:
+    """The path, unless it is a word such as "to" and the schema has a short caption for it."""
+    if phrasing.is_bare(argument.path):
+        for caption in (argument.schema.get("title"), argument.description):
+            words = str(caption or "").strip().rstrip(".")
+            short = re.fullmatch(r"[\w' -]+", words) and len(words.split()) <= MAX_CAPTION
+            if short and not phrasing.is_bare(words):
+                return words
+    return argument.path
+
+
+def _problem(path: str, name: str, violation: Violation, value: Any, language: str) -> str:
+    if violation.reason:
+        return phrasing.problem("against", name, violation.reason.rstrip(".!?। "), language)
+    value = phrasing.spoken(value, language)
+    value = value if len(value) <= 60 else value[:59] + "…"
+    if violation.rule == SCHEMA:
+        return phrasing.problem("invalid", name, value, language)
+    text = phrasing.problem("not_allowed", name, value, language)
+    bound = re.fullmatch(rf"{re.escape(path)}\s*[<>]=?\s*(-?\d+(?:\.\d+)?)", violation.rule)
+    return f"{text} {phrasing.problem('limit', name, bound[1], language)}" if bound else text
