@@ -136,6 +136,26 @@ def test_other_column_names(read):
         read(text, columns={"user": "customer", "tool": "action"})
 
 
+def test_only_a_row_s_own_tool_can_claim_a_column_that_looks_like_its_time(tmp_path):
+    def read(rows, **options):
+        (tmp_path / "log").write_text("user,date,tool\n" + rows)
+        return [record.arguments for record in read_log(tmp_path / "log", tools, **options)]
+
+    hotel = {"name": "book_hotel", "parameters": {"properties": {"date": {"type": "string"}}}}
+    tools = load_tools([hotel, {"name": "book_flight", "parameters": {"properties": ARGUMENTS}}])
+    assert read("ana,2026-01-01,book_hotel\nana,NULL,book_flight") == [{"date": "2026-01-01"}, {}]
+    with pytest.raises(InvalidInput, match=r"line 3: 'at' is missing.*--column at=date"):
+        read("ana,2026-01-01,book_hotel\nana,2026-01-01,book_flight")
+    assert read("ana,soon,book_flight", columns={"arguments.date": "date"}) == [{"date": "soon"}]
+
+
+@pytest.mark.parametrize("name", ["Seat Row", "seat_row", "seatRow", "Seat / Row", "seat[row]"])
+def test_a_nested_argument_matches_in_any_spelling(read, name):
+    call = {"user": "ana", "tool": "book_flight"}
+    for text in (f"user,tool,{name}\nana,book_flight,7", json.dumps(call | {"arguments": {name: 7}})):
+        assert read(text)[0].arguments == {"seat": {"row": 7}}
+
+
 def dated(*dates):
     return "user,at,tool\n" + "".join(f"ana,{date},book_flight\n" for date in dates)
 

@@ -4,12 +4,13 @@ import ast
 import json
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from penchant.errors import InvalidInput, brief
 from penchant.evidence.validate import MAX_SIZE
 from penchant.tools import Domain
+from penchant.tools.domain import fold
 
 _VOID = {"NULL", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"}  # Even in free text.
 _MISSING = {"none", "n/a", "na", "-", *map(str.casefold, _VOID)}
@@ -21,6 +22,7 @@ _TRUTH = {
     **dict.fromkeys(["y", "t", "on", "wahr", "vrai", "verdadero", "1.0"], True),
     **dict.fromkeys(["n", "f", "off", "falsch", "faux", "falso", "0.0"], False),
 }
+_FLAG = Domain("boolean", (False, True))
 
 
 def is_missing(text: str) -> bool:
@@ -59,6 +61,20 @@ def typed(text: str, domain: Domain | None, decimal_comma: Callable[[str], bool]
     )
     values = [_scalar(part.strip(), domain, decimal_comma) for part in parts if part.strip()]
     return [value for value in values if value is not None] or None
+
+
+def gist(value: Any) -> list[str]:
+    """What is left of a cell's value whichever schema typed it, or none."""
+    if isinstance(value, Mapping | list):
+        items = value.values() if isinstance(value, Mapping) else value
+        return [word for item in items for word in gist(item)]
+    if value is None or is_missing(text := str(value).strip()):
+        return []
+    if isinstance(truth := _FLAG.canonical(_TRUTH.get(text.casefold(), text)), bool):
+        return [str(int(truth))]
+    if numbers := [number for number in _readings(text) if number is not None]:
+        return [fold(numbers[0])]
+    return [fold(part).removesuffix(".") for part in re.split(r"[|;,\n]", text) if part.strip()]
 
 
 def shows_decimal_comma(text: str) -> bool | None:

@@ -1,7 +1,7 @@
 """Which column of a log holds what."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from penchant.errors import InvalidInput, brief, unknown
@@ -26,6 +26,7 @@ class Layout(NamedTuple):
     arguments: dict[str, str]
     context: dict[str, str]
     others: dict[str, str]  # Arguments too, unless a column holds all the arguments.
+    times: list[str]  # With no column for the time, those of the others that are named like one.
 
 
 def loose(name: str) -> str:
@@ -33,12 +34,10 @@ def loose(name: str) -> str:
     return "".join(name.casefold().split()).replace("_", "").replace("-", "")
 
 
-def layout_of(
-    names: Sequence[str], columns: Mapping[str, str], arguments: Container[str], table: bool
-) -> Layout:
-    """``columns`` maps a field or an argument to its column. ``arguments`` holds the tools' loose names."""
+def layout_of(names: Sequence[str], columns: Mapping[str, str], table: bool) -> Layout:
+    """``columns`` maps a field or an argument to its column."""
     free = [name for name in names if name]
-    layout = Layout({}, {}, {}, {})
+    layout = Layout({}, {}, {}, {}, [])
 
     def take(wanted: str) -> str | None:
         found = [name for name in free if loose(name) == loose(wanted)]
@@ -66,13 +65,18 @@ def layout_of(
             found = ", ".join(brief(name, 30) for name in names[:12]) or "none"
             raise InvalidInput(f"{field!r} is missing. The columns: {found}. {_advice(field, 'NAME')}")
     if "at" not in layout.fields:
-        # Dating old history today would let it override last week.
-        for name in layout.others:
-            if _TIME.search(loose(name)) and loose(name) not in arguments:
-                raise InvalidInput(f"'at' is missing. {_advice('at', name)}")
+        layout.times.extend(name for name in layout.others if _TIME.search(loose(name)))
     if not (table or "arguments" in layout.fields or layout.arguments or layout.others):
         raise InvalidInput("'arguments' is missing.")
     return layout
+
+
+def missing_time(column: str) -> InvalidInput:
+    """Dating old history today would let it override last week."""
+    return InvalidInput(
+        f"'at' is missing. {_advice('at', column)} "
+        f"If {brief(column)} is not the time of the call, pass --column arguments.{column}={column}."
+    )
 
 
 def _place(layout: Layout, meaning: str, column: str) -> None:

@@ -29,18 +29,20 @@ def read_log(
     columns: Mapping[str, str] | None = None,
     day_first: bool | None = None,
     on_progress: Callable[[int], object] | None = None,
+    on_undated: Callable[[], object] = lambda: None,
 ) -> Iterator[Record]:
     """The records of a file (JSON Lines, a JSON array or CSV, gzipped or not) or of an iterable of dicts.
 
     ``columns`` maps a field or an argument to the column that holds it: ``{"user": "customer"}``.
     ``day_first`` says how to read 01/02/2026 where no other row shows it. ``on_progress`` gets the number of
-    records read so far. A bad row raises ``InvalidInput`` that names its line.
+    records read so far, and ``on_undated`` is called for each row that has no time and is dated now.
+    A bad row raises ``InvalidInput`` that names its line.
     """
     columns = {} if columns is None else columns
     if not isinstance(columns, Mapping) or not all(isinstance(n, str) for n in (*columns, *columns.values())):
         raise InvalidInput("columns must map fields to the names of columns, as in {'user': 'customer'}.")
     conventions = Conventions(day_first)
-    reader = RowReader(catalogue or Catalogue(()), columns, conventions)
+    reader = RowReader(catalogue or Catalogue(()), columns, conventions, on_undated)
     if isinstance(source, str | os.PathLike):
         rows, place = _file_rows(source, reader), f"{os.fspath(source)}, line"
     elif isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):

@@ -1,5 +1,6 @@
 """One row of a log as a ``Call``."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
@@ -10,7 +11,7 @@ from penchant.errors import InvalidInput, brief
 from penchant.evidence import cells, validate
 from penchant.evidence.conventions import Conventions
 from penchant.evidence.dates import parse_time
-from penchant.evidence.layout import Layout, layout_of, loose
+from penchant.evidence.layout import Layout, layout_of, loose, missing_time
 from penchant.evidence.records import Call, Source, digest
 from penchant.evidence.tables import MAX_COLUMNS, Cells
 from penchant.tools import Catalogue, Domain, Tool, Value
@@ -44,11 +45,17 @@ def call_record(
 class RowReader:
     """Reads the rows of one log, in order."""
 
-    def __init__(self, catalogue: Catalogue, columns: Mapping[str, str], conventions: Conventions) -> None:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        columns: Mapping[str, str],
+        conventions: Conventions,
+        on_undated: Callable[[], object],
+    ) -> None:
+        self._on_undated = on_undated
         self._catalogue, self._columns, self._conventions = catalogue, columns, conventions
         self._tool_name = _matcher(list(catalogue))
         self._argument_names: dict[str, Callable[[str], str]] = {}
-        self._known = {loose(argument.path) for argument in catalogue.arguments()}
         self._layout = lru_cache(maxsize=256)(self._find_layout)
         self._seen: dict[int, int] = {}
         self._clock = datetime.now(UTC)
@@ -67,6 +74,8 @@ class RowReader:
                 row[layout.fields["at"]], partial(self._conventions.day_first, layout.fields["at"])
             )
         else:
+            self._check_undated(row, layout, tool)
+            self._on_undated()
             at = self._clock = self._clock + timedelta(microseconds=1)  # Row order is time order.
         context = _mapping(given.get("context"), "context")
         context |= {key: v for key, c in layout.context.items() if (v := self._value(row, c)) is not None}
@@ -89,14 +98,25 @@ class RowReader:
             raise InvalidInput(f"the record has more fields than the limit of {MAX_COLUMNS:,}.")
         if not all(isinstance(name, str) for name in names):
             raise InvalidInput(f"a record's names must be strings: {brief(names)}.")
-        return layout_of(names, self._columns, self._known, table)
+        return layout_of(names, self._columns, table)
+
+    def _check_undated(self, row: Mapping[str, Any], layout: Layout, tool: Tool | None) -> None:
+        """A column that is named like a time must be an argument of this row's own tool, or blank."""
+        for column in layout.times:
+            blank = _field("at", row[column], table=True) is None
+            if not (blank or (tool and self._spelling(tool)(column) in tool.arguments)):
+                raise missing_time(column)
 
     def _arguments(self, row: Mapping[str, Any], layout: Layout, whole: Any, tool: Tool | None) -> Any:
         arguments = _mapping(whole, "arguments")
         spelling = self._spelling(tool) if tool else str
         if tool and not arguments.keys() <= tool.arguments.keys():
             respelt = {spelling(key) if isinstance(key, str) else key: v for key, v in arguments.items()}
-            arguments = respelt if len(respelt) == len(arguments) else arguments
+            if len(respelt) == len(arguments):
+                dotted = any("." in str(key) for key in respelt.keys() - arguments.keys())
+                arguments = (
+                    tool.nest(tool.flatten(validate.mapping(respelt, "arguments"))) if dotted else respelt
+                )
         spread = {}
         for written, column in (layout.others | layout.arguments).items():
             argument = tool.arguments.get(spelling(written)) if tool else None
@@ -131,21 +151,39 @@ class RowReader:
 
     def _id(self, call: Call, dated: bool) -> str:
         """The same for the same call in any spelling or format. Repeats within one log are numbered."""
-        at = call.at.isoformat() if dated else None
-        what = _essence(call.arguments), _essence(call.context)
-        content = digest(call.user, call.session, at, loose(call.tool), call.source.value, *what)
+        content = content_id(call, dated)
         key = int(content, 16)
         repeats = self._seen[key] = self._seen.get(key, 0) + 1
         return content if repeats == 1 else f"{content}-{repeats}"
 
 
+def content_id(call: Call, dated: bool) -> str:
+    at = call.at.isoformat() if dated else None
+    what = _essence(call.arguments), _essence(call.context)
+    return digest(call.user, call.session, at, loose(call.tool), call.source.value, *what)
+
+
 def _matcher(names: list[str]) -> Callable[[str], str]:
     """Gives the schema's spelling of a name, if exactly one of its names is loosely the same."""
-    spellings: dict[str, set[str]] = {}
-    for name in names:
-        spellings.setdefault(loose(name), set()).add(name)
-    single = {key: found.pop() for key, found in spellings.items() if len(found) == 1}
-    return lambda name: single.get(loose(name), name) if len(name) <= validate.MAX_NAME else name
+
+    def single(key: Callable[[str], str]) -> dict[str, str]:
+        spellings: dict[str, set[str]] = {}
+        for name in names:
+            spellings.setdefault(key(name), set()).add(name)
+        return {same: found.pop() for same, found in spellings.items() if same and len(found) == 1}
+
+    def spelling(name: str) -> str:
+        if len(name) > validate.MAX_NAME:
+            return name
+        return close.get(loose(name)) or rough.get(_unpunctuated(name), name)
+
+    close, rough = single(loose), single(_unpunctuated)
+    return spelling
+
+
+def _unpunctuated(name: str) -> str:
+    """``Seat Side``, ``seat/side`` and ``seat[side]`` are all ``seat.side``."""
+    return re.sub(r"[./:>()\[\]]", "", loose(name))
 
 
 def _field(field: str, value: Any, table: bool) -> Any:
