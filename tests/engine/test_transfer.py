@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -37,6 +39,10 @@ def test_the_report_counts_what_the_schema_lacks_and_all_of_it_is_kept():
         "unknown_tools": {"book_boat": 1},
         "unknown_arguments": {"book_flight.pet": 1},
         "unknown_values": {"book_flight.cabin='first'": 2, "book_flight.extras='spa'": 1},
+        "undated": 0,
+        "future": 0,
+        "replaced": 0,
+        "conflicts": [],
     }
     assert [item["arguments"] for item in engine.export("ana")] == [r["arguments"] for r in log[:2]]
     assert engine.import_log(log).added == 0
@@ -82,3 +88,31 @@ def test_export_and_import_lose_nothing(origin, destination, tmp_path):
         new.import_log(tmp_path / "export.json")
         assert everything(new) == before
         assert old.import_log(tmp_path / "export.json").added == 0
+
+
+def test_rows_without_a_time_or_in_the_future_are_counted():
+    undated = [{"user": "ana", "tool": "book_flight", "cabin": "economy"}] * 3
+    report = Engine(TOOLS).import_log([*undated, row(), row() | {"at": "2962-01-01"}])
+    assert (report.undated, report.future) == (3, 1)
+
+
+@pytest.mark.parametrize(("mine", "theirs"), [("ana", "ana"), (None, "ana"), ("ana", None), (None, None)])
+def test_a_conflicting_rule_is_imported_and_reported(mine, theirs):
+    here, there = Engine(TOOLS), Engine(TOOLS)
+    here.require("bo", "book_flight", "passengers <= 3")
+    kept = here.require(mine, "book_flight", "max_price >= 100")
+    new = there.require(theirs, "book_flight", "max_price <= 5")
+    there.require(theirs, "book_flight", "passengers <= 2")
+    report = here.import_log(there.export(theirs))
+    (conflict,) = report.conflicts
+    assert report.added == 2
+    assert all(part in conflict for part in (kept, new, "max_price <= 5", mine or theirs or "everybody"))
+    here.retract(mine, kept)
+    assert not here.import_log(there.export(theirs)).conflicts
+
+
+def test_an_import_without_rules_loads_no_solver():
+    code = (
+        f"import penchant, sys; penchant.Engine({TOOLS}).import_log([{row()}]); sys.exit('z3' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

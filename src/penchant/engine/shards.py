@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from penchant.engine.rereading import Rereading
 from penchant.engine.transfer import ImportReport, Tally
 from penchant.errors import InvalidInput
 from penchant.evidence import Record, validate
@@ -59,10 +60,14 @@ def bulk_import(
     """
     catalogue, target = load_tools(tools), _shared(store)
     tally = Tally(catalogue)
-    logs = _by_user(tally.through(read_log(log, catalogue, columns=columns, day_first=day_first)))
+    with closing(open_store(target)) as opened:
+        records = tally.read(log, columns=columns, day_first=day_first)
+        logs = _by_user(Rereading(opened, catalogue, columns).through(records))
     # Rules for everybody go first, so that no user is ever there without them.
     added = _write(target, [logs.pop(None, [])])
-    return tally.report(added + sum(_map_shards(partial(_write, target), list(logs.values()), client)))
+    added += sum(_map_shards(partial(_write, target), list(logs.values()), client))
+    with closing(open_store(target)) as opened:
+        return tally.report(added, conflicts=tally.conflicts(opened))
 
 
 def replay(
