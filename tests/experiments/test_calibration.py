@@ -201,3 +201,23 @@ def test_a_slice_of_grocery(data):
     report = calibration.run(folder / "tools.json", rows, ablations=False)
     assert figure(report, "Penchant") < figure(report, "last value")
     assert report["First use"]["brand"]["counts, flat prior"].value == pytest.approx(math.log(2))
+
+
+def test_what_the_tools_lack_is_reported_with_near_names():
+    strange = [
+        row("u0", 9, "fligt_book", cabin="economy"),
+        row("u0", 9, "book_flight", cabn="x", cabin="econmy"),
+    ]
+    report = run([*log(), *strange])
+    near = {
+        name: (cells["times"], cells["near"].split()[0]) for name, cells in report["Skipped"].rows.items()
+    }
+    assert near == {
+        "fligt_book": (1, "book_flight"),
+        "book_flight.cabn": (1, "cabin"),
+        "book_flight.cabin='econmy'": (1, "economy"),
+    }
+    assert "skipped: 3" in report.summary
+    assert "Skipped" not in [table.title for table in run(log()).tables]
+    with pytest.raises(InvalidInput, match=r"fligt_book .did you mean book_flight"):
+        run(strange[:1])

@@ -1,7 +1,6 @@
 """Are the probabilities right? Each session of a log is predicted, then scored, then learned."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,23 +11,22 @@ from penchant.engine.history import timeline
 from penchant.engine.policy import Policy
 from penchant.engine.shards import map_users
 from penchant.errors import InvalidInput, brief, optional
-from penchant.evidence import Record
-from penchant.evidence.logs import Log, read_log
+from penchant.evidence.logs import Log
 from penchant.experiments.calibration.baselines import fit_populations
 from penchant.experiments.calibration.choices import choices
 from penchant.experiments.calibration.figures import Figures
+from penchant.experiments.calibration.reading import Logs, Reader
 from penchant.experiments.calibration.replay import PENCHANT, Replay, Variant, ablated, own_choices
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Report
 from penchant.experiments.resume import Checkpoints, Progress, digest, stage
 from penchant.experiments.settings import described, named, policy_or_default, whole
 from penchant.models.prior import Prior
-from penchant.tools import Catalogue, load_tools
+from penchant.tools import load_tools
 
 __all__ = ["run"]
 
 BATCH = 16  # Users per thread of a cluster between two checkpoints.
-Logs = Mapping[str, list[Record]]
 
 
 def run(
@@ -36,6 +34,8 @@ def run(
     test: Log,
     *,
     train: Log | None = None,
+    columns: Mapping[str, str] | None = None,
+    day_first: bool | None = None,
     prior: Prior | str | os.PathLike[str] | None = None,
     policy: Policy | None = None,
     ablations: bool = True,
@@ -51,6 +51,8 @@ def run(
         tools: The tool definitions.
         test: The log to score.
         train: Other users' log, to fit the prior and the baselines on.
+        columns: The column that holds a field or an argument, in both logs.
+        day_first: How to read 01/02/2026 where no other row shows it.
         prior: A prior that was fitted before. With train, only the baselines are fitted.
         policy: The thresholds to report on.
         ablations: Also score the model with no transfer, no change detection and no prior.
@@ -62,7 +64,8 @@ def run(
     given = Prior.load(prior) if isinstance(prior, str | os.PathLike) else prior
     if not isinstance(given, Prior | None):
         raise InvalidInput(f"prior must be a Prior or the path of one, not {brief(prior)}.")
-    logs, training = _by_user(catalogue, test), None if train is None else _by_user(catalogue, train)
+    reader = Reader(catalogue, columns=columns, day_first=day_first)
+    logs, training = reader.by_user(test), None if train is None else reader.by_user(train)
     fits = (1 + ablations) * (training is not None and prior is None)
     total = len(logs) * (1 + fits)  # A fit takes about as long as the scoring.
 
@@ -94,6 +97,7 @@ def run(
         raise InvalidInput(
             "The test log holds no choice to score: no call by a user sets an argument that these tools "
             "have and that counts as a preference. Policy(fill=[...]) makes an argument one."
+            + reader.skipped()
         )
     settings = {
         "tools": named(tools),
@@ -107,19 +111,12 @@ def run(
     return Report(
         "calibration",
         settings,
-        figures.tables(),
+        [*figures.tables(), *reader.tables()],
         figures.charts(),
-        list(_notes(replay, logs, training)),
-        f"{figures.scored:,} choices by {len(logs):,} users, each predicted before its session was seen.",
+        [*reader.notes(), *_notes(replay, logs, training)],
+        f"{figures.scored:,} choices by {len(logs):,} users, each predicted before its session was seen."
+        + reader.skipped(),
     ).save(out)
-
-
-def _by_user(catalogue: Catalogue, log: Log) -> Logs:
-    logs: dict[str, dict[str, Record]] = defaultdict(dict)
-    for record in read_log(log, catalogue):
-        if record.user is not None:
-            logs[record.user].setdefault(record.id, record)
-    return {user: list(logs[user].values()) for user in sorted(logs)}
 
 
 @contextmanager
