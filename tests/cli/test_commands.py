@@ -8,7 +8,7 @@ from pathlib import Path
 import networkx as nx
 import pytest
 
-from penchant import Decision, Edge, Engine, Prior, Verdict
+from penchant import Decision, Edge, Engine, InvalidInput, Prior, Verdict
 from penchant.cli import inputs
 from penchant.engine.edges import load_edges, save_edges
 from penchant.tools import load_tools
@@ -30,6 +30,22 @@ def test_import_maps_columns_and_reports_what_the_schema_lacks(penchant):
     assert "--day-first" in penchant("import", "log.csv", "--column", "user=kunde", status=2).err
     assert "steerage" in penchant("import", "log.csv", "--column", "user=kunde", "--month-first").out
     assert penchant("export", "bo").json[0]["at"].startswith("2026-01-02")
+
+
+def test_import_says_what_it_dated_now_and_takes_a_correction(penchant):
+    Path("log.csv").write_text("user,booked,tool,cabin\nbo,2962-01-01,book_flight,economy\n")
+    assert "dated now" in penchant("import", "log.csv").out
+    assert "--replace" in penchant("import", "log.csv", "--column", "at=booked", status=2).err
+    said = penchant("import", "log.csv", "--column", "at=booked", "--replace").out
+    assert all(words in said for words in ("1 new", "Retracted 1", "1 record dated in the future"))
+    assert "in the future" in penchant("show", "bo").out
+
+
+def test_import_reports_conflicting_rules(penchant):
+    penchant("require", "ana", "book_flight", "max_price >= 100")
+    penchant("require", "ana", "book_flight", "max_price <= 5", "--store", "other.db")
+    Path("rules.json").write_text(penchant("export", "ana", "--store", "other.db").out)
+    assert "Rules conflict" in penchant("import", "rules.json").out
 
 
 def test_a_long_import_shows_progress_apart_from_its_result(penchant):
@@ -82,6 +98,22 @@ def test_pairs_take_the_schema_s_types():
     expected = {"n": 2, "tags": ["7"], "address": {"zip": "1234", "city": "null"}, "other": True}
     assert inputs.mapping(words, "ARGUMENTS", tool) == expected
     assert inputs.mapping(['tags=["a","b"]'], "ARGUMENTS", tool) == {"tags": ["a", "b"]}
+
+
+def test_pairs_are_read_as_cells_are():
+    properties = {
+        "extras": {"type": "array", "items": {"enum": ["vanilla", "cream"]}},
+        "sizes": {"type": "array", "items": {"type": "integer"}},
+        "decaf": {"type": "boolean"},
+        "price": {"type": "number"},
+    }
+    tool = load_tools([{"name": "brew", "parameters": {"properties": properties}}])["brew"]
+    words = ["extras=Vanilla,cream", "sizes=1|2", "decaf=yes", "price=€1,234.50"]
+    expected = {"extras": ["vanilla", "cream"], "sizes": [1, 2], "decaf": True, "price": 1234.5}
+    assert inputs.mapping(words, "ARGUMENTS", tool) == expected
+    assert inputs.mapping(["decaf=n/a", "price=null"], "ARGUMENTS", tool) == {"decaf": "n/a", "price": None}
+    with pytest.raises(InvalidInput, match="ambiguous"):
+        inputs.mapping(["price=1,234"], "ARGUMENTS", tool)
 
 
 def test_settings_reach_the_engine(penchant):
@@ -192,3 +224,16 @@ def test_calibration_prints_the_report_that_it_saves(penchant, panel, monkeypatc
     assert re.search(r"^Penchant( +\d\.\d+){3}", printed, re.MULTILINE)
     assert all(label in printed for label in report["tables"][0]["rows"])
     assert "calibration" in penchant("experiment").out
+
+
+def test_calibration_and_fit_read_a_log_as_import_does(penchant, panel, capsys):
+    text = Path(panel).read_text().replace("user", "customer", 1)
+    Path(panel).write_text(re.sub(r"2026-01-(\d\d)", r"\1/01/2026", text))
+    reading = ("--column", "user=customer", "--day-first")
+    words = ("experiment", "calibration", "--test", panel, "--no-ablations", "--json")
+    assert penchant(*words, *reading).json["settings"]["users"] == 12
+    assert "--day-first" in penchant(*words, *reading[:2], status=2).err
+    assert penchant("fit", panel, "--steps", "20", *reading, "--json").json["slots"]
+    with pytest.raises(SystemExit):
+        penchant("experiment", "calibration", "--help")
+    assert not re.search("--no-transfer|--edges|--store", capsys.readouterr().out)

@@ -11,6 +11,7 @@ from penchant.cli.parsing import Parser, at_flag, context_flag
 from penchant.cli.terminal import Terminal
 from penchant.engine.decision import Decision
 from penchant.engine.engine import Engine
+from penchant.engine.phrasing import polar
 from penchant.errors import InvalidInput, unknown
 from penchant.tools import Catalogue, Tool
 
@@ -59,13 +60,18 @@ def answer(options: Namespace, terminal: Terminal) -> None:
     tools, target = inputs.catalogue(options), _target(options)
     asked = Decision.from_json(json.dumps(inputs.document(options.decision, "DECISION"), default=str))
     tool, value = tools.tool(asked.tool), options.value
-    if asked.question is not None and value is not None:
+    if asked.question is not None and value is not None and not _is_reply(value):
         argument = tool.arguments.get(asked.question.argument)
         value = inputs.value(value, argument)
-        if isinstance(value, list) and not options.value.startswith("["):
-            [value] = value  # The engine takes one element for an array, and it may be a yes or a no.
+        if isinstance(value, list) and len(value) == 1 and not options.value.startswith("["):
+            [value] = value  # The engine takes one element for an array.
     with inputs.engine(options, tools) as engine:
         _report(terminal, tool, engine.answer(asked, value), target)
+
+
+def _is_reply(text: str) -> bool:
+    """A yes or a no is the engine's to read: to a confirmation, it is about the value that was offered."""
+    return text not in ("true", "false") and polar(text) is not None
 
 
 def check_flags(parser: Parser) -> None:

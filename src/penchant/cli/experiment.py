@@ -8,7 +8,7 @@ from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
 
 from penchant.cli import inputs, views
-from penchant.cli.parsing import Parser, out_flag
+from penchant.cli.parsing import Parser, out_flag, reading_flags
 from penchant.cli.terminal import Styled, Terminal
 from penchant.errors import InvalidInput
 
@@ -17,11 +17,13 @@ if TYPE_CHECKING:
 
 _PYTHON_ONLY = ("client", "on_progress")
 _SHARED = ("tools", "prior", "edges", "policy")
+_READING = ("columns", "day_first")
 
 
 def flags(parser: Parser) -> None:
     parser.usage = "penchant experiment [NAME [OPTION...]]"
     parser.epilog = "`penchant experiment NAME --help` lists an experiment's own options."
+    parser.hide("store", "no_transfer")
     parser.add_argument("name", nargs="?", metavar="NAME", help="without it, the experiments are listed")
     parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
 
@@ -53,10 +55,14 @@ def parser_for(name: str, experiment: Callable[..., object]) -> Parser:
     about = {"seed": "The same seed gives the same report."}
     about |= {entry.arg_name: entry.description or "" for entry in described.params}
     parser = Parser(f"penchant experiment {name}", described.short_description or "")
-    for key, parameter in inspect.signature(experiment).parameters.items():
+    parameters = inspect.signature(experiment).parameters
+    parser.hide("store", "no_transfer", *(key for key in _SHARED if key not in parameters))
+    if "columns" in parameters:
+        reading_flags(parser)
+    for key, parameter in parameters.items():
         if key == "out":
             out_flag(parser, "Keep checkpoints and the report here, and resume.", metavar="FOLDER")
-        elif key not in (*_PYTHON_ONLY, *_SHARED):
+        elif key not in (*_PYTHON_ONLY, *_SHARED, *_READING):
             needed = parameter.default is parameter.empty
             default = "" if needed or parameter.default is None else f" Default: {_typed(parameter.default)}."
             parser.add_argument(
@@ -106,6 +112,8 @@ def _keywords(name: str, experiment: Callable[..., object], chosen: Namespace) -
     for key in parameters.keys() & _SHARED:
         if parameters[key].default is inspect.Parameter.empty:
             keywords[key] = inputs.required(chosen, key)
+    if "columns" in parameters:
+        keywords |= inputs.log_options(chosen)
     if "policy" in keywords:
         keywords["policy"] = inputs.policy(chosen)
     return keywords

@@ -13,6 +13,7 @@ from typing import Any
 from penchant.engine.engine import Engine
 from penchant.engine.policy import Policy
 from penchant.errors import InvalidInput, StoreError, brief, unknown
+from penchant.evidence import cells
 from penchant.stores import Store, open_store
 from penchant.tools import Argument, Catalogue, Tool, load_tools
 from penchant.tools.documents import read_documents
@@ -140,20 +141,26 @@ def mapping(words: Iterable[str] | None, what: str, tool: Tool | None = None) ->
 
 
 def value(text: str, argument: Argument | None = None) -> Any:
-    """JSON where it reads as JSON, unless the argument takes a string: a postcode is not a number."""
+    """JSON, or else what the text would be in a CSV cell. A postcode is not a number."""
     domain = argument and argument.domain
-    if (
-        domain
-        and domain.typed
-        and domain.type == "string"
-        and not text.startswith("[" if domain.many else ())
-    ):
-        return [text] if domain.many else text
-    try:
-        found = json.loads(text, parse_constant=str)
-    except (ValueError, RecursionError):
-        found = text
+    known = domain if domain and domain.type != "opaque" and (domain.typed or domain.many) else None
+    if known and known.typed and known.type == "string" and not (known.many and text.startswith("[")):
+        found: Any = text
+    else:
+        try:
+            found = json.loads(text, parse_constant=str)
+        except (ValueError, RecursionError):
+            found = text
+    # A cell's word for nothing stays as it was typed, so that a check does not pass over it.
+    if known and found == text and (cell := cells.typed(text, known, _decimal_comma)) is not None:
+        found = cell
     return [found] if domain and domain.many and not isinstance(found, list) else found
+
+
+def _decimal_comma(text: str) -> bool:
+    if "," in text:
+        raise InvalidInput(f"{brief(text)} is ambiguous: its comma could separate decimals or thousands.")
+    return False
 
 
 def _overlaid(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:

@@ -12,27 +12,41 @@ from penchant.cli.parsing import Parser, log_flags, owner_flags
 from penchant.cli.terminal import Terminal
 from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput, brief
+from penchant.tools import Catalogue
 
 if TYPE_CHECKING:
     from penchant.engine.transfer import ImportReport
 
 LONG = 1000  # Records, or users, from which progress is worth showing.
 
-import_flags = log_flags
+
+def import_flags(parser: Parser) -> None:
+    log_flags(parser)
+    parser.add_argument(
+        "--replace", action="store_true", help="retract rows that were read with other columns"
+    )
 
 
 def import_log(options: Namespace, terminal: Terminal) -> None:
     """Store a log of calls, or an export: all of it or nothing."""
+    from penchant.engine import transfer
+
     tools = inputs.catalogue(options) if inputs.setting(options, "tools") else None
     log, reading = inputs.source(options.log), inputs.log_options(options)
     if not os.path.exists(os.path.expanduser(log)):  # Before a store is created for it.
         raise InvalidInput(f"There is no such file as {brief(log, 300)}.")
     with (
         inputs.store(options, create=True) as store,
-        Engine([] if tools is None else tools, store=store, transfer=False) as engine,
         terminal.progress("Importing") as show,
     ):
-        report = engine.import_log(log, **reading, on_progress=lambda n: n < LONG or show(f"{n:,} records"))
+        report = transfer.import_log(
+            store,
+            Catalogue(()) if tools is None else tools,
+            log,
+            **reading,
+            replace=options.replace,
+            on_progress=lambda n: n < LONG or show(f"{n:,} records"),
+        )
     if tools is None:
         terminal.note("warning: there is no --tools, so nothing was compared with a schema.")
         report = replace(report, unknown_tools={})
@@ -42,6 +56,16 @@ def import_log(options: Namespace, terminal: Terminal) -> None:
 def _imported(terminal: Terminal, report: "ImportReport") -> None:
     read = f"Read {views.counted(report.read, 'record')} of {views.counted(report.users, 'user')}"
     terminal.say(f"{read}: {report.added:,} new, {report.read - report.added:,} already stored.")
+    if report.replaced:
+        terminal.say(f"Retracted {views.counted(report.replaced, 'earlier reading')} of these rows.")
+    if report.undated:
+        terminal.say(
+            f"{views.counted(report.undated, 'row')} had no time. New ones were dated now, with the last as "
+            "the newest. If a column holds the time, import again with --column at=NAME --replace."
+        )
+    views.future(terminal, report.future)
+    for conflict in report.conflicts:
+        terminal.say(f"Rules conflict. {conflict} `penchant retract` undoes one.")
     views.skipped(terminal, {**report.unknown_tools, **report.unknown_arguments, **report.unknown_values})
 
 

@@ -28,6 +28,12 @@ class Parser(argparse.ArgumentParser):
     def flags(self) -> list[str]:
         return [flag for action in self._actions for flag in action.option_strings]
 
+    def hide(self, *names: str) -> None:
+        """Leave shared options that do not apply out of the help."""
+        for action in self._actions:
+            if action.dest in names:
+                action.help = argparse.SUPPRESS
+
     def parse(
         self, words: Sequence[str], known: Namespace | None = None, *, in_order: bool = True
     ) -> Namespace:
@@ -62,6 +68,10 @@ class Command(NamedTuple):
 
 def log_flags(parser: Parser) -> None:
     parser.add_argument("log", metavar="LOG", help="JSON Lines, JSON or CSV, gzipped or not; - for stdin")
+    reading_flags(parser)
+
+
+def reading_flags(parser: Parser) -> None:
     parser.add_argument(
         "--column", action="append", metavar="FIELD=NAME", help="the column that holds a field or an argument"
     )

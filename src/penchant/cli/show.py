@@ -1,6 +1,7 @@
 """``show``: what is believed about a user."""
 
 from argparse import Namespace
+from datetime import UTC, datetime
 from difflib import get_close_matches
 from itertools import islice
 
@@ -8,7 +9,9 @@ from penchant.cli import inputs, views
 from penchant.cli.parsing import Parser, at_flag, context_flag
 from penchant.cli.terminal import Terminal
 from penchant.engine.engine import Engine
+from penchant.engine.history import current
 from penchant.errors import InvalidInput, brief
+from penchant.evidence import Call, Statement, Status
 from penchant.stores import Store
 
 MAX_COMPARED = 5000  # Names of users among which a near one is sought.
@@ -36,6 +39,8 @@ def run(options: Namespace, terminal: Terminal) -> None:
             profile = engine.profile(user, at=options.at)
             if not (profile.beliefs or profile.traits or terminal.as_json):
                 terminal.say(f"No preferences of {brief(user)} are known.{_near(store, user)}")
+            if options.at is None and not terminal.as_json:
+                views.future(terminal, _future(store, user))
             terminal.result(profile.to_dict(), lambda: views.profile(terminal, profile))
         elif options.argument is None:
             paths = tools.tool(options.tool).arguments
@@ -44,6 +49,12 @@ def run(options: Namespace, terminal: Terminal) -> None:
         else:
             belief = engine.belief(user, options.tool, options.argument, at=options.at, context=context)
             terminal.result(belief.to_dict(), lambda: views.belief(terminal, belief))
+
+
+def _future(store: Store, user: str) -> int:
+    now, items = datetime.now(UTC), current(store.read(user).records)
+    evidence = (item for item in items if isinstance(item, Call | Statement))
+    return sum(item.status is Status.ACCEPTED and item.at > now for item in evidence)
 
 
 def _near(store: Store, user: str) -> str:

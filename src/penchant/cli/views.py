@@ -115,6 +115,11 @@ def _rule(rule: Rule, stale: str | None) -> list[object]:
     return [rule.tool or f"trait {rule.trait}", text, status, rule.id]
 
 
+def future(terminal: Terminal, count: int) -> None:
+    if count:
+        terminal.say(f"{counted(count, 'record')} dated in the future will not count until then.")
+
+
 def skipped(terminal: Terminal, counts: Mapping[str, int]) -> None:
     if counts:
         commonest = sorted(counts, key=lambda name: -counts[name])[:MAX_LISTED]
