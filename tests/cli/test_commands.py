@@ -48,6 +48,14 @@ def test_import_reports_conflicting_rules(penchant):
     assert "Rules conflict" in penchant("import", "rules.json").out
 
 
+def test_show_marks_a_rule_that_has_expired(penchant):
+    penchant("require", "bo", "book_flight", "max_price <= 5", "--store", "other.db")
+    (rule,) = penchant("export", "bo", "--store", "other.db").json
+    Path("rules.json").write_text(json.dumps([rule | {"expires": "2001-01-01"}]))
+    penchant("import", "rules.json")
+    assert "expired" in penchant("show", "bo").out
+
+
 def test_a_long_import_shows_progress_apart_from_its_result(penchant):
     rows = (
         {"user": f"u{n}", "at": "2026-01-01", "tool": "book_flight", "arguments": FLIGHT} for n in range(1000)

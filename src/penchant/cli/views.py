@@ -96,16 +96,17 @@ def profile(terminal: Terminal, profile: Profile) -> None:
     if profile.traits:
         terminal.say()
         terminal.table(["Trait", "Posterior"], ([name, chances(p)] for name, p in profile.traits.items()))
-    if profile.rules:
+    if profile.rules or profile.expired:
         terminal.say()
-        rows = (_rule(rule, profile.stale.get(rule.id)) for rule in profile.rules)
+        rows = [_rule(rule, profile.stale.get(rule.id)) for rule in profile.rules]
+        rows += [_rule(rule, None, expired=True) for rule in profile.expired]
         terminal.table(["Applies to", "Rule", "Status", "Id"], rows)
     skipped(terminal, profile.skipped)
 
 
-def _rule(rule: Rule, stale: str | None) -> list[object]:
+def _rule(rule: Rule, stale: str | None, expired: bool = False) -> list[object]:
     remarks = [
-        rule.status.value,
+        "expired" if expired else rule.status.value,
         rule.user is None and "for everybody",
         rule.expires and f"until {rule.expires:%Y-%m-%d}",
         stale and f"stale: {stale}",
