@@ -189,3 +189,30 @@ def test_whatever_the_model_says_a_ready_decision_passes_check(values):
     decision = fly(engine, "Find something nice", None if "to" in values else ROME)
     assert not decision.ready or engine.check("ana", "book_flight", decision.arguments).ok
     assert not decision.violations
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "To Rome in the middle of March",
+        "I have a two hour window",
+        "The economy there is booming",
+        "I need to visit my window cleaner",
+    ],
+)
+def test_a_word_in_another_sense_is_no_choice(text):
+    engine = saying()
+    engine.tell("ana", "book_flight", "seat", "aisle")
+    engine.tell("ana", "book_flight", "seat", "middle", stance="avoid")
+    assert fly(engine, text, ROME).arguments == ROME | {"seat": "aisle"}
+
+
+def test_the_model_settles_a_doubtful_word_that_goes_against_a_habit():
+    engine = saying({"seat": "window"})
+    engine.tell("ana", "book_flight", "seat", "aisle")
+    assert fly(engine, "Window spot", ROME).arguments["seat"] == "window"
+    assert len(engine.llm.requests) == 1
+
+
+def test_a_party_is_counted():
+    assert fly(saying(), "For me and 3 friends", ROME).arguments["passengers"] == 4

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from penchant.evidence.mentions import stated
 from penchant.evidence.transcripts import backed
 from penchant.tools import load_tools
 
@@ -34,6 +35,11 @@ TOOL = load_tools([{"name": "t", "parameters": {"type": "object", "properties": 
         ("seat", "window", "I prefer window over aisle"),
         ("seat", "window", "I don't mind a window"),
         ("seat", "window", "Can you get me a window?"),
+        *(
+            ("seat", "window", text)
+            for text in ("window this time", "this time window", "The window is fine")
+        ),
+        *(("cabin", "economy", text) for text in ("economy please", "in economy", "a 2 hour economy ticket")),
         ("cabin", "premium_economy", "premium economy"),
         ("cabin", "first_class", "I fly first"),
         ("cabin", "Business", "Business, just this once"),
@@ -80,6 +86,13 @@ def test_backed(path, value, text):
         ("cabin", "business", "Is business any good?"),
         ("cabin", "first_class", "Take the first flight"),
         ("cabin", "first_class", 'My boss wrote: "I always fly first"'),
+        ("seat", "middle", "in the middle of March"),
+        ("seat", "middle", "to the Middle East"),
+        ("seat", "window", "I have a two-hour window"),
+        ("seat", "window", "a window of opportunity"),
+        ("cabin", "economy", "the economy in Spain is booming"),
+        ("cabin", "business", "My business is growing"),
+        ("passengers", 3, "me and 3 friends"),
         ("passengers", 2, "for two nights"),
         ("passengers", 2, "on May 2"),
         ("passengers", 2, "flight 242 at 2:30"),
@@ -100,6 +113,34 @@ def test_backed(path, value, text):
 )
 def test_not_backed(path, value, text):
     assert not backed(TOOL.argument(path), value, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("my wife and I", 2),
+        ("me, my husband and our two children", 4),
+        ("I'm going with two colleagues", 3),
+        ("me and my parents", 3),
+        ("me +1", 2),
+        ("for both of us", 2),
+        ("I'm travelling alone", 1),
+        ("just me and my son", 2),
+        ("Me and my wife. No wait, make it 3", 3),
+        ("for 6, with my wife", 6),
+        ("me and the kids", None),
+        ("me, my wife and Bob", None),
+        ("Bob, my wife and I", None),
+        ("for a meeting with my boss", None),
+        ("Me and my wife. Her parents are coming too", None),
+        ("for me and my wife, my son is away", 2),
+        ("Me and my wife\n4", 4),
+        ("not just me", None),
+        ("It's for my wife, I think", None),
+    ],
+)
+def test_a_head_count_as_people_say_it(text, count):
+    assert list(stated(TOOL.argument("passengers"), text)) == ([count] if count else [])
 
 
 @given(st.sampled_from(list(PROPERTIES)), st.text() | st.integers() | st.floats() | st.booleans(), st.text())

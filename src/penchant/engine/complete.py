@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from penchant.engine.decision import Basis, Decision, Request
 from penchant.engine.ingest import NO_LLM
 from penchant.errors import LLMError
+from penchant.evidence.allusions import alludes
 from penchant.evidence.entities import candidates, cued, names
 from penchant.evidence.glossary import gloss, is_foreign
-from penchant.evidence.mentions import backed, flag, spoken, stated
+from penchant.evidence.mentions import backed, flag, is_doubtful, spoken, stated
 from penchant.evidence.qualifiers import bounds
 from penchant.evidence.transcripts import Role, Turn, read_turns
 from penchant.evidence.voice import assertions, own_words
@@ -63,7 +64,7 @@ def complete(
         words = "\n".join(
             sentence if gloss(sentence) else in_english(llm, sentence) for sentence in sentences(words)[-12:]
         )
-    decision = engine._settle(_with_stated(found, decision._request, words))
+    decision = engine._settle(_with_stated(found, decision, words))
     if decision.violations and decision.question is not None:
         return decision  # What the user asked for breaks a rule, and nothing that is added can mend that.
     form = replace(form_for(engine, decision, words), dialogue=_dialogue(turns), examples=tuple(examples))
@@ -99,12 +100,20 @@ def _dialogue(turns: Sequence[Turn]) -> list[dict[str, str]]:
     return kept[::-1]
 
 
-def _with_stated(tool: Tool, request: Request, words: str) -> Request:
+def _with_stated(tool: Tool, decision: Decision, words: str) -> Request:
     """The request with the values that its words plainly ask for, and without those that they reject."""
+    request = decision._request
     wanted: dict[str, Any] = {}
     declined: dict[str, list[Any]] = {}
     for sentence in assertions(words):
-        for argument, reading in _readings(tool, request.given, sentence):
+        for argument, found in _readings(tool, request.given, sentence):
+            reading = {
+                value: liked
+                for value, liked in found.items()
+                if not (
+                    liked and _clashes(decision, argument, value) and is_doubtful(argument, value, sentence)
+                )
+            }
             path, liked = argument.path, [value for value in reading if reading[value]]
             declined[path] = [value for value in (*declined.get(path, ()), *reading) if value not in liked]
             if liked or wanted.get(path) in declined[path]:
@@ -115,6 +124,13 @@ def _with_stated(tool: Tool, request: Request, words: str) -> Request:
     given = _without_bounds(given, words) | dict(request.given)
     declined = {path: values for path, values in declined.items() if values and path not in given}
     return replace(request, given=given, declined={**request.declined, **declined})
+
+
+def _clashes(decision: Decision, argument: Argument, value: Any) -> bool:
+    """Does a value go against a habit or a dislike? Then a doubtful mention is left to the model."""
+    belief = decision.beliefs[argument.path]
+    habitual = decision.sources.get(argument.path) is Basis.PREFERENCE
+    return value in belief.avoided or (habitual and value != belief.best)
 
 
 def _without_bounds(values: Mapping[str, Any], words: str) -> dict[str, Any]:
@@ -180,7 +196,7 @@ def form_for(engine: "Core", decision: Decision, words: str, paths: Sequence[str
         others = [*hints.get(argument.path, ())]
         if argument.domain.values is None or argument.domain.type == "integer":
             others += candidates(argument, words, today)
-        return says_more or any(fold(str(value)) not in spent for value in others)
+        return says_more or alludes(argument, words) or any(fold(str(value)) not in spent for value in others)
 
     paths = paths or [argument.path for argument in unset if is_open(argument)]
     given = {path: value for path, value in request.given.items() if path not in paths}
@@ -197,6 +213,10 @@ def _hints(tool: Tool, arguments: Sequence[Argument], words: str) -> dict[str, l
         for option, chance in zip(options, chances(options), strict=True):
             if option.liked and chance > HINT:
                 hints.setdefault(option.topic.argument.path, []).append(option.value)
+        for argument in (topic.argument for topic in closed):
+            for value, liked in stated(argument, sentence).items():
+                if liked and is_doubtful(argument, value, sentence):
+                    hints.setdefault(argument.path, []).append(value)
     return hints
 
 

@@ -3,6 +3,7 @@
 import re
 from datetime import date, timedelta
 
+from penchant.evidence.headcount import head_count
 from penchant.evidence.mentions import MONTHS, counted, spoken, stated, times, units
 from penchant.evidence.words import GENERIC, fold, stems, vocabulary
 from penchant.tools import Argument, Value
@@ -73,6 +74,8 @@ def candidates(argument: Argument, text: str, today: date) -> list[Value]:
 
 def cued(argument: Argument, text: str) -> list[Value]:
     """The candidates that the text ties to this argument: "to Lisbon" for a destination, "3 nights"."""
+    if (heads := head_count(argument, text)) is not None:
+        return [heads]
     if argument.domain.type in ("integer", "number"):
         said, own = spoken(text), set(stems(argument.keys[-1]))
         numbers = (

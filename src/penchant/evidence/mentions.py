@@ -8,6 +8,8 @@ from typing import Any
 
 from penchant.erasable import erasable_cache
 from penchant.evidence.glossary import gloss
+from penchant.evidence.headcount import head_count
+from penchant.evidence.senses import Sense, sense
 from penchant.evidence.voice import assertions
 from penchant.evidence.words import FILLERS, Word, fold, keywords, sentences, stem, stems, vocabulary, words
 from penchant.tools import Argument, Domain, Value
@@ -101,7 +103,9 @@ def _stance(argument: Argument, value: Value, text: str) -> bool | None:
         return None if wanted is None else wanted == truth
     if isinstance(value, str) and _in_other_words(value, text, said):
         return True
-    found = list(_mentions(argument, value, said))
+    if (heads := head_count(argument, text)) is not None:
+        return True if value == heads else None
+    found = [word for word, meant in _mentions(argument, value, said) if meant is not Sense.OTHER]
     if not found:
         return None
     return found[-1].negated if is_averse(argument) else not found[-1].negated
@@ -113,8 +117,15 @@ def stated(argument: Argument, text: str) -> dict[Value, bool]:
     values: Sequence[Value | None] = domain.values or ()
     if domain.values is None and domain.type in ("integer", "number"):
         values = [domain.canonical(word.number) for word in said if word.number is not None]
+        values = [*values, domain.canonical(head_count(argument, text))]
     stances = {value: stance(argument, value, text) for value in values if value is not None}
     return {value: liked for value, liked in stances.items() if liked is not None}
+
+
+def is_doubtful(argument: Argument, value: Value, text: str) -> bool:
+    """Might every mention of a label be the word in another sense, as in "a large crowd"?"""
+    senses = {meant for _, meant in _mentions(argument, value, spoken(text))}
+    return Sense.UNSURE in senses and Sense.CHOICE not in senses
 
 
 def flag(domain: Domain, value: Value) -> bool | None:
@@ -174,7 +185,7 @@ def bare(label: str) -> str:
     return re.sub(r"\s*\(.*\)\s*$", "", label) or label
 
 
-def _mentions(argument: Argument, value: Value, said: Sequence[Word]) -> Iterator[Word]:
+def _mentions(argument: Argument, value: Value, said: Sequence[Word]) -> Iterator[tuple[Word, Sense]]:
     """The first word of each mention that is not part of a longer value's, as in "premium economy"."""
     mine = _spans(argument, value, said)
     rivals = [other for other in argument.domain.values or () if mine and other != value]
@@ -186,7 +197,8 @@ def _mentions(argument: Argument, value: Value, said: Sequence[Word]) -> Iterato
             named = said[end : end + 1] and said[end].stem in stems(argument.path)
             if not (named or unit & units(argument) or (not units(argument) and "date" not in unit)):
                 continue
-        yield said[start]
+        is_label = isinstance(value, str) and argument.domain.values is not None
+        yield said[start], sense(argument, said, start, end) if is_label else Sense.CHOICE
 
 
 def _spans(argument: Argument, value: Value, said: Sequence[Word]) -> list[tuple[int, int]]:
