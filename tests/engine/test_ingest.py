@@ -196,3 +196,23 @@ def test_one_call_for_a_session_and_all_or_nothing_for_a_long_one():
         engine.ingest("ana", long)
     assert engine.export("ana") == []
     assert all(len(json.dumps(sent(request)["dialogue"])) < 1.2 * CHUNK for request in engine.llm.requests)
+
+
+@pytest.mark.parametrize(
+    ("scope", "when", "context"),
+    [
+        ("standing", "work trips", {"reason": "work"}),
+        ("conditional", "work trips", {"reason": "work"}),
+        ("conditional", "trip=Work", {"reason": "work"}),
+        ("conditional", "reason=conference", {"reason": "conference"}),
+        ("conditional", "not for work", {"when": "not for work"}),
+        ("standing", "always", {}),
+        ("standing", "none", {}),
+    ],
+)
+def test_a_condition_is_kept_under_the_users_own_key(scope, when, context):
+    text = "I always fly business for work trips"
+    engine = capable(item(text, "book_flight.cabin", "business", scope=scope, when=when))
+    engine.observe("ana", "book_flight", {"to": "Rome"}, context={"reason": "work"})
+    [statement] = engine.ingest("ana", [user(text)])
+    assert statement.context == context

@@ -6,7 +6,7 @@ from typing import Literal
 
 from penchant.evidence.mentions import spoken
 from penchant.evidence.voice import is_standing
-from penchant.evidence.words import fold, keywords
+from penchant.evidence.words import fold, keywords, stems, words
 
 Bound = Literal["at_most", "at_least"]
 Situations = Mapping[str, Collection[str]]  # Context keys, with the values that each has taken.
@@ -77,6 +77,20 @@ def bounds(text: str, *, passing: bool = False) -> dict[float, Bound]:
 def is_ban(text: str) -> bool:
     """Does it rule something out for good, rather than only dislike it?"""
     return bool(_NEVER.search(fold(text)))
+
+
+def condition(when: str, known: Situations) -> dict[str, str]:
+    """A situation given as "key=value" or in words, in the application's own keys where they fit."""
+    key, _, wanted = (part.strip() for part in when.rpartition("="))
+    if not wanted:
+        return {}
+    theirs = [(k, v) for k, values in known.items() for v in values if stems(v) == stems(wanted)]
+    if fitting := [(k, v) for k, v in theirs if k == key] or ([] if key in known else theirs):
+        return dict(fitting[:1])
+    denied = any(word.negated for word in words(wanted))
+    found = {} if denied else situation(f"for {wanted}", known) or situation(f"in {wanted}", known)
+    fits = any(value in known.get(k, ()) and (k == key or key not in known) for k, value in found.items())
+    return found if found and (fits or not key) else {key or "when": wanted}
 
 
 def situation(text: str, known: Situations) -> dict[str, str]:

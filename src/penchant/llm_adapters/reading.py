@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import Any, get_args
 
 from penchant.evidence.mentions import stance, stated
-from penchant.evidence.qualifiers import Situations
+from penchant.evidence.qualifiers import Situations, condition
 from penchant.evidence.transcripts import Role, Turn
-from penchant.evidence.words import fold
+from penchant.evidence.words import fold, keywords
 from penchant.llm_adapters.claims import Attitude, Claim, Scope, log_odds
 from penchant.llm_adapters.passages import Passage
 from penchant.llm_adapters.protocol import LLM, Reply
@@ -21,6 +21,10 @@ from penchant.tools import Value
 CHUNK = 12_000  # Characters of dialogue in one call.
 _TOPICS = 60
 _REPLY_BY_ASSISTANT = 400
+_TIMELESS = re.compile(
+    r"\b(?:always|never|usually|normally|generally|from now on|going forward|by default"
+    r"|(?:every|any|all the) ?time)\b"
+)
 
 _INSTRUCTIONS = """\
 List the preferences and limits that the user states in the dialogue, about the given arguments.
@@ -55,7 +59,7 @@ def read(
         lenient = _schema({"type": "string"}, {"type": ["string", "number", "boolean"]})
         items = validated(parse_json(reply.text), lenient)["items"]
         pairs = zip(items, _confidences(reply, len(items)), strict=True)
-        claims = (_verified(item, sure, topics, chunk, shortlist) for item, sure in pairs)
+        claims = (_verified(item, sure, topics, chunk, shortlist, known) for item, sure in pairs)
         yield from sorted(filter(None, claims), key=lambda claim: claim.turn)
 
 
@@ -114,6 +118,7 @@ def _verified(
     topics: Mapping[str, Topic],
     chunk: Sequence[Passage],
     shortlist: Shortlist,
+    known: Situations,
 ) -> Claim | None:
     topic = topics.get(item["about"])
     if topic is None or (value := topic.argument.domain.canonical(item["value"])) is None:
@@ -127,8 +132,11 @@ def _verified(
     prior = sum(
         p for o, p in zip(options, chances(options), strict=True) if (o.topic, o.value) == (topic, value)
     )
-    key, _, wanted = (part.strip() for part in item["when"].rpartition("="))
-    if item["scope"] == "conditional" and not wanted:
+    scope: Scope = (
+        "conditional" if item["scope"] == "standing" and _limits(item["when"], said) else item["scope"]
+    )
+    context = condition(item["when"], known) if scope == "conditional" else {}
+    if scope == "conditional" and not context:
         return None
     return Claim(
         topic=topic,
@@ -138,10 +146,16 @@ def _verified(
         turn=said.turn,
         prior=log_odds(prior),
         witness=log_odds(sure),
-        scope="once" if said.one_off else item["scope"],
+        scope="once" if said.one_off else scope,
         own=item["whose"] == "user" and not said.others,
-        context={key or "when": wanted} if item["scope"] == "conditional" else {},
+        context=context,
     )
+
+
+def _limits(when: str, said: Passage) -> bool:
+    """Is it a situation that the user spoke of, and not a word like "always" or "none" to fill the field?"""
+    about = keywords(_TIMELESS.sub(" ", fold(when.rpartition("=")[2])))
+    return not set(about).isdisjoint(keywords(said.sentence))
 
 
 def _quoted(quote: str, chunk: Sequence[Passage]) -> list[Passage]:
