@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
 from penchant.engine import phrasing
 from penchant.engine.conversation import reply
+from penchant.engine.decision import Question
 from penchant.engine.engine import Engine
-from penchant.errors import InvalidInput, LLMError
+from penchant.engine.states import Strategy
+from penchant.errors import InvalidInput
 from penchant.llm_adapters import ScriptedLLM
 from tests.llm_adapters.travel import TOOLS
 
@@ -81,10 +85,47 @@ def test_names_and_numbers_are_read(city, nights):
 def test_other_answers_go_to_the_model_and_the_question_stands_if_there_is_none():
     view = {"seat": "window", "_quotes": [{"argument": "seat", "quote": "see the clouds"}]}
     engine, decision = confirming({"seat": "middle"}, view)
-    assert reply(engine, decision, "Let me think") == decision
+    assert reply(engine, decision, "My sister will know") == decision
     assert reply(engine, decision, "I'd love to see the clouds").arguments["seat"] == "window"
-    with pytest.raises(LLMError, match="PENCHANT_LLM"):
-        reply(*confirming(), "I'd love to see the clouds")
+    engine, decision = confirming()
+    assert reply(engine, decision, "I'd love to see the clouds") == decision
+
+
+@pytest.mark.parametrize("llm", [None, ScriptedLLM([])])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("cancel", "Never mind", "stop", "Wait", "hmm", "Thanks!", "why?", "Which cities are there?"),
+        *("I don't know", "not sure", "neither", "No sé", "não sei", "पता नहीं", "tidak tahu", "Batalkan"),
+    ],
+)
+def test_a_cancellation_a_filler_or_a_question_is_no_answer(text, llm):
+    engine = Engine(TOOLS, llm=llm)
+    decision = engine.decide("ana", "book_flight")
+    assert reply(engine, decision, text) == decision
+
+
+@pytest.mark.parametrize(
+    "text", ["Hmm, Lisbon", "Lisbon?", "How about Lisbon?", "Lisbon, I think", "To Lisbon"]
+)
+def test_an_answer_is_found_among_fillers(text):
+    engine = Engine(TOOLS)
+    assert reply(engine, engine.decide("ana", "book_flight"), text).arguments == {"to": "Lisbon"}
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "text", "value"),
+    [
+        *(("seat", ("aisle", "window"), text, "window") for text in ("2", "Option 2", "the 2nd one")),
+        ("seat", ("aisle", "window"), "3", None),
+        ("passengers", (1, 4), "2", 2),
+    ],
+)
+def test_a_number_picks_an_option_unless_the_options_are_numbers(path, options, text, value):
+    engine = Engine(TOOLS)
+    decision = engine.decide("ana", "book_flight", {"to": "Rome"})
+    offer = replace(decision, question=Question(path, Strategy.OFFER, options, ""))
+    assert reply(engine, offer, text).arguments.get(path) == value
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,17 @@
 
 import re
 from dataclasses import replace
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from penchant.engine import phrasing
 from penchant.engine.belief import State
 from penchant.engine.complete import form_for
 from penchant.engine.decision import Basis, Decision, Question
-from penchant.engine.ingest import NO_LLM
+from penchant.engine.questions import MAX_LISTED, restated
 from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, LLMError, brief
+from penchant.evidence import replies
 from penchant.evidence.entities import candidates, is_content, is_date
 from penchant.evidence.mentions import flag, stated
 from penchant.evidence.voice import assertions, own_words
@@ -21,6 +23,7 @@ from penchant.llm_adapters.fill import fill
 from penchant.llm_adapters.structured import record
 from penchant.llm_adapters.translation import in_english
 from penchant.tools import Argument
+from penchant.tools.domain import as_number
 
 if TYPE_CHECKING:
     from penchant.engine.engine import Engine
@@ -31,13 +34,11 @@ _REWORD = (
     "Reword the draft as one or two natural sentences to the user, in the given language. Keep its meaning: "
     "a question stays a question. Keep every listed value exactly as written, and add no other."
 )
-_INDIFFERENT = re.compile(
-    r"(?:i )?(?:don't (?:mind|care)|(?:it )?doesn't matter|no preference|whatever|whichever|any(?:thing)?"
-    r"|either|up to you|me da igual|cualquiera|tanto faz|qualquer|terserah|कोई भी)(?: one| is fine"
-    r"| works)*\W*"
-)
 _ORDINAL = re.compile(
     r"(?:the )?(first|former|second|third|fourth|last|latter)(?: one| option)?(?:,? please)?\W*"
+)
+_NUMBERED = re.compile(
+    r"(?:(?:the |option|number|choice|no\.|#) ?)?([1-9])(?:st|nd|rd|th)?(?: one| option)?\W*"
 )
 _PLACES = {"first": 0, "former": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "latter": -1}
 
@@ -55,13 +56,9 @@ def word(engine: "Engine", decision: Decision, language: str | None = None) -> s
     lines = [phrasing.acknowledgement(p, decision.beliefs[p].former, values[p], language) for p in revised]
     kept, barred = [values[path] for path in revised], list[Any]()
     if question is not None:
-        options = (
-            question.options if question.strategy is not Strategy.ASK or len(question.options) <= 8 else ()
-        )
-        problem = decision.violations[0].message if decision.violations else None
-        lines.append(
-            phrasing.question(question.strategy, question.argument, options, language, problem=problem)
-        )
+        listed = question.strategy is not Strategy.ASK or len(question.options) <= MAX_LISTED
+        options = question.options if listed else ()
+        lines.append(restated(tool, decision, question, language))
         kept += options
         if question.argument in tool.arguments and options:
             barred = [
@@ -73,7 +70,7 @@ def word(engine: "Engine", decision: Decision, language: str | None = None) -> s
     if not draft or engine.llm is None or decision.violations:  # The reason for a refusal is not reworded.
         return draft
     kept, barred = (
-        [phrasing.spoken(v, language) for v in listed if not isinstance(v, bool)] for listed in (kept, barred)
+        [phrasing.spoken(v, language) for v in part if not isinstance(v, bool)] for part in (kept, barred)
     )
     data = {"language": language, "draft": draft, "values": kept}
     try:
@@ -102,16 +99,18 @@ def reply(engine: "Engine", decision: Decision, text: str) -> Decision:
         raise InvalidInput(f"An answer is text of 1 to {MAX_ANSWER:,} characters, not {brief(text)}.")
     argument = engine.tools.tool(decision.tool).argument(question.argument)
     text, request = own_words(text), decision._request
+    if is_cancellation(question, argument, text):
+        return decision
     if (value := _plain(engine, decision, question, argument, text)) is not _UNREAD:
         return engine.answer(decision, value)
+    if replies.is_empty(text) or replies.asks_back(text):
+        return decision
     mentioned = stated(argument, "\n".join(assertions(text)))
     if mentioned and not any(mentioned.values()):
         refused = [*request.declined.get(argument.path, ()), *mentioned]
         return engine._settle(replace(request, declined={**request.declined, argument.path: refused}))
-    if phrasing.polar(text) is not None or not assertions(text):
+    if phrasing.polar(text) is not None or not assertions(text) or engine.llm is None:
         return decision
-    if engine.llm is None:
-        raise LLMError(f"Reading the answer {brief(text)} {NO_LLM}")
     if small := calibration_for(engine.llm).method == "closed":
         text = in_english(engine.llm, text)
     form = form_for(engine, decision, text, [argument.path])
@@ -121,9 +120,55 @@ def reply(engine: "Engine", decision: Decision, text: str) -> Decision:
     return engine.answer(decision, found[argument.path]) if found else decision
 
 
+def is_cancellation(question: Question, argument: Argument, text: str) -> bool:
+    """Do the words call off the call? A value such as "stop", or a message that mentions it, does not."""
+    if _listed(question, argument, text) is not None:
+        return False
+    return replies.cancels(text, argument.slot.tool, only=is_content(argument))
+
+
+def is_indifferent(text: str) -> bool:
+    return phrasing.indifferent(text) or replies.is_indifferent(text)
+
+
+def is_literal(question: Question, argument: Argument, text: str) -> bool:
+    """Is the text a value just as it stands, rather than words to be read?"""
+    if argument.domain.values is not None or text in question.options:
+        return text in (*question.options, *(argument.domain.values or ())) and phrasing.polar(text) is None
+    if argument.domain.type not in ("string", "opaque"):
+        return as_number(text) is not None
+    text = text.strip()
+    if replies.is_empty(text) or is_indifferent(text) or phrasing.polar(text) is not None:
+        return False
+    if _placed(question, text) is not None:
+        return False
+    whole = replies.core(text, argument.slot.tool) == text.removesuffix(".")
+    return is_content(argument) or (whole and not replies.is_talk(text))
+
+
+def _listed(question: Question, argument: Argument, text: str) -> Any:
+    """The option or label that the whole text spells."""
+    text = text.strip(" .!")
+    if argument.domain.values is not None:
+        return argument.domain.canonical(text)
+    return next((o for o in question.options if isinstance(o, str) and fold(o) == fold(text)), None)
+
+
+def _placed(question: Question, text: str) -> Any:
+    """The option that "the second one" points at, or "2" where the options are not numbers themselves."""
+    folded, options = fold(replies.core(text)), question.options
+    if (ordinal := _ORDINAL.fullmatch(folded)) and folded != "first":
+        place = _PLACES[ordinal[1]]
+    elif (number := _NUMBERED.fullmatch(folded)) and all(as_number(option) is None for option in options):
+        place = int(number[1]) - 1
+    else:
+        return None
+    return options[place] if place < len(options) and 1 < len(options) <= MAX_LISTED else None
+
+
 def _plain(engine: "Engine", decision: Decision, question: Question, argument: Argument, text: str) -> Any:
     """The answer, if it can be read without a model."""
-    domain, folded = argument.domain, fold(text).strip()
+    domain = argument.domain
     if (agrees := phrasing.polar(text)) is not None:
         switches = [value for value in domain.values or () if flag(domain, value) is agrees]
         if question.strategy is Strategy.CONFIRM and agrees:
@@ -131,28 +176,39 @@ def _plain(engine: "Engine", decision: Decision, question: Question, argument: A
         if question.strategy is Strategy.CONFIRM and switches:
             return next((value for value in domain.values or () if value != question.options[0]), _UNREAD)
         return switches[0] if switches else "no" if question.strategy is Strategy.CONFIRM else _UNREAD
-    if _INDIFFERENT.fullmatch(folded):
-        return None
-    if domain.values is not None and (exact := domain.canonical(text.strip(" .!"))) is not None:
+    if (exact := _listed(question, argument, text)) is not None:
         return exact
-    if (
-        (ordinal := _ORDINAL.fullmatch(folded))
-        and folded != "first"
-        and _PLACES[ordinal[1]] < len(question.options) > 1
-    ):
-        return question.options[_PLACES[ordinal[1]]]
+    if is_indifferent(text):
+        return None
+    if (placed := _placed(question, text)) is not None:
+        return placed
+    if replies.is_empty(text) or (replies.asks_back(text) and not is_content(argument)):
+        return _UNREAD
     said = "\n".join(assertions(text))
     if domain.values is not None or domain.type != "string":
         found = [value for value, liked in stated(argument, said).items() if liked]
     elif is_content(argument):
         return text
     else:
-        found = candidates(argument, said, (decision._request.at or engine._now()).date())
-        bare = words(said)
-        if any(part.negated for part in bare):
-            return _UNREAD
-        if not found and not (domain.format or is_date(argument)) and 0 < len(bare) <= 2:
-            found = [said.strip(" .!")] if FILLERS.isdisjoint(part.text for part in bare) else []
+        today = (decision._request.at or engine._now()).date()
+        found = _names(argument, replies.core(said, decision.tool), today)
     if found and (domain.many or len(found) == 1):
         return found if domain.many else found[0]
     return _UNREAD
+
+
+def _names(argument: Argument, text: str, today: date) -> list[Any]:
+    """What a reply offers for an open string."""
+    if quoted := re.fullmatch(r"[\"“]([^\"“”]+)[\"”]", text):
+        return [quoted[1]]
+    said, found = words(text), candidates(argument, text, today)
+    if any(word.negated for word in said):
+        return []
+    if argument.domain.format or is_date(argument):
+        return found
+    if replies.is_talk(text):
+        # Any word has a capital at the start of a sentence.
+        named = (name for name in found if not text.startswith(str(name)) or not str(name).isalpha())
+        return [n for n in named if not replies.is_talk(str(n))]
+    bare = 0 < len(said) <= 2 and FILLERS.isdisjoint(word.text for word in said)
+    return found or ([text] if bare else [])
