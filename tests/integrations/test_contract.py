@@ -189,3 +189,16 @@ def test_the_model_cannot_choose_the_user(start, airline):
     host.say("Economy to Rome", ECONOMY | {"user": "bob"})
     assert airline.booked == []
     assert host.engine.export("bob") == []
+
+
+def test_the_user_may_cancel_when_asked(start, airline):
+    [told] = start(ask=lambda question, *host: "No, cancel that").say("A flight", {"cabin": "economy"})
+    assert airline.booked == []
+    assert "cancelled" in told
+
+
+def test_the_user_may_cancel_through_the_agent(host, airline):
+    habit(host.engine, 2, seat="aisle")
+    host.say("Economy to Rome", ECONOMY)
+    assert "cancelled" in host.say("Never mind", ECONOMY)[0]
+    assert airline.booked == []

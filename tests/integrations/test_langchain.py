@@ -96,3 +96,13 @@ def test_a_summary_is_not_the_users_words(airline):
     host.history = [HumanMessage("Book business class.", additional_kwargs={"lc_source": "summarization"})]
     host.say("To Rome", {"to": "Rome", "cabin": "business"})
     assert airline.booked[0]["cabin"] == "economy"
+
+
+@both
+@pytest.mark.parametrize(("answer", "calls"), [("No, cancel that", 0), ("I don't mind", 1)])
+def test_an_interrupt_may_be_cancelled_or_waved_away(kind, airline, answer, calls):
+    host, call = kind(airline, interrupt=True), {"to": "Rome", "cabin": "economy"}
+    habit(host.engine, 2, seat="aisle")
+    _, resume = paused(host, "Economy to Rome", call)
+    assert "__interrupt__" not in resume(answer)
+    assert airline.booked == [call] * calls

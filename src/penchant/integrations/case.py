@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from penchant.evidence import validate
-from penchant.evidence.mentions import stance
+from penchant.evidence.allusions import alludes, may_bear_on
+from penchant.evidence.entities import cued
+from penchant.evidence.headcount import counts_heads
+from penchant.evidence.mentions import is_doubtful, stance
 from penchant.evidence.transcripts import Role, Turn, backed, read_turns, user_text
 from penchant.evidence.voice import assertions
 from penchant.integrations.ruling import Attempt
-from penchant.tools import Tool, Value
+from penchant.tools import Domain, Tool, Value
 
 MAX_WORDS = 20_000  # Characters of the user's latest turns that are searched for a value.
+MAX_REQUEST = 3  # Turns that one request may span.
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,22 @@ class Case:
     """Backed by those words. Only these teach."""
     edited: frozenset[str]
     """Changed by the host since the model wrote them. They stand, but who chose them is unknown."""
+    request: str = ""
+    """What the user has asked for since this tool was last called."""
+    pending: frozenset[str] = frozenset()
+    """The arguments that the agent was told to ask about, and now comes back with."""
     asked: tuple[str, ...] = ()
     """The argument of each question that has been dealt with so far."""
 
     @property
     def given(self) -> dict[str, Any]:
-        return {path: value for path, value in self.proposed.items() if path in self.chosen | self.edited}
+        """In the schema's own types and spellings: the user who says 30 has not asked for a string."""
+        arguments = self.tool.arguments
+        return {
+            path: _converted(arguments[path].domain, value) if path in arguments else value
+            for path, value in self.proposed.items()
+            if path in self.chosen | self.edited
+        }
 
     @property
     def suggested(self) -> dict[str, Any]:
@@ -44,16 +58,27 @@ class Case:
         parts = [part for part in (value if isinstance(value, list) else [value]) if isinstance(part, Value)]
         return [part for part in parts if stance(self.tool.arguments[path], part, text) is False]
 
-    def overlooked(self, path: str) -> Any:
-        """The one label that the user has just named for an argument which the agent left out."""
-        if not self.said or path in self.proposed or path not in self.tool.arguments:
+    def named(self, path: str) -> Any:
+        """The one label or head count that the user has just plainly given for an argument."""
+        if not self.said or path not in self.tool.arguments:
             return None
-        argument = self.tool.arguments[path]
+        argument, text = self.tool.arguments[path], _recent(self.said[-1:])
         labels = [value for value in argument.domain.values or () if isinstance(value, str | bool)]
-        named = [label for label in labels if backed(argument, label, _recent(self.said[-1:]))]
-        if argument.domain.many or len(named) != 1:
+        values = cued(argument, text) if counts_heads(argument) else labels
+        named = [value for value in values if backed(argument, value, text)]
+        if argument.domain.many or len(named) != 1 or is_doubtful(argument, named[0], text):
             return None
         return named[0]
+
+    def unclear(self, path: str) -> bool:
+        """Might the user have asked for something else than their habit, in words that were not matched?"""
+        if self.said is None or path not in self.tool.arguments:
+            return False
+        argument = self.tool.arguments[path]
+        if path not in self.proposed:
+            return not argument.domain.many and alludes(argument, self.request)
+        others = [value for other, value in self.proposed.items() if other != path]
+        return path in self.pending or may_bear_on(argument, self.request, others)
 
 
 def open_case(tool: Tool, attempt: Attempt) -> Case:
@@ -63,7 +88,8 @@ def open_case(tool: Tool, attempt: Attempt) -> Case:
     text, written = _recent(said), _as_written(tool, attempt, turns)
     chosen = {p for p, v in proposed.items() if p in tool.arguments and backed(tool.arguments[p], v, text)}
     edited = {p for p, v in proposed.items() if written is not None and written.get(p) != v}
-    return Case(attempt, tool, proposed, said or None, frozenset(chosen), frozenset(edited))
+    request = _request(tool, turns)
+    return Case(attempt, tool, proposed, said or None, frozenset(chosen), frozenset(edited), request)
 
 
 def with_nulls(tool: Tool, proposed: Mapping[str, Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -79,6 +105,24 @@ def _is_optional(schema: Any) -> bool:
         return False
     branches = [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
     return "null" in schema.get("type", ()) or any(map(_is_optional, branches))
+
+
+def _converted(domain: Domain, value: Any) -> Any:
+    """What does not fit is left for the checker to explain."""
+    if isinstance(value, list):
+        return [_converted(domain, element) for element in value]
+    is_text = isinstance(value, str) and domain.type == "string" and domain.values is None
+    return value if is_text or (tidy := domain.canonical(value)) is None else tidy
+
+
+def _request(tool: Tool, turns: Sequence[Turn]) -> str:
+    said: list[str] = []
+    for turn in reversed(turns):
+        if len(said) == MAX_REQUEST or (said and any(call.name == tool.name for call in turn.calls)):
+            break
+        if turn.role is Role.USER:
+            said.insert(0, user_text([turn]))
+    return "\n".join(assertions(_recent(said)))
 
 
 def _recent(said: Sequence[str]) -> str:

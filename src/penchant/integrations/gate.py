@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from inspect import isawaitable, iscoroutinefunction
@@ -14,15 +13,13 @@ from penchant.engine.decision import Basis, Decision, Question
 from penchant.engine.engine import Engine
 from penchant.engine.states import Strategy
 from penchant.engine.threads import threaded
-from penchant.errors import InvalidInput, LLMError, PenchantError, StoreError, brief
+from penchant.errors import InvalidInput, PenchantError, StoreError, brief
 from penchant.evidence import digest, validate
+from penchant.integrations.answers import answered, withdrawn
 from penchant.integrations.case import Case, open_case
 from penchant.integrations.judge import heed, insist, judge
 from penchant.integrations.ledger import Ledger
 from penchant.integrations.ruling import Action, Attempt, Ruling, asking, refusal
-
-MAX_QUESTIONS = 8  # That the user is asked about one call,
-MAX_TRIES = 3  # and about one of its arguments.
 
 Name = str | Callable[..., str]
 Shadow = bool | Callable[[Ruling], object] | list[Ruling] | logging.Logger
@@ -46,7 +43,7 @@ class Gate:
         user: Whose call it is. This, ``session`` and ``context`` are values, or functions of an
             attempt's ``host``. They never see the model's arguments.
         ask: Puts a ``Question`` to the user and returns the answer, or ``None`` if they do not mind.
-            Without it, the question goes to the agent in place of the tool's result.
+            "cancel" stops the call. Without it, the question goes to the agent in place of the tool's result.
         shadow: Change nothing and store nothing, but give each ``Ruling`` to this function, list or
             logger. ``True`` is the logger ``penchant.shadow``.
     """
@@ -105,7 +102,7 @@ class Gate:
         case, decision, question = ruling._case, ruling.decision, question or ruling.question
         if case is None or decision is None or question is None:
             raise InvalidInput("This ruling has no question to answer.")
-        return _failing_closed(ruling.attempt, lambda: self._answer(case, decision, question, value))
+        return _failing_closed(ruling.attempt, lambda: answered(self.engine, case, decision, question, value))
 
     def relay(self, ruling: Ruling) -> Ruling:
         """Hand a question to the agent. If it has had this one before, go on without the answer."""
@@ -160,6 +157,9 @@ class Gate:
             session=_resolved(self._session, attempt) or attempt.session or self._unnamed(user, case),
             context=_resolved(self._context, attempt),
         )
+        case = replace(case, pending=self._ledger.pending(case, decision))
+        if refused := withdrawn(case, decision):
+            return refused
         if case.said:
             case, decision = heed(engine, case, self._confirmed(case, decision, case.said[-1]))
         return judge(engine, case, decision)
@@ -185,29 +185,6 @@ class Gate:
                 decision = self.engine.answer(replace(decision, question=confirmation), words)
         return decision
 
-    def _answer(self, case: Case, decision: Decision, question: Question, value: Any) -> Ruling:
-        path, posed = question.argument, replace(decision, question=question)
-        following = None
-        try:
-            following = self.engine.answer(posed, value)
-        except InvalidInput:
-            with suppress(InvalidInput, LLMError):
-                following = self.engine.reply(posed, value)
-        case = replace(case, asked=(*case.asked, path))
-        if following is None or following is posed:
-            message = asking(question, decision.violations)
-            ruling = Ruling(Action.ASK, case.attempt, case.attempt.arguments, message, posed, case)
-        else:
-            ruling = judge(self.engine, case, following)
-        if ruling.question is None:
-            return ruling
-        tries = case.asked.count(ruling.question.argument)
-        waved_away = value is None and ruling.question.argument == path
-        if waved_away or tries >= MAX_TRIES or len(case.asked) >= MAX_QUESTIONS:
-            reason = f"The user gave no usable answer for {ruling.question.argument}"
-            return replace(ruling, action=Action.BLOCK, message=refusal([*decision.violations, reason]))
-        return ruling
-
     def _relay(self, ruling: Ruling) -> Ruling:
         while (question := ruling.question) and (case := ruling._case) and (decision := ruling.decision):
             if not self._ledger.hand_over(case, decision, question):
@@ -215,7 +192,7 @@ class Gate:
             path = question.argument
             if decision.violations or path in case.asked:
                 return replace(ruling, message=asking(question, decision.violations, again=True))
-            if case.said is None and path in decision.overruled:
+            if path in decision.overruled and (case.said is None or case.unclear(path)):
                 # The agent may have asked and may not, so its value stands but teaches nothing.
                 decision = insist(self.engine, decision, {path: decision.overruled[path]})
             else:

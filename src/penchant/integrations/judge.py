@@ -5,10 +5,11 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from penchant.constraints.verdict import SCHEMA
-from penchant.engine import phrasing
-from penchant.engine.decision import Basis, Decision, Question
+from penchant.constraints.conditions import lacks_context
+from penchant.constraints.verdict import SCHEMA, Outcome
+from penchant.engine.decision import Basis, Decision
 from penchant.engine.engine import Engine
+from penchant.engine.questions import pose
 from penchant.engine.states import Strategy
 from penchant.integrations.case import Case, with_nulls
 from penchant.integrations.ruling import Action, Ruling, asking, changes, refusal
@@ -17,18 +18,36 @@ from penchant.models.observations import read
 
 def heed(engine: Engine, case: Case, decision: Decision) -> tuple[Case, Decision]:
     """What the user has just said beats a habit, even if the agent did not pass it on."""
+    decision = _without_rejected(engine, case, decision)
     values = case.tool.flatten(decision.arguments)
     habits = [path for path, basis in decision.sources.items() if basis is Basis.PREFERENCE]
     open_paths = [decision.question.argument] if decision.question else []
-    named = {p: value for p in (*habits, *open_paths) if (value := case.overlooked(p)) is not None}
+    omitted = [path for path in (*habits, *open_paths) if path not in decision._request.suggested]
+    named = {p: value for p in omitted if (value := case.named(p)) is not None}
     declined = {p: parts for p in habits if p not in named and (parts := case.rejects(p, values[p]))}
     if not named and not declined:
         return case, decision
-    instead = {p: case.proposed[p] for p in declined if case.proposed.get(p, values[p]) != values[p]}
     request = decision._request
+    instead = {p: request.suggested[p] for p in declined if request.suggested.get(p, values[p]) != values[p]}
     given, refused = {**request.given, **named, **instead}, {**request.declined, **declined}
     request = replace(request, given=given, declined=refused)
     return replace(case, chosen=case.chosen | set(named)), engine._settle(request)
+
+
+def _without_rejected(engine: Engine, case: Case, decision: Decision) -> Decision:
+    """A guess that the user has ruled out is as good as none."""
+    request = decision._request
+    guesses, declined = dict(request.suggested), dict(request.declined)
+    for path, guess in request.suggested.items():
+        argument = case.tool.arguments.get(path)
+        if argument and engine._is_preference(argument.slot) and (parts := case.rejects(path, guess)):
+            declined[path] = [*declined.get(path, ()), *map(argument.domain.canonical, parts)]
+            guesses[path] = [part for part in guess if part not in parts] if isinstance(guess, list) else []
+            if not guesses[path]:
+                del guesses[path]
+    if guesses == request.suggested:
+        return decision
+    return engine._settle(replace(request, suggested=guesses, declined=declined))
 
 
 def insist(engine: Engine, decision: Decision, values: Mapping[str, Any]) -> Decision:
@@ -38,6 +57,12 @@ def insist(engine: Engine, decision: Decision, values: Mapping[str, Any]) -> Dec
 
 
 def judge(engine: Engine, case: Case, decision: Decision) -> Ruling:
+    if _lacks_context(engine, case, decision):
+        return _blocked(
+            engine, case, decision, "The application passed no such context, so no answer can help"
+        )
+    if not case.asked and any(found.rule == SCHEMA for found in decision.violations):
+        return _blocked(engine, case, decision)  # The agent's slip, whoever chose the value.
     overruled = {path: value for path, value in decision.overruled.items() if path not in case.asked}
     values = case.tool.flatten(decision.arguments)
     doubted = {p: v for p, v in overruled.items() if not _expendable(engine, case, p, values.get(p))}
@@ -49,7 +74,10 @@ def judge(engine: Engine, case: Case, decision: Decision) -> Ruling:
                 return _blocked(engine, case, literal)
             decision = literal
         elif case.said is None:
-            decision = _clash(engine, decision, values, *next(iter(doubted.items())))
+            path, guess = next(iter(doubted.items()))
+            decision = _offer(engine, decision, path, [guess, values.get(path)])
+    if not decision.violations and not doubted:
+        decision = _second_thoughts(engine, case, decision)
     reasons = decision.violations or (insist(engine, decision, overruled).violations if overruled else ())
     if decision.question is not None:
         message = asking(decision.question, reasons)
@@ -72,17 +100,37 @@ def _expendable(engine: Engine, case: Case, path: str, replacement: Any) -> bool
     return replacement is not None or read(argument.domain, case.proposed[path]) is not None
 
 
-def _clash(engine: Engine, decision: Decision, values: Mapping[str, Any], path: str, guess: Any) -> Decision:
-    """Only the user knows whether they asked for the agent's value."""
-    options = (guess, values[path]) if path in values else (guess,)
+def _lacks_context(engine: Engine, case: Case, decision: Decision) -> bool:
+    unproven = {found.id for found in decision.violations if found.outcome is Outcome.UNPROVEN}
+    rules = engine._binding(decision.user, decision.tool) if unproven else ()
+    return any(r.id in unproven and lacks_context(r, case.tool, decision._request.context) for r in rules)
+
+
+def _second_thoughts(engine: Engine, case: Case, decision: Decision) -> Decision:
+    """A habit is not followed unasked against words that may have asked for something else."""
+    values = case.tool.flatten(decision.arguments)
+    for path, basis in decision.sources.items():
+        agreed = path in case.proposed and path not in decision.overruled
+        if basis is Basis.PREFERENCE and path not in case.asked and not agreed and case.unclear(path):
+            rivals = [v for v in (case.named(path), decision.overruled.get(path)) if v is not None]
+            allowed = [v for v in rivals if not insist(engine, decision, {path: v}).violations]
+            if allowed or not rivals:
+                return _offer(engine, decision, path, [*allowed, values[path]])
+    return decision
+
+
+def _offer(engine: Engine, decision: Decision, path: str, values: list[Any]) -> Decision:
+    """Only the user knows which of these they asked for."""
+    options = tuple(v for place, v in enumerate(values) if v is not None and v not in values[:place])
     strategy = Strategy.OFFER if options[1:] else Strategy.CONFIRM
-    text = phrasing.question(strategy.value, path, options, engine.policy.language)
-    return replace(decision, ready=False, strategy=strategy, question=Question(path, strategy, options, text))
+    argument = engine.tools.tool(decision.tool).argument(path)
+    question = pose(argument, strategy, options, engine.policy.language)
+    return replace(decision, ready=False, strategy=strategy, question=question)
 
 
-def _blocked(engine: Engine, case: Case, decision: Decision) -> Ruling:
+def _blocked(engine: Engine, case: Case, decision: Decision, *remarks: str) -> Ruling:
     verdict = engine.check(
         decision.user, decision.tool, decision.arguments, context=decision._request.context
     )
-    message = refusal(decision.violations, verdict.repair)
+    message = refusal([*decision.violations, *remarks], verdict.repair)
     return Ruling(Action.BLOCK, case.attempt, case.attempt.arguments, message, decision, case)

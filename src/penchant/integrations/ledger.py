@@ -23,6 +23,7 @@ V = TypeVar("V")
 class _Entry:
     turn: int  # How many turns the user had taken when the question was first handed over.
     confirming: str | None
+    latest: int = 0  # The user's turns when it was last handed over.
     calls: dict[str, str] = field(default_factory=dict)  # From a call's arguments to its id.
 
 
@@ -51,6 +52,7 @@ class Ledger:
         confirming = digest(question.options[0]) if question.strategy is Strategy.CONFIRM else None
         with self._lock:
             entry = self._entries.get(key) or _Entry(turn, confirming)
+            entry.latest = turn
             remember(self._entries, key, entry)
             if entry.turn != turn or (call not in entry.calls and len(entry.calls) >= MAX_CALLS):
                 return True
@@ -62,6 +64,14 @@ class Ledger:
         return entry is not None and (entry.turn + 1, entry.confirming) == (
             len(case.said or ()),
             digest(value),
+        )
+
+    def pending(self, case: Case, decision: Decision) -> frozenset[str]:
+        """The arguments whose question is still open, and which the user's latest turn could answer."""
+        turn = len(case.said) - 1 if case.said else 0
+        entries = {path: self._entries.get(_key(decision, path)) for path in case.tool.arguments}
+        return frozenset(
+            path for path, entry in entries.items() if entry and entry.calls and entry.latest == turn
         )
 
     def close(self, case: Case, decision: Decision) -> None:

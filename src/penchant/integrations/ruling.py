@@ -112,7 +112,7 @@ def asking(question: Question, reasons: Iterable[Violation], *, again: bool = Fa
         "[Penchant] The call was not run.",
         *_sentences(unsaid),
         f"Ask the user: {json.dumps(question.text, ensure_ascii=False)}",
-        f"Then call again with {question.argument} set to their answer.",
+        f"Then call again with {question.argument} set to their answer, unless they cancel.",
         "It cannot run until they have answered, so stop calling it and ask them." if again else "",
     )
 
