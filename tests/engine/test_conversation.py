@@ -65,9 +65,10 @@ def test_a_plain_answer_needs_no_model(text, seat):
     assert len(engine.export("ana")) == 8 + (seat is not None)
 
 
-@pytest.mark.parametrize(("text", "value"), [("yes", False), ("no", True)])
-def test_yes_to_a_confirmed_false_is_false(text, value):
+@pytest.mark.parametrize(("text", "value"), [("yes", True), ("no", False)])
+def test_a_flag_is_asked_plainly_whichever_value_is_likelier(text, value):
     engine, decision = confirming(argument="red_eye", value=False)
+    assert decision.question.text == "Would you like red eye?"
     assert reply(engine, decision, text).arguments["red_eye"] is value
 
 

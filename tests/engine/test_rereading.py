@@ -4,7 +4,6 @@ import pytest
 
 from penchant import Engine, InvalidInput
 from penchant.engine.shards import bulk_import
-from penchant.engine.transfer import import_log
 from penchant.stores import open_store
 
 TEXT = {"type": "string"}
@@ -56,7 +55,7 @@ def test_other_columns_are_refused_or_replace_the_first_reading(text, first, sec
         with pytest.raises(InvalidInput, match=r"other columns.*--replace"):
             engine.import_log(log, columns=after)
         assert live(engine) == original
-        report = import_log(store, engine.tools, log, columns=after, replace=True)
+        report = engine.import_log(log, columns=after, replace=True)
         assert (report.added, report.replaced, live(engine)) == (2, 2, live(fresh))
         assert engine.import_log(log, columns=after).added == 0
 
@@ -66,7 +65,7 @@ def test_a_replacement_can_be_undone(tmp_path):
     with closing(open_store(None)) as store:
         engine = Engine(TOOLS, store=store)
         for target in ("airline", "to", "airline"):
-            import_log(store, engine.tools, log, columns={target: "Other"}, replace=True)
+            engine.import_log(log, columns={target: "Other"}, replace=True)
         live = [item["arguments"] for item in engine.export("ana") if item["status"] == "accepted"]
         assert live == [{"cabin": "economy", "airline": "KLM"}] * 2
 

@@ -29,8 +29,6 @@ def fit_flags(parser: Parser) -> None:
 
 def fit(options: Namespace, terminal: Terminal) -> None:
     """Learn a prior from many users' calls."""
-    from penchant.evidence.logs import read_log
-
     tools, log, reading = inputs.catalogue(options), inputs.source(options.log), inputs.log_options(options)
     target = _target(options, options.out, log)
     chosen = {
@@ -40,7 +38,8 @@ def fit(options: Namespace, terminal: Terminal) -> None:
         show("reading the log")
         prior = fit_prior(
             tools,
-            log if all(value is None for value in reading.values()) else read_log(log, tools, **reading),
+            log,
+            **reading,
             edges=inputs.setting(options, "edges"),
             transfer=not options.no_transfer,
             on_progress=lambda done: show(f"{done:.0%}"),

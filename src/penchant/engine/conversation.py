@@ -127,10 +127,6 @@ def is_cancellation(question: Question, argument: Argument, text: str) -> bool:
     return replies.cancels(text, argument.slot.tool, only=is_content(argument))
 
 
-def is_indifferent(text: str) -> bool:
-    return phrasing.indifferent(text) or replies.is_indifferent(text)
-
-
 def is_literal(question: Question, argument: Argument, text: str) -> bool:
     """Is the text a value just as it stands, rather than words to be read?"""
     if argument.domain.values is not None or text in question.options:
@@ -138,7 +134,7 @@ def is_literal(question: Question, argument: Argument, text: str) -> bool:
     if argument.domain.type not in ("string", "opaque"):
         return as_number(text) is not None
     text = text.strip()
-    if replies.is_empty(text) or is_indifferent(text) or phrasing.polar(text) is not None:
+    if replies.is_empty(text) or replies.is_indifferent(text) or phrasing.polar(text) is not None:
         return False
     if _placed(question, text) is not None:
         return False
@@ -170,6 +166,8 @@ def _plain(engine: "Engine", decision: Decision, question: Question, argument: A
     """The answer, if it can be read without a model."""
     domain = argument.domain
     if (agrees := phrasing.polar(text)) is not None:
+        if domain.switch:
+            return agrees
         switches = [value for value in domain.values or () if flag(domain, value) is agrees]
         if question.strategy is Strategy.CONFIRM and agrees:
             return question.options[0]
@@ -178,7 +176,7 @@ def _plain(engine: "Engine", decision: Decision, question: Question, argument: A
         return switches[0] if switches else "no" if question.strategy is Strategy.CONFIRM else _UNREAD
     if (exact := _listed(question, argument, text)) is not None:
         return exact
-    if is_indifferent(text):
+    if replies.is_indifferent(text):
         return None
     if (placed := _placed(question, text)) is not None:
         return placed

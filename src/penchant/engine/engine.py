@@ -6,12 +6,11 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from penchant.constraints import Verdict
-from penchant.engine import history, outcomes, phrasing, rules, typos
+from penchant.engine import history, outcomes, rules, typos
 from penchant.engine.belief import Belief
 from penchant.engine.core import Core
 from penchant.engine.decision import Decision
 from penchant.engine.profile import Hypothesis, Profile, Timeline, hypotheses, profile, timeline
-from penchant.engine.questions import restated
 from penchant.engine.reasoning import Reasoning
 from penchant.engine.threads import threaded
 from penchant.erasable import erase_caches
@@ -144,14 +143,25 @@ class Engine(Reasoning):
         *,
         columns: Mapping[str, str] | None = None,
         day_first: bool | None = None,
+        replace: bool = False,
         on_progress: Callable[[int], object] | None = None,
     ) -> "ImportReport":
-        """Store a log of calls, or what ``export`` gave, all or nothing. Twice counts as once."""
+        """Store a log of calls, or what ``export`` gave, all or nothing. Twice counts as once.
+
+        ``replace`` retracts rows that were imported before with other ``columns``.
+        """
         from penchant.engine.transfer import import_log
 
         self._check_open()
         return import_log(
-            self._store, self.tools, log, columns=columns, day_first=day_first, on_progress=on_progress
+            self._store,
+            self.tools,
+            log,
+            columns=columns,
+            day_first=day_first,
+            on_progress=on_progress,
+            replace=replace,
+            graph=self._graph,
         )
 
     def decide(
@@ -218,21 +228,13 @@ class Engine(Reasoning):
         """``answer``, from the user's own words. The LLM reads them only if they are not plain."""
         from penchant.engine.conversation import reply
 
-        if (question := _checked(decision).question) and isinstance(text, str):
-            switch = self.tools.tool(decision.tool).argument(question.argument).domain.switch
-            if switch and (agrees := phrasing.polar(text)) is not None:
-                return self.answer(decision, agrees)
-        return reply(self, decision, text)
+        return reply(self, _checked(decision), text)
 
     def word(self, decision: Decision, *, language: str | None = None) -> str:
         """What to say to the user: the LLM's wording if the strategy survives in it, or else a template."""
         from penchant.engine.conversation import word
 
-        if (question := _checked(decision).question) and decision.violations:
-            return restated(
-                self.tools.tool(decision.tool), decision, question, language or self.policy.language
-            )
-        return word(self, decision, language)
+        return word(self, _checked(decision), language)
 
     def feedback(self, decision: Decision, arguments: Arguments, *, at: When = None) -> str:
         """Record the call that finally ran, once per decision, and return its id."""

@@ -1,7 +1,7 @@
 """``penchant.fit``: a log in, a prior out."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from penchant.engine.edges import as_links
@@ -21,6 +21,8 @@ def fit(
     tools: Any,
     log: Any,
     *,
+    columns: Mapping[str, str] | None = None,
+    day_first: bool | None = None,
     method: str = "svi",
     steps: int = STEPS,
     edges: Any = (),
@@ -32,6 +34,7 @@ def fit(
 
     Args:
         log: A path or an iterable of records.
+        columns, day_first: As for ``Engine.import_log``.
         method: ``"svi"``, or ``"nuts"``, which starts from SVI's answer and suits small logs.
         steps: Of SVI. NUTS runs two chains, each with a quarter as many of warm-up and of draws.
         edges: As for ``Engine``. Declared edges keep their weights.
@@ -44,7 +47,8 @@ def fit(
         raise InvalidInput(f"steps must be a whole number of at least 20, not {brief(steps)}.")
     catalogue = load_tools(tools)
     graph = build_graph(catalogue, links=as_links(catalogue, edges), transfer=transfer)
-    histories, progress = list(user_histories(catalogue, log)), on_progress or (lambda done: None)
+    histories = list(user_histories(catalogue, log, columns=columns, day_first=day_first))
+    progress = on_progress or (lambda done: None)
 
     from penchant.models.fitting import learn
 
@@ -56,12 +60,12 @@ def fit(
     return prior
 
 
-def user_histories(catalogue: Catalogue, log: Any) -> Iterator[list[Observation]]:
+def user_histories(catalogue: Catalogue, log: Any, **reading: Any) -> Iterator[list[Observation]]:
     """Each user's observations in order, whatever the order of the log."""
     from penchant.evidence.logs import read_log
 
     by_user: dict[str, dict[str, Record]] = {}
-    for record in read_log(log, catalogue):
+    for record in read_log(log, catalogue, **reading):
         if record.user is not None:
             by_user.setdefault(record.user, {}).setdefault(record.id, record)
     for user in sorted(by_user):

@@ -7,10 +7,11 @@ from typing import Any
 
 from penchant.engine.decision import Basis, Decision, Question, Request
 from penchant.engine.omissions import ANSWER
-from penchant.engine.phrasing import indifferent, is_sentence, polar
+from penchant.engine.phrasing import is_sentence, polar
 from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import Call, Source, digest
+from penchant.evidence.replies import is_indifferent
 from penchant.models.observations import read
 from penchant.tools import Argument, Tool
 from penchant.tools.domain import MAX_LABEL
@@ -78,7 +79,7 @@ def _meaning(decision: Decision, question: Question, argument: Argument, value: 
         raise InvalidInput(
             f"An answer for {argument.path} cannot be empty. None says that the user does not mind."
         )
-    if indifferent(text) and not (question.strategy is Strategy.ASK and _is_prose(argument)):
+    if is_indifferent(text) and not (question.strategy is Strategy.ASK and _is_prose(argument)):
         return None
     if question.strategy is not Strategy.ASK and is_sentence(text):
         raise InvalidInput(

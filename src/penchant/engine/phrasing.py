@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from penchant.errors import InvalidInput, unknown
+from penchant.evidence.replies import is_indifferent
 
 LANGUAGES = ("en", "es", "pt", "hi", "id")
 
@@ -86,16 +87,11 @@ def polar(text: str) -> bool | None:
     return found.pop() if len(found) == 1 else None
 
 
-def indifferent(text: str) -> bool:
-    """Is this a plain "I don't mind", in any of the languages?"""
-    return re.sub(r" (?:is fine|works|thanks|thank you)$", "", _plain(text)) in _indifferent()
-
-
 def is_sentence(text: str) -> bool:
     """Does this read as a reply, such as "no, Lufthansa", rather than as a bare value?"""
     first, words = re.split(r"[,;:.!।—]|\s[-–]\s", text.strip(), maxsplit=1)[0], _plain(text)
     polite = words.rpartition(" ")[2] in _texts("en")["polite"]
-    led = polar(first) is not None or indifferent(first) or _OPENERS.match(words) is not None
+    led = polar(first) is not None or is_indifferent(first) or _OPENERS.match(words) is not None
     return led or polite or words.endswith("?")
 
 
@@ -106,11 +102,6 @@ def _plain(text: str) -> str:
 def _fill(template: str, argument: str, **values: str) -> str:
     name = f"“{label(argument)}”" if is_bare(argument) else label(argument)
     return re.sub(r"(?<=[.?!])\.$", "", template.format(argument=name, **values))
-
-
-@cache
-def _indifferent() -> frozenset[str]:
-    return frozenset(_plain(phrase) for texts in _all().values() for phrase in texts["indifferent"])
 
 
 @cache

@@ -38,7 +38,8 @@ _UNSURE = _either(
 _INDIFFERENT = _either(
     "(?:i )?(?:don'?t|do not) (?:mind|care), (?:it )?doesn'?t matter, (?:no )?preference, whatever, "
     "whichever, any(?:thing)?, either, up to you, you (?:choose|pick|decide), me da igual, cualquiera, "
-    "tanto faz, qualquer, terserah, कोई भी"
+    "da igual, no me importa, lo que sea, tanto faz, não importa, qualquer(?: um)?, "
+    "terserah, (?:apa|mana) saja, bebas, कोई भी, कुछ भी, कोई फ़र्क नहीं पड़ता, koi bhi, kuch bhi"
 )
 _HALT = _either(
     "cancel, stop, abort, halt, quit, exit, cancel[ae], cancelar, cancel[ae]l[oa], cancelarl[oa], "

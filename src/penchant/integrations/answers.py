@@ -6,7 +6,7 @@ from typing import Any
 
 from penchant.constraints.verdict import SCHEMA
 from penchant.engine import phrasing
-from penchant.engine.conversation import is_cancellation, is_indifferent, is_literal
+from penchant.engine.conversation import is_cancellation, is_literal
 from penchant.engine.decision import Decision, Question
 from penchant.engine.engine import Engine
 from penchant.engine.states import Strategy
@@ -14,6 +14,7 @@ from penchant.errors import InvalidInput, LLMError, brief
 from penchant.evidence import replies
 from penchant.evidence.entities import is_content
 from penchant.evidence.mentions import backed, flag
+from penchant.evidence.replies import is_indifferent
 from penchant.integrations.case import Case
 from penchant.integrations.judge import judge
 from penchant.integrations.ruling import Action, Ruling, asking, refusal
