@@ -41,6 +41,7 @@ PREFERENCES = {
     "favourite_biscuit": "string",
 }
 REQUESTS = {
+    "door": ["front", "back", "garage"],
     "date": "string",
     "preferred_date": "string",
     "day": ["monday", "tuesday"],
@@ -153,3 +154,8 @@ def test_nothing_that_names_a_thing_on_github_is_a_preference(data):
         }
     )
     assert not [name for name in habits if name.lower().endswith(("id", "number", "sha"))]
+
+
+def test_consent_to_a_charge_is_never_a_habit():
+    assert role("change_booking", "accept_fee", "boolean") is Role.DESTRUCTIVE
+    assert role("cancel_ride", "immediately", "boolean") is Role.DESTRUCTIVE
