@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from penchant.engine.decision import Basis, Decision, Request
 from penchant.engine.ingest import NO_LLM
+from penchant.engine.questions import offered
 from penchant.errors import LLMError
 from penchant.evidence.allusions import alludes
-from penchant.evidence.entities import candidates, cued, names
+from penchant.evidence.entities import candidates, cued, is_time, names
 from penchant.evidence.glossary import gloss, is_foreign
-from penchant.evidence.mentions import backed, flag, is_doubtful, spoken, stated
+from penchant.evidence.mentions import backed, flag, is_doubtful, possible_times, spoken, stated
+from penchant.evidence.plainness import is_unmistakable, words_for
 from penchant.evidence.qualifiers import bounds
 from penchant.evidence.transcripts import Role, Turn, read_turns
 from penchant.evidence.voice import assertions, own_words
@@ -64,11 +66,13 @@ def complete(
         words = "\n".join(
             sentence if gloss(sentence) else in_english(llm, sentence) for sentence in sentences(words)[-12:]
         )
-    decision = engine._settle(_with_stated(found, decision, words))
+    passed = decision._request.given
+    decision = engine._settle(_with_stated(engine, decision, words))
     if decision.violations and decision.question is not None:
         return decision  # What the user asked for breaks a rule, and nothing that is added can mend that.
     form = replace(form_for(engine, decision, words), dialogue=_dialogue(turns), examples=tuple(examples))
-    return _filled(engine, llm, decision, form, small)
+    request = _without_spent(found, _filled(engine, llm, decision, form, small), passed, words)
+    return _doubted(engine, found, engine._settle(request), words)
 
 
 def request_words(messages: Sequence[Any], tool: str) -> str:
@@ -100,20 +104,25 @@ def _dialogue(turns: Sequence[Turn]) -> list[dict[str, str]]:
     return kept[::-1]
 
 
-def _with_stated(tool: Tool, decision: Decision, words: str) -> Request:
+def _with_stated(engine: "Core", decision: Decision, words: str) -> Request:
     """The request with the values that its words plainly ask for, and without those that they reject."""
-    request = decision._request
+    tool, request = engine.tools[decision.tool], decision._request
     wanted: dict[str, Any] = {}
     declined: dict[str, list[Any]] = {}
     for sentence in assertions(words):
         for argument, found in _readings(tool, request.given, sentence):
-            reading = {
-                value: liked
-                for value, liked in found.items()
-                if not (
-                    liked and _clashes(decision, argument, value) and is_doubtful(argument, value, sentence)
+            corrects = wanted.get(argument.path) is not None  # "Aisle. No, make it a window."
+            unsure = {
+                value
+                for value in found
+                if found[value]
+                and (_clashes(decision, argument, value) or _is_target(engine, argument))
+                and (
+                    is_doubtful(argument, value, sentence)
+                    or not (corrects or is_unmistakable(argument, value, words))
                 )
             }
+            reading = {value: liked for value, liked in found.items() if value not in unsure}
             path, liked = argument.path, [value for value in reading if reading[value]]
             declined[path] = [value for value in (*declined.get(path, ()), *reading) if value not in liked]
             if liked or wanted.get(path) in declined[path]:
@@ -131,6 +140,54 @@ def _clashes(decision: Decision, argument: Argument, value: Any) -> bool:
     belief = decision.beliefs[argument.path]
     habitual = decision.sources.get(argument.path) is Basis.PREFERENCE
     return value in belief.avoided or (habitual and value != belief.best)
+
+
+def _is_target(engine: "Core", argument: Argument) -> bool:
+    """Does it say what the call acts on, such as which door? A stray word must not settle that either."""
+    return argument.required and not engine._is_preference(argument.slot)
+
+
+def _without_spent(tool: Tool, request: Request, passed: Mapping[str, Any], words: str) -> Request:
+    """Without the labels that turn out to be part of another value, as in "a ride to the pool"."""
+
+    def is_spent(argument: Argument, value: Any) -> bool:
+        own = words_for(tool, argument, words, request.given)
+        if not isinstance(value, str) or own == words or backed(argument, value, own):
+            return False
+        return backed(argument, value, words) and not is_unmistakable(argument, value, words)
+
+    given = {
+        p: v
+        for p, v in request.given.items()
+        if p in passed or p not in tool.arguments or not is_spent(tool.arguments[p], v)
+    }
+    return replace(request, given=given)
+
+
+def _doubted(engine: "Core", tool: Tool, decision: Decision, words: str) -> Decision:
+    """A habit is not followed unasked against a label or a time that only the matcher found."""
+    values, request = tool.flatten(decision.arguments), decision._request
+    for path, argument in tool.arguments.items():
+        if decision.sources.get(path) is not Basis.PREFERENCE or argument.domain.many or decision.violations:
+            continue
+        own = words_for(tool, argument, "\n".join(assertions(words)), request.given)
+        found = possible_times(own) if is_time(argument) else _labels(tool, request.given, argument, own)
+        rivals = [
+            v for v in found if v not in request.given.values() and v not in request.declined.get(path, ())
+        ]
+        if rivals and not backed(argument, values[path], own):
+            trials = {
+                v: engine._settle(replace(request, given={**request.given, path: v})) for v in rivals[:4]
+            }
+            if allowed := [value for value, trial in trials.items() if not trial.violations]:
+                return offered(decision, argument, [*allowed, values[path]], engine.policy.language)
+    return decision
+
+
+def _labels(tool: Tool, given: Mapping[str, Any], argument: Argument, text: str) -> list[Any]:
+    found = (reading for other, reading in _readings(tool, given, text) if other is argument)
+    liked = (value for reading in found for value in reading if reading[value] and isinstance(value, str))
+    return [value for value in liked if not is_doubtful(argument, value, text)]
 
 
 def _without_bounds(values: Mapping[str, Any], words: str) -> dict[str, Any]:
@@ -159,7 +216,7 @@ def _readings(
 
 def _reading(tool: Tool, argument: Argument, sentence: str) -> dict[Any, bool]:
     if argument.domain.type in ("integer", "number"):
-        return dict.fromkeys(cued(argument, sentence), True)
+        return dict.fromkeys(cued(argument, words_for(tool, argument, sentence, {})), True)
     named = set(stems(tool.name))  # "Book a car" does not choose "car" among the tool's own options.
     return {v: liked for v, liked in stated(argument, sentence).items() if not set(stems(str(v))) <= named}
 
@@ -184,6 +241,11 @@ def form_for(engine: "Core", decision: Decision, words: str, paths: Sequence[str
     today = (request.at or engine._now()).date()
     unset = [argument for path, argument in tool.arguments.items() if path not in request.given or paths]
     hints = _hints(tool, unset, words)
+    for argument in unset:  # A label that was too weak to be taken is for the model to judge.
+        if decision.sources.get(argument.path) is Basis.PREFERENCE or _is_target(engine, argument):
+            known = hints.get(argument.path, [])
+            if more := [v for v in _labels(tool, request.given, argument, words) if v not in known]:
+                hints[argument.path] = [*known, *more]
     spent = {fold(str(value)) for value in tool.flatten(decision.arguments).values()}
     explained = keywords(" ".join([tool.name, tool.description[:120], *spent, *names(words)]))
     says_more = is_foreign(words) or len(set(keywords(words)) - set(explained)) >= UNEXPLAINED
@@ -196,6 +258,8 @@ def form_for(engine: "Core", decision: Decision, words: str, paths: Sequence[str
         others = [*hints.get(argument.path, ())]
         if argument.domain.values is None or argument.domain.type == "integer":
             others += candidates(argument, words, today)
+        if is_time(argument):
+            others += possible_times(words)
         return says_more or alludes(argument, words) or any(fold(str(value)) not in spent for value in others)
 
     paths = paths or [argument.path for argument in unset if is_open(argument)]
@@ -220,7 +284,7 @@ def _hints(tool: Tool, arguments: Sequence[Argument], words: str) -> dict[str, l
     return hints
 
 
-def _filled(engine: "Core", llm: LLM, decision: Decision, form: Form, small: bool) -> Decision:
+def _filled(engine: "Core", llm: LLM, decision: Decision, form: Form, small: bool) -> Request:
     tool, request = form.tool, decision._request
     binding = engine._binding(request.user, tool.name)
 
@@ -252,4 +316,4 @@ def _filled(engine: "Core", llm: LLM, decision: Decision, form: Form, small: boo
             else broken({**filling.invented, **proposed.filled, **proposed.given}) or None
         )
 
-    return engine._settle(merged(fill(llm, form, objection, small=small)))
+    return merged(fill(llm, form, objection, small=small))

@@ -13,8 +13,9 @@ from penchant.engine.questions import MAX_LISTED, restated
 from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, LLMError, brief
 from penchant.evidence import replies
-from penchant.evidence.entities import candidates, is_content, is_date
+from penchant.evidence.entities import candidates, introduced, is_content, is_date
 from penchant.evidence.mentions import flag, stated
+from penchant.evidence.plainness import follows, is_unmistakable, words_for
 from penchant.evidence.voice import assertions, own_words
 from penchant.evidence.words import FILLERS, fold, words
 from penchant.llm_adapters import ask_json
@@ -22,7 +23,7 @@ from penchant.llm_adapters.calibration import calibration_for
 from penchant.llm_adapters.fill import fill
 from penchant.llm_adapters.structured import record
 from penchant.llm_adapters.translation import in_english
-from penchant.tools import Argument
+from penchant.tools import Argument, Tool
 from penchant.tools.domain import as_number
 
 if TYPE_CHECKING:
@@ -102,7 +103,7 @@ def reply(engine: "Engine", decision: Decision, text: str) -> Decision:
     if is_cancellation(question, argument, text):
         return decision
     if (value := _plain(engine, decision, question, argument, text)) is not _UNREAD:
-        return engine.answer(decision, value)
+        return _answer(engine, decision, argument, value, text)
     if replies.is_empty(text) or replies.asks_back(text):
         return decision
     mentioned = stated(argument, "\n".join(assertions(text)))
@@ -117,7 +118,36 @@ def reply(engine: "Engine", decision: Decision, text: str) -> Decision:
     form = replace(form, dialogue=[{"assistant": question.text}, {"user": text}])
     filling = fill(engine.llm, form, lambda filling: None, small=small)
     found = filling.stated | filling.implied
-    return engine.answer(decision, found[argument.path]) if found else decision
+    return _answer(engine, decision, argument, found[argument.path], text) if found else decision
+
+
+def _answer(engine: "Engine", decision: Decision, argument: Argument, value: Any, text: str) -> Decision:
+    """Take the answer, and whatever else it plainly states. These words are newer than the request."""
+    request, besides = decision._request, _besides(engine.tools.tool(decision.tool), argument, value, text)
+    request = replace(request, given={**request.given, **besides})
+    decision = engine.answer(replace(decision, _request=request), value)
+    for path, label in besides.items():
+        decision = engine.answer(replace(decision, question=Question(path, Strategy.ASK, (), "")), label)
+    return decision
+
+
+def _besides(tool: Tool, asked: Argument, answer: Any, text: str) -> dict[str, Any]:
+    """The labels that a reply gives for other arguments, as in "72 fahrenheit" and "large, thin crust"."""
+    if is_content(asked):
+        return {}
+    clauses = (clause for sentence in assertions(text) for clause in sentence.split(", "))
+    said = ", ".join(clause for clause in clauses if not replies.is_empty(clause))  # "Cool, 22".
+    spent, found = {fold(str(label)) for label in stated(asked, said)}, {}
+    for path, argument in tool.arguments.items():
+        if path == asked.path or argument.domain.many or argument.domain.type != "string":
+            continue
+        own = words_for(tool, argument, said, {asked.path: answer})
+        liked = [v for v, wanted in stated(argument, own).items() if wanted and fold(str(v)) not in spent]
+        if len(liked) == 1 and (
+            follows(argument, liked[0], answer, own) or is_unmistakable(argument, liked[0], own)
+        ):
+            found[path] = liked[0]
+    return found
 
 
 def is_cancellation(question: Question, argument: Argument, text: str) -> bool:
@@ -182,7 +212,7 @@ def _plain(engine: "Engine", decision: Decision, question: Question, argument: A
         return placed
     if replies.is_empty(text) or (replies.asks_back(text) and not is_content(argument)):
         return _UNREAD
-    said = "\n".join(assertions(text))
+    said = words_for(engine.tools.tool(decision.tool), argument, "\n".join(assertions(text)), {})
     if domain.values is not None or domain.type != "string":
         found = [value for value, liked in stated(argument, said).items() if liked]
     elif is_content(argument):
@@ -207,6 +237,12 @@ def _names(argument: Argument, text: str, today: date) -> list[Any]:
     if replies.is_talk(text):
         # Any word has a capital at the start of a sentence.
         named = (name for name in found if not text.startswith(str(name)) or not str(name).isalpha())
-        return [n for n in named if not replies.is_talk(str(n))]
-    bare = 0 < len(said) <= 2 and FILLERS.isdisjoint(word.text for word in said)
-    return found or ([text] if bare else [])
+        place = introduced(argument, text) or ""
+        is_place = _is_bare(re.sub(r"(?i)^the ", "", place)) and not replies.is_talk(place)
+        return [n for n in named if not replies.is_talk(str(n))] or ([place] if is_place else [])
+    return found or ([text] if _is_bare(text) else [])
+
+
+def _is_bare(text: str) -> bool:
+    said = words(text)
+    return 0 < len(said) <= 2 and FILLERS.isdisjoint(word.text for word in said)

@@ -4,13 +4,15 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from penchant.engine import rules
+from penchant.engine.measures import stated_units
 from penchant.errors import InvalidInput, LLMError, brief
 from penchant.evidence import Call, Record, Source, Stance, Statement, Status, digest, validate
+from penchant.evidence.plainness import words_for
 from penchant.evidence.qualifiers import bounds
 from penchant.evidence.transcripts import Role, Turn, backed, read_turns
 from penchant.evidence.voice import is_standing
@@ -156,11 +158,13 @@ def _calls(engine: "Core", origin: Origin, turns: Sequence[Turn], said: Sequence
 
 
 def _sources(tool: Tool, arguments: Mapping[str, Any], words: str) -> dict[str, Source]:
+    values = tool.flatten(arguments)
     return {
         path: Source.USER
-        if path in tool.arguments and backed(tool.arguments[path], value, words)
+        if (argument := tool.arguments.get(path))
+        and backed(argument, value, words_for(tool, argument, words, values))
         else Source.AGENT
-        for path, value in tool.flatten(arguments).items()
+        for path, value in values.items()
     }
 
 
@@ -195,6 +199,12 @@ def _refuse_to_lose(engine: "Core", said: Sequence[Passage], calls: Sequence[Cal
 
 def _records(engine: "Core", origin: Origin, claim: Claim, reliability: float) -> Iterator[Record]:
     argument, tool = claim.topic.argument, claim.topic.tool
+    units = stated_units(tool, engine._graph, claim.value, claim.quote) if tool else {}
+    if claim.attitude == "prefer" and claim.topic.habit:  # The number means nothing without its unit.
+        for unit, label in units.items():
+            yield from _records(
+                engine, origin, replace(claim, topic=Topic(unit, tool), value=label), reliability
+            )
     if claim.attitude in ("prefer", "avoid", "never") and claim.topic.habit:
         stance = Stance.PREFER if claim.attitude == "prefer" else Stance.AVOID
         passing = claim.scope == "request" and stance is Stance.PREFER
@@ -218,18 +228,20 @@ def _records(engine: "Core", origin: Origin, claim: Claim, reliability: float) -
                 engine._graph,
                 origin.user,
                 tool.name,
-                _expression(claim),
+                _expression(claim, units),
                 reason=claim.quote,
                 at=origin.at,
                 status=Status.PROPOSED,
             )
 
 
-def _expression(claim: Claim) -> str:
+def _expression(claim: Claim, units: Mapping[Argument, Value]) -> str:
     name, many = rules.spelled(claim.topic.argument.keys), claim.topic.argument.domain.many
     value = int(claim.value) if isinstance(claim.value, float) and claim.value.is_integer() else claim.value
     operator = {"never": "!=", "at_most": "<=", "at_least": ">="}[claim.attitude]
     rule = f"all(each {operator} {value!r} for each in {name})" if many else f"{name} {operator} {value!r}"
+    for unit, label in units.items():
+        rule = f"implies({rules.spelled(unit.keys)} == {label!r}, {rule})"
     for key, wanted in claim.context.items():
         rule = f"implies({rules.spelled(('context', key))} == {wanted!r}, {rule})"
     return rule

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from penchant.engine.belief import Belief
+from penchant.evidence.plainness import follows
 from penchant.models.graph import PreferenceGraph
 from penchant.models.observations import Kind
 from penchant.tools import Argument, Slot, Tool, Value
@@ -21,20 +22,35 @@ class Measures(NamedTuple):
 
 
 def measures_of(tool: Tool, graph: PreferenceGraph, is_preference: Callable[[Slot], bool]) -> Measures:
-    units, numbers = [], []
+    units, numbers = _units(tool, graph), []
     for path, argument in tool.arguments.items():
         domain, link = argument.domain, graph.link(argument.slot)
         if link is not None and link.trait.kind == "value":  # A party's size is the same in any currency.
-            if link.trait.name in TRAITS and not domain.many:
-                units.append(path)
-        elif domain.values is None and (domain.type in ("integer", "number") or not domain.typed):
+            continue
+        if domain.values is None and (domain.type in ("integer", "number") or not domain.typed):
             numbers.append(path)
     habitual = tuple(path for path in numbers if units and is_preference(tool.arguments[path].slot))
     return Measures(tuple(units), habitual) if habitual else Measures()
 
 
+def stated_units(tool: Tool, graph: PreferenceGraph, number: Any, text: str) -> dict[Argument, Value]:
+    """The unit in which a text gives a number, as "68 fahrenheit" does."""
+    units = (tool.arguments[path] for path in _units(tool, graph))
+    return {u: label for u in units for label in u.domain.values or () if follows(u, label, number, text)}
+
+
+def _units(tool: Tool, graph: PreferenceGraph) -> list[str]:
+    links = {path: graph.link(a.slot) for path, a in tool.arguments.items() if not a.domain.many}
+    return [
+        p for p, link in links.items() if link and link.trait.kind == "value" and link.trait.name in TRAITS
+    ]
+
+
 def chosen_in(unit: Any, argument: Argument, units: Belief, numbers: Belief) -> tuple[set[Value], set[Value]]:
-    """The numbers that the user has chosen in a ``unit`` of ``argument``, and those chosen only in others."""
+    """The numbers that the user has chosen in a ``unit`` of ``argument``, and the rest.
+
+    A number does not borrow its unit from another call if it is far from all that were chosen in it.
+    """
     domain = argument.domain
 
     def key(value: Any) -> str | None:
@@ -42,8 +58,10 @@ def chosen_in(unit: Any, argument: Argument, units: Belief, numbers: Belief) -> 
 
     wanted, unspoken = key(unit), argument.schema.get("default")
     pairs = set(_pairs(units, numbers))
-    same = {number for number, its in pairs if key(unspoken if its is None else its) == wanted}
-    return same, {number for number, _ in pairs} - same
+    fitting = [(n, borrowed) for n, its, borrowed in pairs if key(unspoken if its is None else its) == wanted]
+    sure = {number for number, borrowed in fitting if not borrowed}
+    same = sure | {number for number, _ in fitting if not is_far(number, sure)}
+    return same, {number for number, _, _ in pairs} - same
 
 
 def is_far(value: Any, past: set[Value]) -> bool:
@@ -54,8 +72,12 @@ def is_far(value: Any, past: set[Value]) -> bool:
     return all(abs(number - old) > (1 - 1 / FAR) * max(abs(number), abs(old)) for old in others)
 
 
-def _pairs(units: Belief, numbers: Belief) -> Iterator[tuple[Value, Any]]:
-    """Each number that was chosen, with the unit of the same call or else the one nearest in time."""
+def _pairs(units: Belief, numbers: Belief) -> Iterator[tuple[Value, Any, bool]]:
+    """Each number that was chosen, with the unit of the same call or else the one nearest in time.
+
+    The last item says whether that unit is borrowed: it was given for another number.
+    """
+    measured = {item.id for item in numbers.evidence}
     named = [item for item in units.evidence if item.kind != Kind.DISLIKE]
     by_call = {item.id: item for item in named}
     for item in numbers.evidence:
@@ -64,5 +86,6 @@ def _pairs(units: Belief, numbers: Belief) -> Iterator[tuple[Value, Any]]:
         # A unit that is stated later does not say what an earlier call meant.
         fitting = (u for u in named if u.at <= item.at or u.kind != Kind.STATEMENT or u.kind == item.kind)
         unit = by_call.get(item.id) or min(fitting, key=lambda u: abs(u.at - item.at), default=None)
+        borrowed = unit is not None and unit.id != item.id and unit.id in measured
         for value in item.value if isinstance(item.value, tuple) else (item.value,):
-            yield value, None if unit is None else unit.value
+            yield value, None if unit is None else unit.value, borrowed

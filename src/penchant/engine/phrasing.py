@@ -29,6 +29,8 @@ def question(
     if not options and strategy != "ask":
         raise InvalidInput(f"To {strategy}, a question needs an option.")
     shown = [spoken(option, language) for option in (options[:1] if strategy == "confirm" else options)]
+    if shown[1:] and any(isinstance(option, list | tuple) and option[1:] for option in options):
+        shown = [f"“{text}”" for text in shown]  # Their own commas would run them together.
     template = str(strategy)
     if options and all(isinstance(option, bool) for option in options):
         template, argument = "whether", re.sub(r"^(?:is|has) ", "", label(argument))
@@ -87,12 +89,21 @@ def polar(text: str) -> bool | None:
     return found.pop() if len(found) == 1 else None
 
 
+def opens_with_no(text: str) -> bool:
+    """As "no thanks, I'll walk" does, and "no olives" does not."""
+    return polar(_first_clause(text)) is False
+
+
 def is_sentence(text: str) -> bool:
     """Does this read as a reply, such as "no, Lufthansa", rather than as a bare value?"""
-    first, words = re.split(r"[,;:.!।—]|\s[-–]\s", text.strip(), maxsplit=1)[0], _plain(text)
+    first, words = _first_clause(text), _plain(text)
     polite = words.rpartition(" ")[2] in _texts("en")["polite"]
     led = polar(first) is not None or is_indifferent(first) or _OPENERS.match(words) is not None
     return led or polite or words.endswith("?")
+
+
+def _first_clause(text: str) -> str:
+    return re.split(r"[,;:.!।—]|\s[-–]\s", text.strip(), maxsplit=1)[0]
 
 
 def _plain(text: str) -> str:

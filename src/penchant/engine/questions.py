@@ -1,7 +1,9 @@
 """A question about one argument, in words that suit its schema and its reason."""
 
+import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from penchant.constraints import Violation
@@ -30,6 +32,15 @@ def pose(
     problem = refused and _problem(argument.path, name, *refused, language)
     text = phrasing.question(strategy.value, name, listed, language, problem=problem)
     return Question(argument.path, strategy, options, text)
+
+
+def offered(decision: Decision, argument: Argument, values: Sequence[Any], language: str) -> Decision:
+    """The decision held up by a question, since only the user knows which of these they asked for."""
+    options = tuple(v for place, v in enumerate(values) if v is not None and v not in values[:place])
+    strategy = Strategy.OFFER if options[1:] else Strategy.CONFIRM
+    question = pose(argument, strategy, options, language)
+    prompt = f"First ask: {json.dumps(question.text, ensure_ascii=False)}"
+    return replace(decision, ready=False, strategy=strategy, question=question, prompt=prompt)
 
 
 def restated(tool: Tool, decision: Decision, question: Question, language: str) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from penchant.evidence.entities import cued
+from penchant.evidence.entities import cued, is_time
 from penchant.evidence.headcount import counts_heads, speaks_of_company
-from penchant.evidence.mentions import counted, spoken, stated
+from penchant.evidence.mentions import counted, possible_times, spoken, stated, units
 from penchant.evidence.voice import is_one_off
 from penchant.evidence.words import FILLERS, keywords, stems
 from penchant.tools import Argument
@@ -49,11 +49,18 @@ def may_bear_on(argument: Argument, text: str, others: Iterable[Any]) -> bool:
     said = spoken(text)
     if alludes(argument, text) or is_one_off(text):
         return True
-    if any(word.stem in (_CHANGE | set(keywords(argument.keys[-1]))) - spent for word in said):
+    labels = [str(value) for value in argument.domain.values or () if isinstance(value, str)]
+    about = set(keywords(" ".join([argument.keys[-1], argument.description, *labels]))) - thing
+    judged = {stems(label) for label in labels}  # A whole label has been read in its sense already.
+    fresh = {w.stem for w in said if w.text not in FILLERS and w.number is None and (w.stem,) not in judged}
+    if any(word in _CHANGE or any(_are_akin(word, own) for own in about) for word in fresh - spent):
         return True
+    loose = [at for at, word in enumerate(said) if word.number is not None and word.stem not in spent]
+    if is_time(argument):
+        return bool(possible_times(text)) or any(counted(said, at) <= {"time", "clock"} for at in loose)
     if argument.domain.type in ("integer", "number"):
-        loose = (at for at, word in enumerate(said) if word.number is not None and word.stem not in spent)
-        return any(not counted(said, at) and said[at - 1].text != "at" for at in loose)
+        kinds = ((counted(said, at), said[at - 1].text) for at in loose)
+        return any(kind & units(argument) if kind else before != "at" for kind, before in kinds)
     # An adjective on the thing that is asked for, as in "a monster pizza".
     return any(
         article.text in ("a", "an", "the", "really", "very")
@@ -62,3 +69,9 @@ def may_bear_on(argument: Argument, text: str, others: Iterable[Any]) -> bool:
         and word.stem not in spent | _NEUTRAL
         for article, word, noun in zip(said, said[1:], said[2:], strict=False)
     )
+
+
+def _are_akin(one: str, other: str) -> bool:
+    """Do two stems differ only in their endings, as "spicy" and "spice" or "brighter" and "brightness"?"""
+    root = max(4, min(len(one), len(other)) - 2, max(len(one), len(other)) - 4)
+    return one[:root] == other[:root]

@@ -47,6 +47,12 @@ def is_date(argument: Argument) -> bool:
     return argument.domain.type == "string" and (argument.domain.format == "date" or bool(dated))
 
 
+def is_time(argument: Argument) -> bool:
+    domain = argument.domain
+    named = stems(argument.keys[-1])[-1:] == stems("time") and domain.format is None
+    return domain.type == "string" and (domain.format == "time" or named)
+
+
 def is_content(argument: Argument) -> bool:
     """Is it text to be composed, such as a subject line, and not a name to be found?"""
     domain = argument.domain
@@ -99,6 +105,13 @@ def cued(argument: Argument, text: str) -> list[Value]:
                     if re.search(rf"(?i)\b(?:{prepositions}) (?:the )?{re.escape(n)}", text)
                 ]
     return []
+
+
+def introduced(argument: Argument, reply: str) -> str | None:
+    """What follows the argument's own preposition at the start of a reply, as in "to the airport"."""
+    own = (cue for cue, named in _CUES.items() if not named.isdisjoint(stems(argument.keys[-1])))
+    found = next(filter(None, (re.fullmatch(rf"(?i)(?:{cue}) (.+)", reply) for cue in own)), None)
+    return found[1] if found else None
 
 
 def names(text: str) -> list[str]:

@@ -35,6 +35,7 @@ _OUTRIGHT = re.compile(
     r"\b(?:(?:for|of|make it|we're|we are) \d+\b(?!:| (?:\d|[ap] ?m|night|day))"
     r"|^\d+(?=$| ,| please)|\d+ (?:people|of us|guests|passengers|adults|tickets|seats))\b"
 )
+_TALLY = re.compile(rf"\d+ adults?(?:{_JOIN}(?:\d+|an?) (?:(?:{_CHILD})s?|children|babies))+")
 _MEETING = re.compile(r"\b(?:meet\w*|stay\w*|talk\w*|speak\w*|check\w*|call|up|be|appointment|time) $")
 _PAIR = re.compile(r"\b(?:both of us|us both|for a couple(?! (?:of|more|\w+s)\b))")
 _COMPANY = re.compile(rf"\b(?:(?:{_CHILD}|{_ADULT})s?|{_GROUP}|us|we|couple|everyone|alone|solo|myself)\b")
@@ -49,6 +50,16 @@ def counts_heads(argument: Argument) -> bool:
     name = stems(argument.keys[-1])
     counts = not _HEADS.isdisjoint(name) or argument.keys[-1].lower().endswith(("seats", "tickets", "covers"))
     return counts and argument.domain.type in ("integer", "number") and _NOT_COUNTS.isdisjoint(name)
+
+
+def counts_children(argument: Argument) -> bool:
+    named = set(stems(argument.keys[-1]))
+    return argument.domain.type == "integer" and not named.isdisjoint(stems("child children kid"))
+
+
+def without_children(text: str) -> str:
+    """For a tool that counts children apart: "four adults and two kids" is "four adults"."""
+    return re.sub(rf"(?i)(?<=adult)(s?)(?:,| and| plus| with) \w+ (?:(?:{_CHILD})s?|children)\b", r"\1", text)
 
 
 def head_count(argument: Argument, text: str) -> int | None:
@@ -91,6 +102,8 @@ def _spelled(sentence: str) -> str:
 
 def _is_party(match: re.Match[str]) -> bool:
     """The speaker and somebody else. "For my wife, I think" is not a list."""
+    if _TALLY.fullmatch(match["members"]):
+        return True
     if match["with"] and _MEETING.search(match.string[: match.start()]):
         return False
     members = re.split(_JOIN, match["members"])
@@ -108,8 +121,8 @@ def _counted(match: re.Match[str]) -> Party | None:
         r"(?:^|for )\w+ , $", match.string[: match.start()]
     ):
         return None  # "Bob, my wife and I".
+    adults, children = 0 if _TALLY.fullmatch(members) and not match["with"] else 1, 0
     members = re.sub(rf"( (?:and|plus|with) {_MEMBER})(?: , {_MEMBER})+$", r"\1", members)  # A new clause.
-    adults, children = 1, 0
     for member in filter(None, map(_COMPANION.fullmatch, re.split(_JOIN, members))):
         if member["number"] is None and (member["group"] or member["plural"]) and member["adult"] != "parent":
             return None

@@ -32,6 +32,11 @@ MONTHS = (
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _CLOCK = re.compile(r"\b\d{1,2}(?::\d\d)?\s*[ap]\.?m\b|\b\d{1,2}:\d\d\b|\bnoon\b|\bmidnight\b")
+_HALF_DAY = re.compile(
+    r"(?:(?<![\d:.])\b(?=\d+:\d\d)|\b(?:at|around) )(1[0-2]|[1-9])(?:[:.]([0-5]\d))?\b"
+    r"(?![:.,]\d|\s*[ap]\.?m\b)"
+)
+_CONSENT = frozenset(stems("accept agree"))
 _AVERSE = frozenset(
     map(stem, vocabulary("avoid avoidance exclude excluded no without skip disable dislike blocked"))
 )
@@ -128,6 +133,12 @@ def is_doubtful(argument: Argument, value: Value, text: str) -> bool:
     return Sense.UNSURE in senses and Sense.CHOICE not in senses
 
 
+def places(argument: Argument, value: Value, said: Sequence[Word]) -> list[tuple[int, int]]:
+    """Where the words spell a value in a sense that may be the argument's."""
+    meant = {id(word) for word, how in _mentions(argument, value, said) if how is not Sense.OTHER}
+    return [(start, end) for start, end in _spans(argument, value, said) if id(said[start]) in meant]
+
+
 def flag(domain: Domain, value: Value) -> bool | None:
     """What a value means if the argument is a switch: a boolean, or an enum such as "yes" and "no"."""
     if isinstance(value, bool):
@@ -219,6 +230,9 @@ def _spans(argument: Argument, value: Value, said: Sequence[Word]) -> list[tuple
             if head + word.stem in spellings or head + word.text in spellings:
                 found.append((start, end + 1))
             head += word.text if word.number is None else word.stem
+    if (scale := str(value).lower()) in ("celsius", "fahrenheit"):  # "72°F"
+        after_number = (at for at in range(1, len(said)) if said[at - 1].number is not None)
+        found += [(at, at + 1) for at in after_number if said[at].text == scale[0]]
     if isinstance(value, str) and value.isupper() and len(value) > 2 and argument.domain.values:
         initials = "".join(word.text[0] for word in said)
         spelled_out = (match.span() for match in re.finditer(re.escape(value.lower()), initials))
@@ -259,7 +273,9 @@ def _switch(argument: Argument, said: Sequence[Word]) -> bool | None:
     if not (found := found or [word for word in said if word.stem == whole][-1:]):
         found = list({word.stem: word for word in said if word.stem in name}.values())
         if len(found) < max(2, len(name) / 2):
-            return None
+            # To refuse the thing is to withhold consent to it, but to mention it is not to give consent.
+            refused = {word.stem for word in found if word.negated}
+            return False if name[1:] and name[0] in _CONSENT and refused >= set(name[1:]) else None
     if is_averse(argument):
         return any(word.negated for word in found)
     # "Avoid traffic" affirms a switch whose own name says "detour to avoid traffic".
@@ -284,7 +300,14 @@ def _in_other_words(value: str, text: str, said: Sequence[Word]) -> bool:
     clock = Domain("string", format="time")
     if not (key := clock.key(value)).endswith("h") or not key[0].isdigit():
         return False
-    return key in map(clock.key, times(text))
+    return key in map(clock.key, possible_times(text))
+
+
+def possible_times(text: str) -> list[str]:
+    """The times of day that a text may mean: "at 8" is 08:00 or 20:00."""
+    found = _HALF_DAY.findall(fold(text))
+    both = [f"{int(hour) % 12 + half:02}:{minute or '00'}" for hour, minute in found for half in (0, 12)]
+    return list(dict.fromkeys([*times(text), *both]))
 
 
 def times(text: str) -> list[str]:

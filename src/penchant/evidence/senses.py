@@ -36,7 +36,7 @@ def sense(argument: Argument, said: Sequence[Word], start: int, end: int) -> Sen
         return Sense.CHOICE
     before = [other for other in said[max(0, start - 2) : start] if other.clause == word.clause]
     after = [other for other in said[end : end + 8] if other.clause == word.clause]
-    own = _HEADS | set(keywords(f"{argument.slot.tool} {argument.path}"))
+    own = own_nouns(argument)
     previous, following = before[-1].text if before else "", after[0].text if after else ""
     if after and after[0].stem in own:
         return Sense.CHOICE
@@ -50,6 +50,11 @@ def sense(argument: Argument, said: Sequence[Word], start: int, end: int) -> Sen
         return Sense.CHOICE if word.negated or _JUDGEMENT.search(rest) else Sense.OTHER
     modifies = bool(after) and following not in _AFTER_CHOICE and all(w.stem not in own for w in after[:2])
     return Sense.UNSURE if modifies or previous in _OWNERS else Sense.CHOICE
+
+
+def own_nouns(argument: Argument) -> frozenset[str]:
+    """The stems of what a label may describe, as in "business class" and "a large pizza"."""
+    return _HEADS | set(keywords(f"{argument.slot.tool} {argument.path}"))
 
 
 def _is_measured(before: Sequence[Word]) -> bool:

@@ -13,7 +13,7 @@ from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, LLMError, brief
 from penchant.evidence import replies
 from penchant.evidence.entities import is_content
-from penchant.evidence.mentions import backed, flag
+from penchant.evidence.mentions import backed, flag, stated
 from penchant.evidence.replies import is_indifferent
 from penchant.integrations.case import Case
 from penchant.integrations.judge import judge
@@ -29,7 +29,8 @@ def answered(engine: Engine, case: Case, decision: Decision, question: Question,
     if isinstance(value, str) and _calls_off(case, decision, question, value):
         return _stopped(case, decision, f"The user cancelled it, saying {brief(value, 200)}")
     following = _read(engine, case, posed, question, value)
-    case = replace(case, asked=(*case.asked, path))
+    besides = following._request.answered[len(decision._request.answered) :]  # "Large, thin crust".
+    case = replace(case, asked=(*case.asked, *dict.fromkeys([path, *besides])))
     if following is posed:
         message = asking(question, decision.violations)
         ruling = Ruling(Action.ASK, case.attempt, case.attempt.arguments, message, posed, case)
@@ -64,6 +65,29 @@ def withdrawn(case: Case, decision: Decision) -> Ruling | None:
         if passed_on and isinstance(value, str) and _is_no_value(case, value):
             return _stopped(case, decision, f"{brief(value)} is no answer for {path}")
     return None
+
+
+def is_no_answer(case: Case, path: str, confirming: bool) -> bool:
+    """Is the user's latest turn a refusal, a filler or a question of their own?"""
+    if not case.said:
+        return False
+    argument, words = case.tool.arguments[path], case.said[-1]
+    agrees, refuses = phrasing.polar(words), phrasing.opens_with_no(words)
+    if agrees or (agrees is False and confirming) or (refuses and argument.domain.switch):
+        return False
+    if is_indifferent(words) or backed(argument, case.proposed.get(path), words):
+        return False
+    if replies.asks_back(words):
+        return True
+    return (refuses or replies.is_empty(words)) and not stated(argument, words)
+
+
+def unanswered(case: Case, decision: Decision, path: str) -> Ruling:
+    message = (
+        f"[Penchant] The call was not run. The user has not answered the question about {path}. "
+        "Reply to what they said, and do not call again unless they answer it."
+    )
+    return Ruling(Action.BLOCK, case.attempt, case.attempt.arguments, message, decision, case)
 
 
 def _is_no_value(case: Case, text: str) -> bool:

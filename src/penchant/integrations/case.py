@@ -9,6 +9,7 @@ from penchant.evidence.allusions import alludes, may_bear_on
 from penchant.evidence.entities import cued
 from penchant.evidence.headcount import counts_heads
 from penchant.evidence.mentions import is_doubtful, stance
+from penchant.evidence.plainness import is_unmistakable, words_for
 from penchant.evidence.transcripts import Role, Turn, backed, read_turns, user_text
 from penchant.evidence.voice import assertions
 from penchant.integrations.ruling import Attempt
@@ -35,6 +36,8 @@ class Case:
     """What the user has asked for since this tool was last called."""
     pending: frozenset[str] = frozenset()
     """The arguments that the agent was told to ask about, and now comes back with."""
+    repeated: frozenset[str] = frozenset()
+    """The guesses that a habit replaced before the user's latest turn, and which the agent sends again."""
     asked: tuple[str, ...] = ()
     """The argument of each question that has been dealt with so far."""
 
@@ -59,10 +62,10 @@ class Case:
         return [part for part in parts if stance(self.tool.arguments[path], part, text) is False]
 
     def named(self, path: str) -> Any:
-        """The one label or head count that the user has just plainly given for an argument."""
+        """The one label or head count that the user may just have given for an argument."""
         if not self.said or path not in self.tool.arguments:
             return None
-        argument, text = self.tool.arguments[path], _recent(self.said[-1:])
+        argument, text = self.tool.arguments[path], self._words_for(path, _recent(self.said[-1:]))
         labels = [value for value in argument.domain.values or () if isinstance(value, str | bool)]
         values = cued(argument, text) if counts_heads(argument) else labels
         named = [value for value in values if backed(argument, value, text)]
@@ -70,15 +73,25 @@ class Case:
             return None
         return named[0]
 
+    def plainly_named(self, path: str) -> Any:
+        """The agent read the same words, so a value that it left out needs more than a matching word."""
+        if (value := self.named(path)) is None or path in self.pending:
+            return value
+        text = self._words_for(path, _recent((self.said or ())[-1:]))
+        return value if is_unmistakable(self.tool.arguments[path], value, text) else None
+
     def unclear(self, path: str) -> bool:
         """Might the user have asked for something else than their habit, in words that were not matched?"""
         if self.said is None or path not in self.tool.arguments:
             return False
         argument = self.tool.arguments[path]
         if path not in self.proposed:
-            return not argument.domain.many and alludes(argument, self.request)
+            return not argument.domain.many and alludes(argument, self._words_for(path, self.request))
         others = [value for other, value in self.proposed.items() if other != path]
-        return path in self.pending or may_bear_on(argument, self.request, others)
+        return path in self.pending | self.repeated or may_bear_on(argument, self.request, others)
+
+    def _words_for(self, path: str, text: str) -> str:
+        return words_for(self.tool, self.tool.arguments[path], text, self.proposed)
 
 
 def open_case(tool: Tool, attempt: Attempt) -> Case:
@@ -86,7 +99,8 @@ def open_case(tool: Tool, attempt: Attempt) -> Case:
     turns = [] if attempt.messages is None else read_turns(attempt.messages)
     said = tuple(user_text([turn]) for turn in turns if turn.role is Role.USER)
     text, written = _recent(said), _as_written(tool, attempt, turns)
-    chosen = {p for p, v in proposed.items() if p in tool.arguments and backed(tool.arguments[p], v, text)}
+    known = {tool.arguments[p]: v for p, v in proposed.items() if p in tool.arguments}
+    chosen = {a.path for a, v in known.items() if backed(a, v, words_for(tool, a, text, proposed))}
     edited = {p for p, v in proposed.items() if written is not None and written.get(p) != v}
     request = _request(tool, turns)
     return Case(attempt, tool, proposed, said or None, frozenset(chosen), frozenset(edited), request)

@@ -15,7 +15,7 @@ from penchant.engine.states import Strategy
 from penchant.engine.threads import threaded
 from penchant.errors import InvalidInput, PenchantError, StoreError, brief
 from penchant.evidence import digest, validate
-from penchant.integrations.answers import answered, withdrawn
+from penchant.integrations.answers import answered, is_no_answer, unanswered, withdrawn
 from penchant.integrations.case import Case, open_case
 from penchant.integrations.judge import heed, insist, judge
 from penchant.integrations.ledger import Ledger
@@ -157,9 +157,14 @@ class Gate:
             session=_resolved(self._session, attempt) or attempt.session or self._unnamed(user, case),
             context=_resolved(self._context, attempt),
         )
-        case = replace(case, pending=self._ledger.pending(case, decision))
+        ledger = self._ledger
+        case = replace(case, pending=ledger.pending(case, decision), repeated=ledger.repeated(case, decision))
         if refused := withdrawn(case, decision):
             return refused
+        for path, confirming in ledger.unchanged(case, decision).items():
+            if is_no_answer(case, path, confirming):
+                ledger.hold(case, decision, path)
+                return unanswered(case, decision, path)
         if case.said:
             case, decision = heed(engine, case, self._confirmed(case, decision, case.said[-1]))
         return judge(engine, case, decision)

@@ -9,8 +9,7 @@ from penchant.constraints.conditions import lacks_context
 from penchant.constraints.verdict import SCHEMA, Outcome
 from penchant.engine.decision import Basis, Decision
 from penchant.engine.engine import Engine
-from penchant.engine.questions import pose
-from penchant.engine.states import Strategy
+from penchant.engine.questions import offered
 from penchant.integrations.case import Case, with_nulls
 from penchant.integrations.ruling import Action, Ruling, asking, changes, refusal
 from penchant.models.observations import read
@@ -23,7 +22,7 @@ def heed(engine: Engine, case: Case, decision: Decision) -> tuple[Case, Decision
     habits = [path for path, basis in decision.sources.items() if basis is Basis.PREFERENCE]
     open_paths = [decision.question.argument] if decision.question else []
     omitted = [path for path in (*habits, *open_paths) if path not in decision._request.suggested]
-    named = {p: value for p in omitted if (value := case.named(p)) is not None}
+    named = {p: value for p in omitted if (value := case.plainly_named(p)) is not None}
     declined = {p: parts for p in habits if p not in named and (parts := case.rejects(p, values[p]))}
     if not named and not declined:
         return case, decision
@@ -110,8 +109,10 @@ def _second_thoughts(engine: Engine, case: Case, decision: Decision) -> Decision
     """A habit is not followed unasked against words that may have asked for something else."""
     values = case.tool.flatten(decision.arguments)
     for path, basis in decision.sources.items():
-        agreed = path in case.proposed and path not in decision.overruled
-        if basis is Basis.PREFERENCE and path not in case.asked and not agreed and case.unclear(path):
+        if basis is not Basis.PREFERENCE or path in case.asked:
+            continue
+        agreed = path not in decision.overruled if path in case.proposed else case.named(path) == values[path]
+        if not agreed and case.unclear(path):
             rivals = [v for v in (case.named(path), decision.overruled.get(path)) if v is not None]
             allowed = [v for v in rivals if not insist(engine, decision, {path: v}).violations]
             if allowed or not rivals:
@@ -120,12 +121,7 @@ def _second_thoughts(engine: Engine, case: Case, decision: Decision) -> Decision
 
 
 def _offer(engine: Engine, decision: Decision, path: str, values: list[Any]) -> Decision:
-    """Only the user knows which of these they asked for."""
-    options = tuple(v for place, v in enumerate(values) if v is not None and v not in values[:place])
-    strategy = Strategy.OFFER if options[1:] else Strategy.CONFIRM
-    argument = engine.tools.tool(decision.tool).argument(path)
-    question = pose(argument, strategy, options, engine.policy.language)
-    return replace(decision, ready=False, strategy=strategy, question=question)
+    return offered(decision, engine.tools.tool(decision.tool).argument(path), values, engine.policy.language)
 
 
 def _blocked(engine: Engine, case: Case, decision: Decision, *remarks: str) -> Ruling:

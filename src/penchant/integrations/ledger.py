@@ -1,4 +1,4 @@
-"""Which questions the agent has been handed. It holds digests, so erasing a user leaves nothing here."""
+"""What the agent has been asked and told. It holds digests, so erasing a user leaves nothing here."""
 
 import os
 import threading
@@ -7,7 +7,7 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from penchant.engine.decision import Decision, Question
+from penchant.engine.decision import Basis, Decision, Question
 from penchant.engine.states import Strategy
 from penchant.evidence import digest
 from penchant.integrations.case import Case
@@ -24,6 +24,7 @@ class _Entry:
     turn: int  # How many turns the user had taken when the question was first handed over.
     confirming: str | None
     latest: int = 0  # The user's turns when it was last handed over.
+    held: int | None = None  # The user's turns when they last replied without answering.
     calls: dict[str, str] = field(default_factory=dict)  # From a call's arguments to its id.
 
 
@@ -31,6 +32,7 @@ class Ledger:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._entries: OrderedDict[str, _Entry] = OrderedDict()
+        self._overruled: OrderedDict[str, tuple[str, int]] = OrderedDict()  # A guess, and the user's turns.
         self._sittings: OrderedDict[str, tuple[str, float]] = OrderedDict()
 
     def sitting(self, user: str) -> str:
@@ -71,13 +73,41 @@ class Ledger:
         turn = len(case.said) - 1 if case.said else 0
         entries = {path: self._entries.get(_key(decision, path)) for path in case.tool.arguments}
         return frozenset(
-            path for path, entry in entries.items() if entry and entry.calls and entry.latest == turn
+            path
+            for path, entry in entries.items()
+            if entry and entry.calls and (entry.latest == turn or entry.held in (turn, turn + 1))
+        )
+
+    def unchanged(self, case: Case, decision: Decision) -> dict[str, bool]:
+        """The pending questions that held up this very call, and whether each is a confirmation."""
+        entries = {path: self._entries.get(_key(decision, path)) for path in sorted(case.pending)}
+        call = digest(case.proposed)
+        return {path: e.confirming is not None for path, e in entries.items() if e and call in e.calls}
+
+    def hold(self, case: Case, decision: Decision, path: str) -> None:
+        """Keep a question open for the user's next turn."""
+        with self._lock:
+            if entry := self._entries.get(_key(decision, path)):
+                entry.held = len(case.said or ())
+
+    def repeated(self, case: Case, decision: Decision) -> frozenset[str]:
+        """The guesses that a habit replaced in an earlier turn."""
+        marks = {path: self._overruled.get(_key(decision, path)) for path in case.suggested}
+        return frozenset(
+            path
+            for path, mark in marks.items()
+            if mark and mark[0] == digest(case.proposed[path]) and mark[1] < len(case.said or ())
         )
 
     def close(self, case: Case, decision: Decision) -> None:
-        """A call has run, so its questions no longer hold anything up."""
+        """A call has run, so its questions no longer hold anything up. Note what habits replaced in it."""
         with self._lock:
             for path in case.tool.arguments:
+                if path in decision.overruled and decision.sources.get(path) is Basis.PREFERENCE:
+                    mark = digest(case.proposed.get(path)), len(case.said or ())
+                    remember(self._overruled, _key(decision, path), mark)
+                elif path in case.chosen:
+                    self._overruled.pop(_key(decision, path), None)
                 entry = self._entries.get(_key(decision, path))
                 if entry and entry.calls.pop(digest(case.proposed), None) is None and entry.calls:
                     del entry.calls[next(iter(entry.calls))]  # It came back with the answer in it.
