@@ -42,3 +42,16 @@ def test_a_large_catalogue_is_cut_to_what_the_sentences_are_about():
     kept = [topic.name for topic in shortlist.relevant(["I love Thai", "Aisle, always"], 20)]
     assert len(kept) == 20
     assert {"find_restaurant.cuisine", "book_flight.seat"} <= set(kept)
+
+
+@pytest.mark.parametrize(
+    ("values", "sentence", "meant"),
+    [
+        (["under 5 min", "under 15 min"], "I won't walk more than 15 minutes.", "under 15 min"),
+        (["low", "medium", "high"], "Put it on the lowest setting.", "low"),
+    ],
+)
+def test_a_label_is_named_in_other_words(values, sentence, meant):
+    engine = Engine([{"name": "set", "parameters": {"properties": {"level": {"enum": values}}}}])
+    options = Shortlist(topics(engine), None).rank(sentence)
+    assert [(option.value, option.liked) for option in options if option.named] == [(meant, True)]

@@ -259,6 +259,8 @@ def _spellings(argument: Argument, value: Value) -> frozenset[str]:
         for form in filter(None, forms):
             head = "".join(word.text if word.number is None else word.stem for word in form[:-1])
             spellings |= {head + form[-1].stem, head + form[-1].text}
+    if argument.domain.values and (grade := fold(str(value))) in ("low", "big", "hot", "dim"):
+        spellings |= {f"{grade}est", f"{grade}{grade[-1]}est"}  # Longer words lose the ending by stemming.
     return frozenset(spellings)
 
 

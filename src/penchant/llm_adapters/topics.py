@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from penchant.evidence.entities import names
 from penchant.evidence.mentions import bare, counted, flag, is_averse, spoken, stance, stated, times, units
+from penchant.evidence.qualifiers import bounds
 from penchant.evidence.words import GENERIC, Word, keywords, stems
 from penchant.tools import Argument, Tool, Value
 
@@ -126,6 +127,9 @@ def readings(topic: Topic, sentence: str, heard: Heard) -> Iterator[Reading]:
 def _of_value(topic: Topic, value: Value, sentence: str, heard: Heard) -> Reading:
     argument, own = topic.argument, roots(bare(str(value))) - topic.common
     liked = stance(argument, value, sentence)
+    limit = bounds(bare(value), passing=True) if isinstance(value, str) and re.search(r"\d", value) else {}
+    if limit and limit.items() <= bounds(sentence, passing=True).items():
+        liked = True  # "Not more than 10 minutes" is the label "under 10 min".
     if topic.tool is None and liked is None and (cues := roots(_CUES.get(str(value), "")) & heard.keys()):
         return Reading(value, not any(heard[root].negated for root in cues), True, frozenset(cues))
     named = liked is not None and (
