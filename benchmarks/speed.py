@@ -137,9 +137,17 @@ def reads(folder, search):
         "tools": {"count": 10 * TOOLS},
     }
     engines = {name: engine_with(folder / f"read-{name}.db", **size) for name, size in sizes.items()}
-    times = side_by_side({name: partial(decide, engine) for name, engine in engines.items()}, 1000)
+    base = median(side_by_side({"": partial(decide, engines[""])}, 1000)[""])
+    show(
+        "decide, warm, a request seen before",
+        f"{base:.3f} ms, {search / base:.0f}x the peer's search",
+        "100x",
+    )
+    rng = random.Random(1)
+    work = {name: lambda n, e=engine: decide(e, n, request(rng)) for name, engine in engines.items()}
+    times = side_by_side(work, 1000)
     base = median(times.pop(""))
-    show("decide, warm", f"{base:.3f} ms, {search / base:.0f}x the peer's search", "100x")
+    show("decide, warm, unseen arguments", f"{base:.3f} ms, {search / base:.0f}x the peer's search")
     for name, taken in times.items():
         show(f"  with ten times the {name}", f"{median(taken) / base:.2f}x as long", "1.2x")
 
@@ -153,7 +161,7 @@ def reads(folder, search):
     show("first read in a new process", f"{short:.1f} ms")
     show("  with ten times the history", f"{long / short:.2f}x as long", "1.2x")
 
-    engine, rng, after = engines[""], random.Random(1), []
+    engine, after = engines[""], []
     for n in range(200):
         engine.observe(f"u{n % USERS}", "trip_0", call(rng))
         after += side_by_side({"": lambda _, n=n: decide(engine, n)}, 1)[""]
@@ -207,6 +215,7 @@ def replay():
     parameters = population.Parameters(
         np.full(shape, 0.25), loadings, np.zeros((len(slots), 4, 4)), np.ones(len(slots)), *styles, 0.3
     )
+    parameters = jax.tree.map(jax.numpy.asarray, parameters)
     for users in (200, 2000):
         sequences = ({user: made[user % 20][slot] for user in range(users)} for slot in slots)
         columns = [

@@ -13,11 +13,11 @@ _caches: WeakSet[Any] = WeakSet()
 _lock = threading.Lock()
 
 
-def erasable_cache(maxsize: int) -> Callable[[F], F]:
+def erasable_cache(maxsize: int, *, typed: bool = False) -> Callable[[F], F]:
     """``lru_cache``, known to ``erase_caches``."""
 
     def decorate(function: F) -> F:
-        cached = lru_cache(maxsize)(function)
+        cached = lru_cache(maxsize, typed)(function)
         with _lock:
             _caches.add(cached)
         return cast(F, cached)

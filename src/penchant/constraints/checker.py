@@ -71,23 +71,23 @@ class Checker:
 
     def room(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> Room:
         """What a partial call breaks already, and what it leaves of its open arguments."""
-        return self._partial(tool, rules, arguments, context).room()
+        return self.partial(tool, rules, arguments, context).room()
 
     def permits(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> bool:
         """Is it proved that a partial call can still be completed?"""
-        return self._partial(tool, rules, arguments, context).permits()
+        return self.partial(tool, rules, arguments, context).permits()
 
     def most_probable(
         self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call, candidates: Candidates
     ) -> dict[str, Any]:
         """The likeliest joint choice among independent ``candidates`` that leaves the call completable."""
-        return self._partial(tool, rules, arguments, context).most_probable(candidates)
+        return self.partial(tool, rules, arguments, context).most_probable(candidates)
 
     def narrowed(
         self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call, paths: Iterable[str]
     ) -> dict[str, Any]:
         """A flat JSON Schema of ``paths``, with only the values and ranges that remain."""
-        return narrowed(self._partial(tool, rules, arguments, context), paths)
+        return narrowed(self.partial(tool, rules, arguments, context), paths)
 
     def conflict(self, tool: Tool, rules: Sequence[Rule], new: Rule) -> list[Rule]:
         """A minimal set of rules, ``new`` among them, that no call satisfies in any context; or none.
@@ -110,7 +110,8 @@ class Checker:
         """Forget every cached answer, since they hold users' values."""
         self._memo.clear()
 
-    def _partial(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> Partial:
+    def partial(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> Partial:
+        """A partial call, for a caller with several questions about it."""
         conditions, stale = conditions_of(tool, rules)
         partial = Partial(self._search(tool), conditions, dict(arguments), context or {})
         partial.violations += stale

@@ -37,8 +37,11 @@ _DRIVE = re.compile(r"[A-Za-z]:(?=[/\\]|$)")
 
 def exact(value: Any) -> Any:
     """A float as the decimal that it was written as, so that ``0.1 + 0.2 == 0.3``."""
-    if type(value) is not float:
-        return value
+    return _as_written(value) if type(value) is float else value
+
+
+@erasable_cache(256)
+def _as_written(value: float) -> int | Fraction:
     return int(value) if value.is_integer() and abs(value) < 2**53 else Fraction(Decimal(repr(value)))
 
 

@@ -9,10 +9,11 @@ from typing import Any
 from penchant.constraints.conditions import Condition, dead_end, failure, undecided
 from penchant.constraints.evaluate import FALSE, TRUE, Scope, assemble, evaluate, hopeless, residual
 from penchant.constraints.layout import Leaf, step_of
-from penchant.constraints.operators import UNDEFINED, exact
+from penchant.constraints.operators import OPEN, UNDEFINED, exact
 from penchant.constraints.search import Search, split
 from penchant.constraints.tree import CONTEXT, Fits, Literal, Node, Ref, apply, paths_of
 from penchant.constraints.verdict import SCHEMA, Room, Undecided, Violation
+from penchant.erasable import erasable_cache
 
 MAX_BRANCHES = 2000  # Of the search for the most probable assignment, which then returns its best so far.
 
@@ -53,11 +54,11 @@ class Partial:
         pending = []
         for condition in (*map(Condition, self.layout.clauses), *rules):
             try:
-                left = residual(condition.node, self.scope)
+                left = _left_of(condition.node, self.scope)
             except Undecided as reason:
                 self.violations.append(undecided(condition, reason))
                 continue
-            if left is not TRUE and hopeless(left, self.scope):
+            if left is None:
                 self.violations += self._failures(condition)
             elif left is not TRUE:
                 pending.append((condition, left))
@@ -258,3 +259,19 @@ def _test(op: str, value: Any, path: str) -> Node:
 
 def _as_json(value: Any) -> Any:
     return list(value) if isinstance(value, tuple) else value
+
+
+def _left_of(node: Node, scope: Scope) -> Node | None:
+    """The residual, or ``None`` if it is hopeless. Most conditions see the same few values often."""
+    values = [scope.get(path, OPEN) for path in node.paths]
+    small = all(len(v) < 256 if isinstance(v, str) else not isinstance(v, list | dict) for v in values)
+    return (_remembered if small else _folded)(node, *values)
+
+
+def _folded(node: Node, *values: Any) -> Node | None:
+    scope = {path: value for path, value in zip(node.paths, values, strict=True) if value is not OPEN}
+    left = residual(node, scope)
+    return None if left is not TRUE and hopeless(left, scope) else left
+
+
+_remembered = erasable_cache(4096, typed=True)(_folded)

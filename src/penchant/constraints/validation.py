@@ -102,9 +102,13 @@ class Validator:
                 parts = [self.test({"type": part} if word == "type" else part) for part in setting]
                 join = all if word == "allOf" else any
                 return lambda value: join(part(value) for part in parts)
-            case "enum" if all(option is None or isinstance(option, str) for option in setting):
-                options = frozenset(setting)
-                return lambda value: (value is None or isinstance(value, str)) and value in options
+            case "enum" if not any(isinstance(option, list | dict) for option in setting):
+                options = {
+                    (option is True or option is False, option) for option in setting
+                }  # 1 is not true.
+                return lambda value: (
+                    not isinstance(value, list | dict) and (value is True or value is False, value) in options
+                )
             case "minimum":
                 return lambda value: not number(value) or value >= setting
             case "maximum":

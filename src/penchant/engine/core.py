@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from penchant.constraints import Checker
 from penchant.engine import reasoned, rules, states, typos
@@ -220,8 +220,14 @@ class Core:
             given = {**request.filled, **request.suggested, **request.given}
             request = replace(request, context=known.reasons.with_given(tool.name, given, request.context))
         at = request.at or self._now()
-        beliefs = self._beliefs(request.user, known, list(tool.arguments.values()), at, request.context)
         binding = self._binding(request.user, tool.name, version)
+        # The same request against the same log is the same decision, however often a hook fires.
+        id = digest(vars(request), known.cursor, [rule.id for rule in binding])
+        occasion = id, at.toordinal(), binding, self.policy
+        last, state, decision = known.memo.get("decision", (None, None, None))
+        if (now := self._histories.state(request.user, known, at)) is state and occasion == last:
+            return cast(Decision, decision)
+        beliefs = self._beliefs(request.user, known, list(tool.arguments.values()), at, request.context)
         situation = Situation(
             tool,
             binding,
@@ -232,8 +238,10 @@ class Core:
             self._measures_of(tool),
             lambda slot: self._omissions.get(request.user, known.cursor, slot).until(at),
         )
-        # The same request against the same log is the same decision, however often a hook fires.
-        return decide(situation, request, digest(vars(request), known.cursor, [rule.id for rule in binding]))
+        decision = decide(situation, request, id)
+        if not decision.violations and _is_shareable(decision):  # A solver that timed out gets another try.
+            known.memo["decision"] = occasion, now, decision
+        return decision
 
     def _allowed(self, request: Request) -> Mapping[str, tuple[Any, ...]]:
         """What the rules left the user to choose among, before they chose any preference."""
@@ -256,3 +264,10 @@ class Core:
             and self._is_preference(seen.slot)
         }
         return replace(request, given={**request.given, **answers}, answered=(*request.answered, *answers))
+
+
+def _is_shareable(decision: Decision) -> bool:
+    """Whoever got it first could change a list or an object in it, and long text is not worth keeping."""
+    options = decision.question.options if decision.question else ()
+    values = (*decision.best_guess.values(), *decision._request.suggested.values(), *options)
+    return all(len(v) < 256 if isinstance(v, str) else not isinstance(v, list | dict) for v in values)

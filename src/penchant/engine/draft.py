@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from penchant.constraints import Checker, Room
+from penchant.constraints.partial import Partial
 from penchant.engine import states
 from penchant.engine.belief import Belief
 from penchant.engine.decision import Basis, Request
@@ -44,6 +45,7 @@ class Draft:
         self.allowed: dict[str, tuple[Any, ...]] = {}
         self.doubted: set[str] = set()  # Habits that are in doubt, since a number and its unit do not match.
         self._room: Room | None = None
+        self._tried: tuple[dict[str, Any], Partial] | None = None
 
     def fill(self) -> None:
         """The agent's account of the request comes before habits, and habits before guesses."""
@@ -72,7 +74,7 @@ class Draft:
     @property
     def room(self) -> Room:
         if self._room is None:
-            self._room = self.checker.room(self.tool, self.rules, self.call, self.request.context)
+            self._room = self._partial(self.values).room()
         return self._room
 
     def is_preference(self, path: str) -> bool:
@@ -82,8 +84,17 @@ class Draft:
         return [path for path in self.tool.arguments if path not in self.values and self.is_preference(path)]
 
     def permits(self, more: Mapping[str, Any]) -> bool:
-        call = self.tool.nest({**self.values, **more})
-        return self.checker.permits(self.tool, self.rules, call, self.request.context)
+        return self._partial({**self.values, **more}).permits()
+
+    def _partial(self, values: Mapping[str, Any]) -> Partial:
+        """Values that were just permitted are usually set next, so the last partial call is kept."""
+        if self._tried is not None:
+            known, partial = self._tried
+            if known.keys() == values.keys() and all(known[path] is values[path] for path in known):
+                return partial
+        partial = self.checker.partial(self.tool, self.rules, self.tool.nest(values), self.request.context)
+        self._tried = dict(values), partial
+        return partial
 
     def jointly(self, wanted: Mapping[str, Any]) -> dict[str, Any]:
         """All of ``wanted``, or else those of its values that are in the most probable allowed call."""
@@ -167,8 +178,8 @@ class Draft:
         self.narrow()
         unsure = self.doubted.intersection(self._measures.units) if self.doubted else ()
         paths = (path for path in self.open_preferences() if path in among and path not in unsure)
-        firm = (path for path in paths if states.firm(self.beliefs[path], self.policy))
-        wanted = {path: states.strategy(self.beliefs[path], self.policy)[1][0] for path in firm}
+        firm = (self.beliefs[path] for path in paths if states.firm(self.beliefs[path], self.policy))
+        wanted = {belief.argument: states.habit(belief, self.policy) for belief in firm}
         self._set(self.jointly(wanted).items(), Basis.PREFERENCE)
 
     def _adopt(self, guesses: Mapping[str, Any], basis: Basis) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from penchant.engine.belief import Belief
-from penchant.evidence.plainness import follows
 from penchant.models.graph import PreferenceGraph
 from penchant.models.observations import Kind
 from penchant.tools import Argument, Slot, Tool, Value
@@ -35,6 +34,8 @@ def measures_of(tool: Tool, graph: PreferenceGraph, is_preference: Callable[[Slo
 
 def stated_units(tool: Tool, graph: PreferenceGraph, number: Any, text: str) -> dict[Argument, Value]:
     """The unit in which a text gives a number, as "68 fahrenheit" does."""
+    from penchant.evidence.plainness import follows
+
     units = (tool.arguments[path] for path in _units(tool, graph))
     return {u: label for u in units for label in u.domain.values or () if follows(u, label, number, text)}
 

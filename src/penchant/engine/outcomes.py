@@ -11,7 +11,6 @@ from penchant.engine.phrasing import is_sentence, polar
 from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import Call, Source, digest
-from penchant.evidence.replies import is_indifferent
 from penchant.models.observations import read
 from penchant.tools import Argument, Tool
 from penchant.tools.domain import MAX_LABEL
@@ -58,6 +57,8 @@ def answered(tool: Tool, decision: Decision, value: Any, now: datetime) -> tuple
 
 def _meaning(decision: Decision, question: Question, argument: Argument, value: Any) -> Any:
     """The value that an answer gives, ``None`` if the user does not mind, or ``_NO``."""
+    from penchant.evidence.replies import is_indifferent
+
     domain, text = argument.domain, value if isinstance(value, str) else None
     agrees = value if isinstance(value, bool) else None if text is None else polar(text)
     if agrees is not None and domain.switch:  # It was asked plainly, whichever value was the likelier.

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from penchant.errors import InvalidInput, unknown
-from penchant.evidence.replies import is_indifferent
 
 LANGUAGES = ("en", "es", "pt", "hi", "id")
 
@@ -96,6 +95,8 @@ def opens_with_no(text: str) -> bool:
 
 def is_sentence(text: str) -> bool:
     """Does this read as a reply, such as "no, Lufthansa", rather than as a bare value?"""
+    from penchant.evidence.replies import is_indifferent
+
     first, words = _first_clause(text), _plain(text)
     polite = words.rpartition(" ")[2] in _texts("en")["polite"]
     led = polar(first) is not None or is_indifferent(first) or _OPENERS.match(words) is not None

@@ -2,11 +2,12 @@
 
 A snapshot is a disposable cache. It is saved under a key that covers this format, the model's code and
 its parameters, so any change to those makes it a miss. It holds data alone, never code: JSON, then
-the arrays' bytes, all under one checksum.
+the bytes of the arrays and of each slot, all under one checksum.
 """
 
 import json
 import zlib
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -46,7 +47,7 @@ def _code() -> list[int]:
 
 
 def dump(history: History) -> bytes:
-    blob = bytearray()
+    blob, places = bytearray(), dict[int, list[int]]()
 
     def encode(value: Any) -> Any:
         if isinstance(value, np.ndarray):
@@ -56,11 +57,21 @@ def dump(history: History) -> bytes:
             return {"Kind" if isinstance(value, Kind) else "datetime": str(value)}
         if isinstance(value, Record):
             return {"record": json.dumps(to_dict(value))}
+        if isinstance(value, UserState):
+            packed = [[encode(slot), pack(known)] for slot, known in value.slots.items()]
+            return {"UserState": [encode(value.style), encode(value.traits), {"slots": packed}]}
         if isinstance(value, dict):
             return {"dict": [[encode(name), encode(item)] for name, item in value.items()]}
         if isinstance(value, tuple):
             return {type(value).__name__: list(map(encode, value))}
         return list(map(encode, value)) if isinstance(value, list) else value
+
+    def pack(known: slots.SlotState) -> list[int]:
+        if id(known) not in places:  # The checkpoint and the latest state share most of their slots.
+            data = zlib.compress(json.dumps(encode(known)).encode(), 1)
+            blob.extend(data)
+            places[id(known)] = [len(blob) - len(data), len(blob)]
+        return places[id(known)]
 
     parts = [
         history.standing,
@@ -81,11 +92,15 @@ def load(model: Model, cursor: int, data: bytes) -> History | None:
         [(tag, value)] = tagged.items()
         return _TUPLES[tag](*value) if tag in _TUPLES else readers[tag](value)
 
+    def unpack(start: int, end: int) -> Any:
+        return json.loads(zlib.decompress(blob[start:end]), object_hook=decode)
+
     readers: dict[str, Any] = {
         "array": lambda spec: np.ndarray(spec[1], spec[0], blob, spec[2]).copy(),
         "Kind": Kind,
         "datetime": datetime.fromisoformat,
         "record": lambda text: from_dict(json.loads(text)),
+        "slots": lambda places: _Unpacking(dict(places), unpack),
         "dict": dict,
         "tuple": tuple,
     }
@@ -94,3 +109,20 @@ def load(model: Model, cursor: int, data: bytes) -> History | None:
         return History(model, cursor, *json.loads(text, object_hook=decode))
     except (zlib.error, LookupError, TypeError, ValueError):
         return None
+
+
+class _Unpacking(Mapping[Slot, slots.SlotState]):
+    """A user's slots, each decoded when it is first read. One decision needs few of them."""
+
+    def __init__(self, places: dict[Slot, list[int]], unpack: Callable[[int, int], Any]) -> None:
+        self._places, self._unpack = places, cache(unpack)
+
+    def __getitem__(self, slot: Slot) -> slots.SlotState:
+        known: slots.SlotState = self._unpack(*self._places[slot])
+        return known
+
+    def __iter__(self) -> Iterator[Slot]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)

@@ -74,6 +74,13 @@ def _proven(belief: Belief, value: Value, policy: Policy) -> bool:
     return likely and belief.support.get(value, 0.0) >= max(policy.min_evidence, 1e-9)
 
 
+def habit(belief: Belief, policy: Policy) -> Any:
+    """The value that a firm belief fills."""
+    return (
+        tuple(v for v in belief.probabilities if _proven(belief, v, policy)) if belief.many else belief.best
+    )
+
+
 def restricted(belief: Belief, allowed: Collection[Value], policy: Policy) -> Belief:
     """The belief given that only ``allowed`` of its listed values may be chosen."""
     kept = {value: chance * (value in allowed) for value, chance in belief.probabilities.items()}
@@ -106,12 +113,7 @@ def restricted(belief: Belief, allowed: Collection[Value], policy: Policy) -> Be
 def strategy(belief: Belief, policy: Policy) -> tuple[Strategy, tuple[Any, ...]]:
     """What to do about one argument, and the values to do it with. An array's value is a tuple."""
     if firm(belief, policy):
-        value = (
-            tuple(v for v in belief.probabilities if _proven(belief, v, policy))
-            if belief.many
-            else belief.best
-        )
-        return Strategy.UPDATE if belief.state is State.REVISED else Strategy.ACT, (value,)
+        return Strategy.UPDATE if belief.state is State.REVISED else Strategy.ACT, (habit(belief, policy),)
     chances = belief.probabilities
     ranked = sorted((v for v in chances if chances[v] and v not in belief.avoided), key=lambda v: -chances[v])
     if not ranked or not informed(belief, policy):
