@@ -153,7 +153,7 @@ def reads(folder, search):
 
     (folder / "tools.json").write_text(json.dumps(tools(TOOLS)))
     first = {"": [], "history": []}
-    for user in range(10):
+    for user in range(USERS):
         for name, taken in first.items():
             paths = folder / "tools.json", folder / f"read-{name}.db"
             taken.append(float(output(sys.executable, "-c", FIRST_READ, *paths, f"u{user}")))
@@ -168,7 +168,7 @@ def reads(folder, search):
     show("decide, just after a call of ten arguments", f"{median(after):.2f} ms")
     for rule in RULES:
         engine.require(None, "trip_0", rule)
-    ruled = median(side_by_side({"": lambda n: decide(engine, n, request(rng))}, 600)[""][100:])
+    ruled = median(side_by_side({"": lambda n: decide(engine, n, request(rng))}, 5000)[""])
     show(
         "decide, ten rules and unseen arguments",
         f"{ruled:.3f} ms, {search / ruled:.0f}x the peer's search",
@@ -223,7 +223,7 @@ def replay():
         ]
         layout, batches = population.layout(columns, linked), population.pack(columns)
         run = jax.jit(partial(jax.lax.map, partial(population.log_likelihood, parameters, layout)))
-        taken = side_by_side({"": lambda _, run=run, batches=batches: run(batches).block_until_ready()}, 4)[
+        taken = side_by_side({"": lambda _, run=run, batches=batches: run(batches).block_until_ready()}, 10)[
             ""
         ]
         seconds.append(median(taken[1:]) / 1000)
