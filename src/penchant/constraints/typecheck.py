@@ -20,7 +20,7 @@ from penchant.tools.schema import simplify
 Type = Mapping[str, Any]
 Typed = tuple[Node, Type]
 
-BOOLEAN, NUMBER, STRING = {"type": "boolean"}, {"type": "number"}, {"type": "string"}
+BOOLEAN, NUMBER = {"type": "boolean"}, {"type": "number"}
 
 _NAMES = {"boolean": "true or false", "array": "an array", "object": "an object", "null": "None"}
 _JSON_CONSTANTS = {"true": True, "false": False, "null": None}
