@@ -35,7 +35,8 @@ def page(report: Report) -> str:
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f"<title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>",
             f"<p>{escape(report.summary)}</p>",
-            '<p class="note">Small figures, whiskers and bands are 95% bootstrap intervals over users.</p>',
+            '<p class="note">Small figures, whiskers and bands are 95% bootstrap intervals over users, '
+            "or over cases where each stands alone.</p>",
             *tables[:1],
             f'<div class="charts">{"".join(map(_figure, report.charts))}</div>',
             *tables[1:],
