@@ -82,6 +82,8 @@ def test_it_asks_through_the_client_and_only_answers_teach(mode, connect, engine
             for action in ("decline", "cancel"):
                 user.script = [action]
                 assert (await client.call_tool(FLIGHT, BUSINESS)).is_error
+            user.script = ["never mind"]
+            assert "cancelled" in text(await client.call_tool(FLIGHT, BUSINESS))
             assert user.forms[0].message == "For cabin, would you like business or economy?"
             assert await ran(client) == [ECONOMY]
 
