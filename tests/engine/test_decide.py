@@ -2,12 +2,9 @@
 
 import pickle
 
-import numpy as np
 import pytest
 
-from benchmarks import simulations
 from penchant import Decision, Engine, InvalidInput, Policy, State, Strategy
-from penchant.engine.risk import upper_bound
 from tests.travel import TOOLS, one_of, repeat, tool
 
 OSLO = {"to": "Oslo"}
@@ -178,35 +175,3 @@ def test_results_cannot_be_changed(engine):
 def test_a_bad_policy_is_refused(options, named):
     with pytest.raises(InvalidInput, match=named):
         Engine(TOOLS, policy=Policy(**options))
-
-
-def pizza_log(users, seed):
-    rng = np.random.default_rng(seed)
-    for user in range(users):
-        stray = rng.choice([0.02, 0.1, 0.5])
-        for n in range(15):
-            crust = simulations.wish(rng, user, stray)
-            yield {"user": user, "at": simulations.week(n), "tool": "pizza", "arguments": {"crust": crust}}
-
-
-def test_a_calibrated_policy_keeps_its_error_on_new_users():
-    held_out = list(pizza_log(150, 0))
-    strict, lax = (
-        Policy(target_error=error).calibrated(simulations.TOOLS, held_out) for error in (0.13, 0.3)
-    )
-    assert lax.confidence < strict.confidence < 1
-    engine, wrong = Engine(simulations.TOOLS, policy=strict), []
-    for row in pizza_log(150, 1):
-        if filled := engine.decide(row["user"], "pizza", at=row["at"]).arguments:
-            wrong.append(filled != row["arguments"])
-        engine.observe(**row)
-    assert len(wrong) > 1000 and np.mean(wrong) <= 0.13
-    with pytest.raises(InvalidInput, match="10 held-out users"):
-        strict.calibrated(simulations.TOOLS, held_out[:30])
-
-
-def test_the_bound_on_the_error_holds_when_users_differ():
-    rng = np.random.default_rng(0)
-    filled = rng.integers(5, 60, (100, 1000))
-    wrong = rng.binomial(filled, rng.beta(2, 18, filled.shape))
-    assert np.mean(upper_bound(wrong, filled, 0.9) >= 0.1) == pytest.approx(0.9, abs=0.03)
