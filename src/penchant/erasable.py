@@ -25,6 +25,11 @@ def erasable_cache(maxsize: int, *, typed: bool = False) -> Callable[[F], F]:
     return decorate
 
 
+def is_cacheable(value: object) -> bool:
+    """A list or an object could be changed by whoever gets it first, and long text is not worth keeping."""
+    return len(value) < 256 if isinstance(value, str) else not isinstance(value, list | dict)
+
+
 def erase_caches() -> None:
     re.purge()  # Some patterns are made from a user's words.
     with _lock:

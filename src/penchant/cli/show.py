@@ -9,9 +9,9 @@ from penchant.cli import inputs, views
 from penchant.cli.parsing import Parser, at_flag, context_flag
 from penchant.cli.terminal import Terminal
 from penchant.engine.engine import Engine
-from penchant.engine.history import current
+from penchant.engine.history import accepted
 from penchant.errors import InvalidInput, brief
-from penchant.evidence import Call, Statement, Status
+from penchant.evidence import Call, Statement
 from penchant.stores import Store
 
 MAX_COMPARED = 5000  # Names of users among which a near one is sought.
@@ -52,9 +52,8 @@ def run(options: Namespace, terminal: Terminal) -> None:
 
 
 def _future(store: Store, user: str) -> int:
-    now, items = datetime.now(UTC), current(store.read(user).records)
-    evidence = (item for item in items if isinstance(item, Call | Statement))
-    return sum(item.status is Status.ACCEPTED and item.at > now for item in evidence)
+    now = datetime.now(UTC)
+    return sum(item.at > now for item in accepted(store.read(user).records, Call, Statement))
 
 
 def _near(store: Store, user: str) -> str:

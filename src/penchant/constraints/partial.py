@@ -13,7 +13,7 @@ from penchant.constraints.operators import OPEN, UNDEFINED, exact
 from penchant.constraints.search import Search, split
 from penchant.constraints.tree import CONTEXT, Fits, Literal, Node, Ref, apply, paths_of
 from penchant.constraints.verdict import SCHEMA, Room, Undecided, Violation
-from penchant.erasable import erasable_cache
+from penchant.erasable import erasable_cache, is_cacheable
 
 MAX_BRANCHES = 2000  # Of the search for the most probable assignment, which then returns its best so far.
 
@@ -264,8 +264,7 @@ def _as_json(value: Any) -> Any:
 def _left_of(node: Node, scope: Scope) -> Node | None:
     """The residual, or ``None`` if it is hopeless. Most conditions see the same few values often."""
     values = [scope.get(path, OPEN) for path in node.paths]
-    small = all(len(v) < 256 if isinstance(v, str) else not isinstance(v, list | dict) for v in values)
-    return (_remembered if small else _folded)(node, *values)
+    return (_remembered if all(map(is_cacheable, values)) else _folded)(node, *values)
 
 
 def _folded(node: Node, *values: Any) -> Node | None:

@@ -103,11 +103,9 @@ class Validator:
                 join = all if word == "allOf" else any
                 return lambda value: join(part(value) for part in parts)
             case "enum" if not any(isinstance(option, list | dict) for option in setting):
-                options = {
-                    (option is True or option is False, option) for option in setting
-                }  # 1 is not true.
+                options = {(type(option) is bool, option) for option in setting}  # 1 is not true.
                 return lambda value: (
-                    not isinstance(value, list | dict) and (value is True or value is False, value) in options
+                    not isinstance(value, list | dict) and (type(value) is bool, value) in options
                 )
             case "minimum":
                 return lambda value: not number(value) or value >= setting

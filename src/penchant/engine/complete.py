@@ -166,11 +166,13 @@ def _without_spent(tool: Tool, request: Request, passed: Mapping[str, Any], word
 
 def _doubted(engine: "Core", tool: Tool, decision: Decision, words: str) -> Decision:
     """A habit is not followed unasked against a label or a time that only the matcher found."""
-    values, request = tool.flatten(decision.arguments), decision._request
+    if decision.violations:
+        return decision
+    values, request, said = tool.flatten(decision.arguments), decision._request, "\n".join(assertions(words))
     for path, argument in tool.arguments.items():
-        if decision.sources.get(path) is not Basis.PREFERENCE or argument.domain.many or decision.violations:
+        if decision.sources.get(path) is not Basis.PREFERENCE or argument.domain.many:
             continue
-        own = words_for(tool, argument, "\n".join(assertions(words)), request.given)
+        own = words_for(tool, argument, said, request.given)
         found = possible_times(own) if is_time(argument) else _labels(tool, request.given, argument, own)
         rivals = [
             v for v in found if v not in request.given.values() and v not in request.declined.get(path, ())

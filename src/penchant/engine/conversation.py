@@ -9,7 +9,7 @@ from penchant.engine import phrasing
 from penchant.engine.belief import State
 from penchant.engine.complete import form_for
 from penchant.engine.decision import Basis, Decision, Question
-from penchant.engine.questions import MAX_LISTED, restated
+from penchant.engine.questions import MAX_LISTED, listed, restated
 from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, LLMError, brief
 from penchant.evidence import replies
@@ -57,8 +57,7 @@ def word(engine: "Engine", decision: Decision, language: str | None = None) -> s
     lines = [phrasing.acknowledgement(p, decision.beliefs[p].former, values[p], language) for p in revised]
     kept, barred = [values[path] for path in revised], list[Any]()
     if question is not None:
-        listed = question.strategy is not Strategy.ASK or len(question.options) <= MAX_LISTED
-        options = question.options if listed else ()
+        options = listed(question.strategy, question.options)
         lines.append(restated(tool, decision, question, language))
         kept += options
         if question.argument in tool.arguments and options:

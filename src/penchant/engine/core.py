@@ -21,6 +21,7 @@ from penchant.engine.history import History
 from penchant.engine.measures import Measures, measures_of
 from penchant.engine.omissions import ANSWER, Omissions
 from penchant.engine.policy import Policy
+from penchant.erasable import is_cacheable
 from penchant.errors import InvalidInput, StoreError, brief
 from penchant.evidence import Record, Rule, Status, digest, validate
 from penchant.llm_adapters import LLM, open_llm
@@ -267,7 +268,6 @@ class Core:
 
 
 def _is_shareable(decision: Decision) -> bool:
-    """Whoever got it first could change a list or an object in it, and long text is not worth keeping."""
     options = decision.question.options if decision.question else ()
     values = (*decision.best_guess.values(), *decision._request.suggested.values(), *options)
-    return all(len(v) < 256 if isinstance(v, str) else not isinstance(v, list | dict) for v in values)
+    return all(map(is_cacheable, values))

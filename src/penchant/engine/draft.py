@@ -36,8 +36,9 @@ class Draft:
     """A partial call that only ever grows in ways that leave it possible to complete."""
 
     def __init__(self, situation: Situation, request: Request) -> None:
-        self.tool, self.rules, self._known, self.policy, self.checker = situation[:5]
-        self._is_preference, self._measures, self.omission = situation[5:]
+        self.tool, self.rules, self._known = situation.tool, situation.rules, situation.beliefs
+        self.policy, self.checker, self.omission = situation.policy, situation.checker, situation.omission
+        self._is_preference, self._measures = situation.is_preference, situation.measures
         self.request = request
         self.values: dict[str, Any] = dict(request.given)
         self.sources = dict.fromkeys(self.values, Basis.USER)

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from penchant.engine.edges import as_links
-from penchant.engine.history import timeline
+from penchant.engine.history import by_user, timeline
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.evidence import Record
 from penchant.models.graph import build_graph
 from penchant.models.observations import Observation
 from penchant.models.prior import Prior
@@ -64,9 +63,6 @@ def user_histories(catalogue: Catalogue, log: Any, **reading: Any) -> Iterator[l
     """Each user's observations in order, whatever the order of the log."""
     from penchant.evidence.logs import read_log
 
-    by_user: dict[str, dict[str, Record]] = {}
-    for record in read_log(log, catalogue, **reading):
-        if record.user is not None:
-            by_user.setdefault(record.user, {}).setdefault(record.id, record)
-    for user in sorted(by_user):
-        yield timeline(catalogue, by_user.pop(user).values())
+    logs = by_user(read_log(log, catalogue, **reading))
+    for user in list(logs):
+        yield timeline(catalogue, logs.pop(user))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from hashlib import blake2b
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from penchant.models.observations import SAID, Observation, in_order, observatio
 from penchant.models.reasons import TOPIC, Reasons, in_force
 from penchant.models.user import Model, UserState
 from penchant.tools import Catalogue
+
+R = TypeVar("R", bound=Record)
 
 TAIL = 24  # The tail is cut back to this many observations when it reaches twice as many.
 
@@ -54,6 +56,20 @@ def current(records: Iterable[Record]) -> list[Record]:
         elif record.target in items:
             items[record.target] = replace(items[record.target], status=record.status)
     return list(items.values())
+
+
+def accepted(records: Iterable[Record], *kinds: type[R]) -> list[R]:
+    """The items of these kinds that are in force after every mark."""
+    return [item for item in current(records) if isinstance(item, kinds) and item.status is Status.ACCEPTED]
+
+
+def by_user(records: Iterable[Record]) -> dict[str, list[Record]]:
+    """Each user's own records, once each, with the users in order."""
+    logs: dict[str, dict[str, Record]] = {}
+    for record in records:
+        if record.user is not None:
+            logs.setdefault(record.user, {}).setdefault(record.id, record)
+    return {user: list(logs.pop(user).values()) for user in sorted(logs)}
 
 
 def timeline(catalogue: Catalogue, records: Iterable[Record]) -> list[Observation]:
@@ -105,10 +121,10 @@ def _cut(tail: list[Observation]) -> int:
 
 
 def _observed(catalogue: Catalogue, items: list[Record]) -> list[Observation]:
-    reasons, accepted = in_force(items), (item for item in items if item.status is Status.ACCEPTED)
+    reasons, counted = in_force(items), (item for item in items if item.status is Status.ACCEPTED)
     return [
         reasons.cued(seen, item, catalogue) if reasons and isinstance(item, Call) else seen
-        for item in accepted
+        for item in counted
         for seen in observations(item, catalogue)
     ]
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
 
 from penchant.constraints import Checker
-from penchant.engine.history import current
+from penchant.engine.history import accepted
 from penchant.engine.rules import admit
 from penchant.errors import InvalidInput, RuleConflict, brief
-from penchant.evidence import Rule, Status
+from penchant.evidence import Rule
 from penchant.models.graph import PreferenceGraph, build_graph
 from penchant.stores import Store
 from penchant.tools import Catalogue
@@ -21,9 +21,9 @@ def conflicts(
 ) -> Iterator[str]:
     """Each set of rules that no call could keep, if ``imported`` has one of their ids for its owner."""
     graph, checker, now = graph or build_graph(catalogue), Checker(), datetime.now(UTC)
-    shared, reported = _accepted(store, None), set()
+    shared, reported = accepted(store.read(None).records, Rule), set()
     for user in [None, *store.users()] if None in imported else imported:
-        own = shared if user is None else _accepted(store, user)
+        own = shared if user is None else accepted(store.read(user).records, Rule)
         held = own if user is None else shared + own
         for rule in held if own else ():
             if rule.id not in imported.get(rule.user, ()):
@@ -38,8 +38,3 @@ def conflicts(
                     yield f"For {whose}: {conflict} Their ids: {', '.join(conflict.rules)}."
             except InvalidInput:
                 pass  # No conflict is proven. A rule that does not fit the tools is listed in the profile.
-
-
-def _accepted(store: Store, user: str | None) -> list[Rule]:
-    items = current(store.read(user).records)
-    return [item for item in items if isinstance(item, Rule) and item.status is Status.ACCEPTED]

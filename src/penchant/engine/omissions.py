@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from penchant.engine import history
 from penchant.engine.histories import MAX_USERS
-from penchant.evidence import Call, Mark, Record, Source, Status
+from penchant.evidence import Call, Mark, Source
 from penchant.stores import Store
 from penchant.tools import Catalogue, Slot
 
@@ -39,7 +39,7 @@ class Omissions:
             page = self._store.read(user, seen)
             if not page.whole and any(isinstance(record, Mark) for record in page.records):
                 page, known = self._store.read(user), {}
-            known = self._extended({} if page.whole else known, history.current(page.records))
+            known = self._extended({} if page.whole else known, history.accepted(page.records, Call))
             if len(self._cached) >= MAX_USERS:
                 self._cached.clear()
             self._cached[user] = page.cursor, known
@@ -48,9 +48,9 @@ class Omissions:
     def drop(self, user: str) -> None:
         self._cached.pop(user, None)
 
-    def _extended(self, known: Mapping[Slot, Omission], items: Iterable[Record]) -> dict[Slot, Omission]:
+    def _extended(self, known: Mapping[Slot, Omission], calls: Iterable[Call]) -> dict[Slot, Omission]:
         found = dict(known)
-        for call in (item for item in items if isinstance(item, Call) and item.status is Status.ACCEPTED):
+        for call in calls:
             for slot in self._left_out(call):
                 first, waived = found.get(slot, NEVER)
                 if slot.argument in call.offered:

@@ -26,12 +26,15 @@ def pose(
 ) -> Question:
     """``refused`` is the violation by the user's own value, and that value, if that is why they are asked."""
     name = _name(argument)
-    listed: Sequence[Any] = options if strategy is not Strategy.ASK or len(options) <= MAX_LISTED else ()
-    if argument.domain.switch:
-        listed = (False, True)
+    shown = (False, True) if argument.domain.switch else listed(strategy, options)
     problem = refused and _problem(argument.path, name, *refused, language)
-    text = phrasing.question(strategy.value, name, listed, language, problem=problem)
+    text = phrasing.question(strategy.value, name, shown, language, problem=problem)
     return Question(argument.path, strategy, options, text)
+
+
+def listed(strategy: Strategy, options: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The options that a question names."""
+    return options if strategy is not Strategy.ASK or len(options) <= MAX_LISTED else ()
 
 
 def offered(decision: Decision, argument: Argument, values: Sequence[Any], language: str) -> Decision:

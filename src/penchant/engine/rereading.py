@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from penchant.engine.history import current
+from penchant.engine.history import accepted
 from penchant.errors import InvalidInput, brief
 from penchant.evidence import Call, Mark, Record, Source, Status
 from penchant.evidence.cells import gist
@@ -57,8 +57,7 @@ class Rereading:
                     yield from self._superseded(earlier, id)
 
     def _stored(self, user: str | None) -> list[Call]:
-        items = current(self._store.read(user).records)
-        return [item for item in items if isinstance(item, Call) and item.status is Status.ACCEPTED]
+        return accepted(self._store.read(user).records, Call)
 
     def _arrival(self, call: Call) -> _Arrival:
         parts, mapped = self._parts(call), self._mapped()

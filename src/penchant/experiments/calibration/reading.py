@@ -1,10 +1,10 @@
 """Reading a log for the experiment, with an account of what the model will skip."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from penchant.engine.history import by_user
 from penchant.engine.transfer import Tally
 from penchant.evidence import Record
 from penchant.evidence.logs import Log
@@ -23,11 +23,7 @@ class Reader:
         self._tally, self._options = Tally(catalogue), options
 
     def by_user(self, log: Log) -> Logs:
-        logs: dict[str, dict[str, Record]] = defaultdict(dict)
-        for record in self._tally.read(log, **self._options):
-            if record.user is not None:
-                logs[record.user].setdefault(record.id, record)
-        return {user: list(logs[user].values()) for user in sorted(logs)}
+        return by_user(self._tally.read(log, **self._options))
 
     def tables(self) -> list[Table]:
         found = self._tally.report(0)
