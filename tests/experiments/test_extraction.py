@@ -60,19 +60,26 @@ def test_a_model_that_finds_nothing_is_right_only_where_there_is_nothing(folder)
     report = judgement.run(llm=ScriptedLLM(lambda request: {"items": []}))
     empty = [case for case in judgement.load()["cases"] if case["split"] == "test" and not case["items"]]
     assert report["Judgement"]["all"]["right"] == len(empty) < report["Judgement"]["all"]["cases"]
+    bars = dict(report.charts[0].series[0].points)
+    assert (bars["no preference"].value, bars["standing"].value) == (1, 0)
 
 
 def test_a_model_that_ignores_rules_breaks_them_only_when_they_are_in_the_prompt(folder):
     def careless(request):
-        if "rules" not in sent(request):
-            return {}
+        if "rules" not in (data := sent(request)):  # It reads the city, and gives a price that is too high.
+            city = next(city for city in filling._CITIES if city in data["dialogue"][0]["user"])
+            guesses = {"to": city, "city": city, "price_per_night": 999}
+            return {name: guesses.get(name) for name in data["fill"]}
         last = {"string": "Rome", "integer": 9, "number": 999}
         return {
             name: s["enum"][-1] if "enum" in s else last[s["type"]]
             for name, s in request.schema["properties"].items()
         }
 
-    table = filling.run(llm=ScriptedLLM(careless), requests=8)["Filling"]
+    report = filling.run(llm=ScriptedLLM(careless), requests=8)
+    table = report["Filling"]
+    assert table["complete"]["ready"] >= 5
+    assert [bar.value for _, bar in report.charts[0].series[0].points] == [0, 1]
     assert (table["complete"]["break a rule"], table["rules in the prompt"]["break a rule"]) == (0, 8)
 
 

@@ -53,6 +53,15 @@ def test_the_page_loads_nothing_and_text_stays_text():
     assert "0.250 to 0.750" in page.texts
 
 
+@pytest.mark.parametrize(("bars", "slanted"), [(3, 0), (12, 12)])
+def test_crowded_bars_slant_their_labels_and_keep_them_as_text(bars, slanted):
+    labels = [f"<img>{number}" for number in range(bars)]
+    chart = Chart("many", [Series("share", [(label, 0.5) for label in labels])], kind="bars")
+    html = Report("trial", {}, [Table("none", {})], [chart]).to_html()
+    assert html.count("translate(") == slanted
+    assert set(labels) <= set(Tags(html).texts)
+
+
 def test_unknown_names_get_suggestions():
     with pytest.raises(InvalidInput, match="'plain'"):
         report()["plan"]

@@ -47,6 +47,7 @@ def test_a_missed_link_and_a_wrong_one_are_told_apart():
     thrift = report["By trait"]["thrift"]
     assert thrift["no guess"] == 2 / 14
     assert thrift["wrong"] >= 2 / 14
+    assert dict(report.charts[0].series[0].points)["thrift"] == thrift["right"]
 
 
 def test_an_unrelated_argument_that_moves_is_counted():

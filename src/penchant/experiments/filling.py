@@ -11,7 +11,7 @@ from penchant.experiments import judgement
 from penchant.experiments.bootstrap import mean
 from penchant.experiments.extraction import checkpoints, cost, needed
 from penchant.experiments.files import Folder
-from penchant.experiments.report import Report, Table
+from penchant.experiments.report import Report, Table, column_chart
 from penchant.experiments.resume import Progress, stage
 from penchant.experiments.settings import whole
 from penchant.llm_adapters import LLM, ask_json
@@ -118,7 +118,8 @@ def run(
     note = "A call is ready if it would be made. Only an allowed request can be filled exactly."
     settings = {"llm": model.name, "requests": len(cases), "seed": seed}
     tables = [Table("Filling", rows, note=note), cost(model)]
-    return Report("filling", settings, tables, details=trials).save(out)
+    charts = [column_chart(tables[0], "share", "Calls that break a rule", "share of ready calls")]
+    return Report("filling", settings, tables, charts, details=trials).save(out)
 
 
 def _cases(rng: random.Random) -> Iterator[Case]:

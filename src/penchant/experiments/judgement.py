@@ -11,10 +11,10 @@ from typing import Any
 from penchant.engine.engine import Engine
 from penchant.errors import unknown
 from penchant.evidence import Record, Rule, Stance, Statement
-from penchant.experiments.bootstrap import mean
+from penchant.experiments.bootstrap import Estimate, mean
 from penchant.experiments.extraction import checkpoints, cost, needed
 from penchant.experiments.files import Folder
-from penchant.experiments.report import Report, Table
+from penchant.experiments.report import Cell, Report, Table, column_chart
 from penchant.experiments.resume import Progress
 from penchant.experiments.settings import whole
 from penchant.llm_adapters import LLM
@@ -60,11 +60,16 @@ def run(
     for case in scored:
         for kind in ("all", case["kind"]):
             kinds[kind].append(case["right"])
-    rows: dict[str, dict[str, Any]] = {kind: {"cases": len(r), "right": sum(r)} for kind, r in kinds.items()}
+    rows: dict[str, dict[str, Cell]] = {
+        # Each kind has too few cases for an interval to mean anything.
+        kind: {"cases": len(right), "right": sum(right), "share": Estimate(sum(right) / len(right))}
+        for kind, right in kinds.items()
+    }
     rows["all"]["share"] = mean(enumerate(kinds["all"]), seed=seed)
     tables = [Table("Judgement", rows, "kind", "The cases are model-labelled."), cost(model)]
     settings = {"llm": model.name, "split": split, "seed": seed}
-    return Report("judgement", settings, tables, details={"cases": scored}).save(out)
+    charts = [column_chart(tables[0], "share", "Right by kind", "share of cases")]
+    return Report("judgement", settings, tables, charts, details={"cases": scored}).save(out)
 
 
 def _item(record: Record) -> str:

@@ -18,7 +18,7 @@ th:first-child, .text { text-align: left } tbody th { font-weight: 500 }
 td small { display: block; color: #6b7584; font-size: .72rem; white-space: nowrap }
 .charts { display: grid; gap: 0 2rem;
   grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)) }
-figure { margin: 0 } svg { width: 100%; font-size: 12px } svg text { fill: #3c4656 }
+figure { margin: 0 } svg { width: 100%; font-size: 12px; overflow: visible } svg text { fill: #3c4656 }
 .legend { font-size: .85rem } .legend span { margin-right: 1rem; display: inline-block }
 .legend i { display: inline-block; width: .7rem; height: .7rem; margin-right: .35rem; border-radius: 2px }
 """

@@ -15,6 +15,7 @@ LEFT, RIGHT, TOP, BOTTOM = 58, WIDTH - 16, 10, HEIGHT - 50
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#222222", "#999999")
 _BANDED = 3  # Among more lines than this, only the first shows its interval.
 _MARKED = 16  # A line with more points than this gets no markers.
+_CROWDED = 45  # The width in which a label of six letters still fits.
 
 
 class _Point(NamedTuple):
@@ -83,11 +84,7 @@ def _bars(series: list[list[_Point]], y: _Axis) -> Iterator[str]:
     groups = list(dict.fromkeys(point.x for points in series for point in points))
     room = (RIGHT - LEFT) / max(len(groups), 1)
     width = min(0.8 * room / max(len(series), 1), 48)
-    for number, group in enumerate(groups):
-        label = str(group).replace("-", "- ")
-        rows = wrap(label, max(int(room / 7), 6), max_lines=3, placeholder="…", break_long_words=False)
-        for row, words in enumerate(rows):
-            yield _text(LEFT + room * (number + 0.5), BOTTOM + 16 + 13 * row, words.replace("- ", "-"))
+    yield from _group_labels(list(map(str, groups)), room)
     for place, points in enumerate(series):
         for point in points:
             middle = LEFT + room * (groups.index(point.x) + 0.5) + width * (place - (len(series) - 1) / 2)
@@ -98,6 +95,20 @@ def _bars(series: list[list[_Point]], y: _Axis) -> Iterator[str]:
                 f"<title>{point.y:.4g}</title></rect>"
             )
             yield _line(middle, y.at(point.low), middle, y.at(point.high), "#1c2430")
+
+
+def _group_labels(labels: list[str], room: float) -> Iterator[str]:
+    """Wrapped under their bars, or slanted if the bars stand too close for that."""
+    for number, label in enumerate(labels):
+        x = LEFT + room * (number + 0.5)
+        if room < _CROWDED:
+            slant = f"translate({x:.1f} {BOTTOM + 12}) rotate(-22)"
+            yield f'<g transform="{slant}">{_text(8, 3, label, "end")}</g>'
+            continue
+        spaced = label.replace("-", "- ")
+        rows = wrap(spaced, int(room / 7), max_lines=3, placeholder="…", break_long_words=False)
+        for row, words in enumerate(rows):
+            yield _text(x, BOTTOM + 16 + 13 * row, words.replace("- ", "-"))
 
 
 def _points(series: Series) -> Iterator[_Point]:

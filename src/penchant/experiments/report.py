@@ -68,6 +68,13 @@ class Chart:
     note: str = ""
 
 
+def column_chart(table: Table, column: str, title: str, y: str) -> Chart:
+    """One bar for each row that has an estimate in ``column``."""
+    cells = ((label, row.get(column)) for label, row in table.rows.items())
+    points = [(label, cell) for label, cell in cells if isinstance(cell, Estimate)]
+    return Chart(title, [Series(y, points)], y=y, kind="bars")
+
+
 @dataclass(frozen=True)
 class Report:
     """``report[title]`` is a table. The first table holds the headline figures."""

@@ -16,7 +16,7 @@ from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput, brief
 from penchant.experiments.bootstrap import mean
 from penchant.experiments.files import Folder
-from penchant.experiments.report import Cell, Report, Table
+from penchant.experiments.report import Cell, Report, Table, column_chart
 from penchant.experiments.resume import Checkpoints, Progress
 from penchant.experiments.settings import described, named, whole
 from penchant.tools import Catalogue, Slot, Value, load_tools
@@ -92,7 +92,8 @@ def run(
     settings = {"tools": named(tools), "labels": named(labels), "seed": seed}
     summary = f"{len(trials):,} simulated users on {len(catalogue):,} tools."
     tables = _tables(trials, len(unrelated), seed)
-    return Report("transfer", settings, tables, summary=summary, details={"trials": trials}).save(out)
+    charts = [column_chart(tables[-1], "right", "Right guesses by trait", "share of trials")]
+    return Report("transfer", settings, tables, charts, summary=summary, details={"trials": trials}).save(out)
 
 
 def _tables(trials: Sequence[Mapping[str, Any]], unrelated: int, seed: int) -> list[Table]:
