@@ -66,7 +66,9 @@ def test_room_is_what_listing_all_calls_finds(problem):
     completions = list(passing(*problem))
     room = FAST.room(*problem, {})
     assert room == Z3_ONLY.room(*problem, {})
-    assert FAST.permits(*problem, {}) == Z3_ONLY.permits(*problem, {}) == bool(completions)
+    assert (
+        FAST.partial(*problem, {}).permits() == Z3_ONLY.partial(*problem, {}).permits() == bool(completions)
+    )
     assert bool(room.violations) == (not completions)
     if not completions:
         return

@@ -162,8 +162,8 @@ def test_a_tagged_union_narrows_by_its_tag(checker):
 
 def test_a_pattern_does_not_block_an_open_argument(checker):
     tool = tool_of({"code": {"type": "string", "pattern": "^[A-Z]{3}$"}}, required=["code"])
-    assert checker.permits(tool, rules_of('code != "LHR"'), {}, {})
-    assert not checker.permits(tool, rules_of('code == "lhr"'), {}, {})
+    assert checker.partial(tool, rules_of('code != "LHR"'), {}, {}).permits()
+    assert not checker.partial(tool, rules_of('code == "lhr"'), {}, {}).permits()
 
 
 def test_a_timeout_is_unknown_and_never_a_pass():
@@ -171,7 +171,7 @@ def test_a_timeout_is_unknown_and_never_a_pass():
     problem = tool, rules_of("a*a*a + b*b*b + c*c*c == 33"), {}, {}
     checker = Checker(timeout=0.05)
     assert [violation.outcome for violation in checker.room(*problem).violations] == ["unknown"]
-    assert not checker.permits(*problem)
+    assert not checker.partial(*problem).permits()
     assert checker.most_probable(*problem, {"a": {5: 1.0}}) == {}
 
 

@@ -73,10 +73,6 @@ class Checker:
         """What a partial call breaks already, and what it leaves of its open arguments."""
         return self.partial(tool, rules, arguments, context).room()
 
-    def permits(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> bool:
-        """Is it proved that a partial call can still be completed?"""
-        return self.partial(tool, rules, arguments, context).permits()
-
     def most_probable(
         self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call, candidates: Candidates
     ) -> dict[str, Any]:

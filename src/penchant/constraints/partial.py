@@ -92,6 +92,7 @@ class Partial:
         )
 
     def permits(self) -> bool:
+        """Is it proved that the call can still be completed?"""
         return not self.violations and all(self._holds(part.nodes, self.scope) for part in self.components)
 
     def most_probable(self, candidates: Candidates) -> dict[str, Any]:

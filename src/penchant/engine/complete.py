@@ -173,7 +173,11 @@ def _doubted(engine: "Core", tool: Tool, decision: Decision, words: str) -> Deci
         if decision.sources.get(path) is not Basis.PREFERENCE or argument.domain.many:
             continue
         own = words_for(tool, argument, said, request.given)
-        found = possible_times(own) if is_time(argument) else _labels(tool, request.given, argument, own)
+        found = (
+            possible_times(own)
+            if is_time(argument)
+            else _labels(argument, dict(_readings(tool, request.given, own)), own)
+        )
         rivals = [
             v for v in found if v not in request.given.values() and v not in request.declined.get(path, ())
         ]
@@ -186,9 +190,8 @@ def _doubted(engine: "Core", tool: Tool, decision: Decision, words: str) -> Deci
     return decision
 
 
-def _labels(tool: Tool, given: Mapping[str, Any], argument: Argument, text: str) -> list[Any]:
-    found = (reading for other, reading in _readings(tool, given, text) if other is argument)
-    liked = (value for reading in found for value in reading if reading[value] and isinstance(value, str))
+def _labels(argument: Argument, readings: Mapping[Argument, Mapping[Any, bool]], text: str) -> list[Any]:
+    liked = (v for v, wanted in readings.get(argument, {}).items() if wanted and isinstance(v, str))
     return [value for value in liked if not is_doubtful(argument, value, text)]
 
 
@@ -242,11 +245,11 @@ def form_for(engine: "Core", decision: Decision, words: str, paths: Sequence[str
     tool, request = engine.tools[decision.tool], decision._request
     today = (request.at or engine._now()).date()
     unset = [argument for path, argument in tool.arguments.items() if path not in request.given or paths]
-    hints = _hints(tool, unset, words)
+    hints, readings = _hints(tool, unset, words), dict(_readings(tool, request.given, words))
     for argument in unset:  # A label that was too weak to be taken is for the model to judge.
         if decision.sources.get(argument.path) is Basis.PREFERENCE or _is_target(engine, argument):
             known = hints.get(argument.path, [])
-            if more := [v for v in _labels(tool, request.given, argument, words) if v not in known]:
+            if more := [v for v in _labels(argument, readings, words) if v not in known]:
                 hints[argument.path] = [*known, *more]
     spent = {fold(str(value)) for value in tool.flatten(decision.arguments).values()}
     explained = keywords(" ".join([tool.name, tool.description[:120], *spent, *names(words)]))

@@ -65,7 +65,7 @@ class Case:
         """The one label or head count that the user may just have given for an argument."""
         if not self.said or path not in self.tool.arguments:
             return None
-        argument, text = self.tool.arguments[path], self._words_for(path, _recent(self.said[-1:]))
+        argument, text = self.tool.arguments[path], self._latest(path)
         labels = [value for value in argument.domain.values or () if isinstance(value, str | bool)]
         values = cued(argument, text) if counts_heads(argument) else labels
         named = [value for value in values if backed(argument, value, text)]
@@ -77,8 +77,7 @@ class Case:
         """The agent read the same words, so a value that it left out needs more than a matching word."""
         if (value := self.named(path)) is None or path in self.pending:
             return value
-        text = self._words_for(path, _recent((self.said or ())[-1:]))
-        return value if is_unmistakable(self.tool.arguments[path], value, text) else None
+        return value if is_unmistakable(self.tool.arguments[path], value, self._latest(path)) else None
 
     def unclear(self, path: str) -> bool:
         """Might the user have asked for something else than their habit, in words that were not matched?"""
@@ -89,6 +88,9 @@ class Case:
             return not argument.domain.many and alludes(argument, self._words_for(path, self.request))
         others = [value for other, value in self.proposed.items() if other != path]
         return path in self.pending | self.repeated or may_bear_on(argument, self.request, others)
+
+    def _latest(self, path: str) -> str:
+        return self._words_for(path, _recent((self.said or ())[-1:]))
 
     def _words_for(self, path: str, text: str) -> str:
         return words_for(self.tool, self.tool.arguments[path], text, self.proposed)
