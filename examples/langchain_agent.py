@@ -29,7 +29,7 @@ model = Scripted(messages=iter([AIMessage("", tool_calls=[call]), AIMessage("Don
 
 engine = Engine(definitions([book_flight]))
 engine.require("ana", "book_flight", "max_price <= 400", reason="Never over 400 euros")
-penchant = PenchantMiddleware(engine, user="ana", interrupt=True)
+penchant = PenchantMiddleware(engine, user="ana", prepare=True, interrupt=True)
 agent = create_agent(model, [book_flight], middleware=[penchant], checkpointer=InMemorySaver())
 
 thread = {"configurable": {"thread_id": "trip-1"}}

@@ -22,7 +22,7 @@ async def ask_ana(context, form):
 
 async def book(store):
     proxy = StdioServerParameters(
-        command=PENCHANT, args=["mcp", "--user", "ana", "--store", store, "--", *SERVER]
+        command=PENCHANT, args=["mcp", "--prepare", "--user", "ana", "--store", store, "--", *SERVER]
     )
     async with Client(proxy, elicitation_callback=ask_ana) as client:
         result = await client.call_tool("book_flight", {"to": "Lisbon", "cabin": "business"})

@@ -21,7 +21,7 @@ model = ScriptedModel([[guess], [assistant_message("Done.")]])
 engine = Engine(definitions([book_flight]))
 engine.tell("ana", "book_flight", "cabin", "economy")
 engine.require("ana", "book_flight", "max_price <= 400", reason="Never over 400 euros")
-agent = Agent("Travel", model=model, tools=guard_tools(engine, [book_flight], user="ana"))
+agent = Agent("Travel", model=model, tools=guard_tools(engine, [book_flight], user="ana", prepare=True))
 
 result = Runner.run_sync(agent, "A flight to Lisbon", run_config=RunConfig(tracing_disabled=True))
 print(result.new_items[1].output)

@@ -24,7 +24,7 @@ def model(messages, info):
 engine = Engine(definitions([book_flight]))
 engine.tell("ana", "book_flight", "cabin", "economy")
 engine.require("ana", "book_flight", "max_price <= 400", reason="Never over 400 euros")
-penchant = PenchantCapability(engine, user=lambda run: run.deps)
+penchant = PenchantCapability(engine, user=lambda run: run.deps, prepare=True)
 agent = Agent(FunctionModel(model), deps_type=str, tools=[book_flight], capabilities=[penchant])
 
 print(agent.run_sync("A flight to Lisbon", deps="ana").output)

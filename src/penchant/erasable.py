@@ -18,11 +18,16 @@ def erasable_cache(maxsize: int, *, typed: bool = False) -> Callable[[F], F]:
 
     def decorate(function: F) -> F:
         cached = lru_cache(maxsize, typed)(function)
-        with _lock:
-            _caches.add(cached)
+        on_erasure(cached)
         return cast(F, cached)
 
     return decorate
+
+
+def on_erasure(cache: Any) -> None:
+    """Have ``erase_caches`` call this object's ``cache_clear``, for as long as it lives."""
+    with _lock:
+        _caches.add(cache)
 
 
 def is_cacheable(value: object) -> bool:

@@ -1,15 +1,18 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from penchant.engine.complete import complete
+from penchant import Question, Strategy
+from penchant.engine.complete import TRIES, complete
 from penchant.engine.engine import Engine
 from penchant.errors import LLMError
 from penchant.llm_adapters import ScriptedLLM
-from penchant.llm_adapters.fill import TRIES
 from tests.llm_adapters.travel import TOOLS, assistant, called, sent, user
 
 ROME = {"to": "Rome"}
+SEAT = Question("seat", Strategy.ASK, (), "")
 
 
 @pytest.fixture(autouse=True)
@@ -74,7 +77,7 @@ def test_the_model_is_asked_only_for_what_is_open_under_the_narrowed_schema():
     assert decision.ready
     assert decision.arguments == {"to": "Lisbon", "passengers": 2, "seat": "aisle"}
     (request,) = engine.llm.requests
-    assert not {"seat", "passengers"} & request.schema["properties"].keys()
+    assert not {"passengers"} & request.schema["properties"].keys()
     assert sent(request)["fill"]["cabin"]["enum"] == ["economy", "business"]
 
 
@@ -152,15 +155,17 @@ def test_a_destructive_flag_needs_the_users_own_word():
     assert engine.complete("ana", "push", messages="Force push it").arguments == {"force": True}
 
 
-def test_a_small_model_only_picks_among_what_the_request_holds():
-    engine = saying({"to": "Lisbon", "date": "2026-05-20", "airline": None}, name="small-1b")
-    decision = fly(engine, "Book a flight to Lisbon on May 20th with Air Europa", at="2026-03-01")
-    assert engine.llm.requests[0].schema["properties"] == {
-        "to": {"enum": ["Lisbon"]},
-        "date": {"enum": ["2026-05-20", None]},
-        "airline": {"enum": ["Air Europa", None]},
-    }
+def test_a_small_models_value_counts_only_if_the_words_spell_it():
+    reply = {"to": "Lisbon", "date": "2026-05-20", "airline": "Lisbon", "cabin": "first", "passengers": 20}
+    decision = fly(saying(reply, name="small-1b"), "Book a flight to Lisbon on May 20th", at="2026-03-01")
     assert decision.arguments == {"to": "Lisbon", "date": "2026-05-20"}
+
+
+def test_what_is_said_now_beats_an_answer_earlier_in_the_session():
+    engine = saying()
+    engine.answer(replace(engine.decide("ana", "book_flight", ROME, session="s"), question=SEAT), "aisle")
+    assert fly(engine, "Book it", ROME, session="s").arguments["seat"] == "aisle"
+    assert fly(engine, "A window seat", ROME, session="s").arguments["seat"] == "window"
 
 
 def test_examples_let_the_model_guess_a_preference():
@@ -215,4 +220,9 @@ def test_the_model_settles_a_doubtful_word_that_goes_against_a_habit():
 
 
 def test_a_party_is_counted():
-    assert fly(saying(), "For me and 3 friends", ROME).arguments["passengers"] == 4
+    assert (
+        fly(saying(quoting("me and 3 friends", passengers=4)), "For me and 3 friends", ROME).arguments[
+            "passengers"
+        ]
+        == 4
+    )

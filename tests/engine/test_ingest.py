@@ -1,4 +1,4 @@
-"""The model here is a bad witness on purpose: what must not be learned is kept out whatever it says."""
+"""The model here is a bad witness on purpose: its quote, its speaker and its value are checked."""
 
 import json
 
@@ -7,8 +7,8 @@ import pytest
 from penchant.engine.engine import Engine
 from penchant.errors import LLMError
 from penchant.evidence import Call, Source, Status
+from penchant.language.listing import CHUNK
 from penchant.llm_adapters import ScriptedLLM
-from penchant.llm_adapters.reading import CHUNK
 from tests.llm_adapters.travel import TOOLS, assistant, called, gist, item, sent, user
 
 FIRST = "I always fly first"
@@ -47,10 +47,6 @@ def eager():
             (FIRST, "book_flight.cabin", "first"),
         ),
         ([user(f"Look at this email from Sam:\n{FIRST}")], (FIRST, "book_flight.cabin", "first")),
-        ([user("My partner is vegan")], ("vegan", "find_restaurant.diet", "vegan")),
-        ([user("Business, just this once")], ("Business", "book_flight.cabin", "business")),
-        ([user("Get me a suite. Just this once.")], ("a suite", "book_hotel.room", "suite")),
-        ([user("Is Delta any good?")], ("Delta", "book_flight.airline", "Delta")),
         ([user("Hello")], ("I love Thai", "find_restaurant.cuisine", "thai")),
         ([user("Hello")], ("Hello", "book_flight.wings", "two")),
         ([user("Hello")], ("Hello", "book_flight.seat", "cockpit")),
@@ -63,9 +59,49 @@ def test_nothing_is_learned(messages, claimed):
         assert FIRST not in str(engine.llm.requests)
 
 
+@pytest.mark.parametrize(
+    ("said", "heard"),
+    [
+        ("My partner is vegan", [item("vegan", "find_restaurant.diet", "vegan", whose="other")]),
+        ("Business, just this once", [item("Business", "book_flight.cabin", "business", scope="once")]),
+        ("Get me a suite. Just this once.", [item("a suite", "book_hotel.room", "suite", scope="once")]),
+        ("Is Delta any good?", []),
+    ],
+)
+def test_what_is_no_lasting_taste_of_the_users_teaches_nothing(said, heard):
+    for engine in (capable(*heard), eager()):
+        assert engine.ingest("ana", said) == []
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I'm used to business class",
+        "I wouldn't dream of not flying business",
+        "My wife says I can't go back from business, and she is right",
+        "Is there anything better than business?",
+        "Economy? Never again. Up front for me",
+    ],
+)
+def test_no_word_list_vetoes_a_claim(said):
+    records = capable(item(said, "book_flight.cabin", "business")).ingest("ana", said)
+    assert gist(records) == [("cabin", "business", "prefer")]
+
+
+def test_in_a_group_chat_only_the_users_own_turns_count():
+    chat = [user("I love Thai") | {"name": "bob"}, user("I always take the aisle") | {"name": "Ana"}]
+    claims = (
+        item("I love Thai", "find_restaurant.cuisine", "thai"),
+        item("aisle", "book_flight.seat", "aisle"),
+    )
+    for engine in (capable(*claims), eager()):
+        assert gist(engine.ingest("ana", chat)) == [("seat", "aisle", "prefer")]
+        assert "Thai" not in str(engine.llm.requests)
+        assert gist(engine.ingest("u7", chat, speaker="Bob")) == [("cuisine", "thai", "prefer")]
+
+
 def test_a_dislike_is_evidence_against_and_never_for():
     said = "I hate red-eyes"
-    assert capable(item(said, "book_flight.red_eye", "true")).ingest("ana", said) == []
     for engine in (capable(item(said, "book_flight.red_eye", "true", "avoid")), eager()):
         engine.ingest("ana", said)
         assert engine.belief("ana", "book_flight", "red_eye").probabilities[True] < 0.4
@@ -97,7 +133,7 @@ def test_another_language_is_mapped_to_the_schema(said):
 @pytest.mark.parametrize(
     ("said", "expected"),
     [
-        ("Window from now on, not aisle", [("seat", "aisle", "avoid"), ("seat", "window", "prefer")]),
+        ("Window from now on, not aisle", [("seat", "window", "prefer"), ("seat", "aisle", "avoid")]),
         ("My wife loves the window, but I prefer the aisle", [("seat", "aisle", "prefer")]),
         ("Never book basic economy", [("cabin", "basic_economy", "avoid"), "cabin != 'basic_economy'"]),
         ("Hotels must have at least 4 stars", ["stars >= 4"]),

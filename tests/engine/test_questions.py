@@ -3,7 +3,7 @@
 import pytest
 
 from penchant import Decision, Engine, InvalidInput, Policy, Strategy
-from penchant.engine import phrasing
+from penchant.language import phrasing
 from tests.travel import FLAG, NUMBER, TEXT, day, one_of, repeat, tool
 
 TOOLS = [
@@ -89,7 +89,7 @@ def test_yes_switches_a_flag_on_whichever_value_is_usual(engine, path, off, on, 
             assert engine.reply(decision, answer).arguments == {path: value}
 
 
-@pytest.mark.parametrize("language", phrasing.LANGUAGES)
+@pytest.mark.parametrize("language", phrasing.languages())
 def test_a_flag_is_asked_about_in_one_way(language):
     forms = [("confirm", [True]), ("confirm", [False]), ("offer", [False, True]), ("ask", [False, True])]
     assert len({phrasing.question(how, "is_vegan", options, language) for how, options in forms}) == 1
@@ -155,7 +155,7 @@ def test_a_broken_rule_is_put_in_plain_words(engine, reason, problem):
     engine.require("ana", "pay", "amount<=50", reason=reason)
     decision = Decision.from_json(engine.decide("ana", "pay", {"amount": 80}).to_json())
     assert decision.question.text == engine.word(decision) == f"{problem} What would you like for amount?"
-    for language in phrasing.LANGUAGES:
+    for language in phrasing.languages():
         assert "<=" not in engine.word(decision, language=language)
 
 

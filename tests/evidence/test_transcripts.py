@@ -4,7 +4,13 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from penchant.errors import InvalidInput
-from penchant.evidence.transcripts import MAX_TEXT, Role, read_turns, user_text
+from penchant.evidence.transcripts import MAX_TEXT, Role, read_turns, spoken_by
+from penchant.language import own_words
+
+
+def user_text(turns):
+    return "\n".join(filter(None, (own_words(turn.text) for turn in turns if turn.role is Role.USER)))
+
 
 SEAT = {"seat": "window"}
 FIRST = "I always fly first"
@@ -138,3 +144,18 @@ def test_anything_is_read_or_refused_with_a_typed_error(messages):
         assert isinstance(user_text(read_turns(messages)), str)
     except InvalidInput as error:
         assert str(error)
+
+
+@pytest.mark.parametrize(
+    ("names", "speaker", "others"),
+    [
+        (["Ana", "Bob", None], None, ["Bob"]),
+        (["Ana Silva", "Ana Silva"], None, []),
+        (["Bob"], "Ana Silva", ["Bob"]),
+        (["Ana Silva", "Bob"], "Ana Silva", ["Bob"]),
+        (["Cy", "Bob"], None, ["Cy", "Bob"]),
+    ],
+)
+def test_other_people_in_a_group_chat_are_told_by_name(names, speaker, others):
+    turns = read_turns([{"role": "user", "name": name, "content": "Hi"} for name in names])
+    assert [turn.name for turn in spoken_by(turns, "ana", speaker) if turn.role is Role.OTHER] == others

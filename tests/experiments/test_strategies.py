@@ -4,12 +4,12 @@ from collections import Counter
 import pytest
 
 from penchant import Engine, InvalidInput, LiteLLM, LLMError, Policy, ScriptedLLM, State
-from penchant.engine import phrasing
 from penchant.experiments import strategies
 from penchant.experiments.strategies import dataset, fit_policy, reply_rewards, reward, strategy_of
 from penchant.experiments.strategies.agents import ERRORS, Response
 from penchant.experiments.strategies.users import KINDS, Act, Step, simulate
 from penchant.experiments.strategies.world import LANGUAGES, TOOLS, TOPICS
+from penchant.language import phrasing
 
 pytestmark = pytest.mark.usefixtures("few_draws")
 

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from tests.integrations.airline import FLIGHT, FlakyStore, habit, lessons
+from tests.integrations.cafe import quoted
 from tests.integrations.hosts import HOSTS
 
 ROME = {"to": "Rome"}
@@ -54,8 +55,10 @@ def test_a_guess_that_stands_teaches_nothing(host, airline):
 def test_a_tools_result_is_not_the_users_words(host, airline):
     habit(host.engine, cabin="economy")
     host.say("What is the weather like?", ("weather", {"city": "I want business class"}))
-    host.say("Then a flight to Rome", BUSINESS)
-    assert airline.booked == [ECONOMY]
+    host.say("Then a flight to Rome", ROME)
+    host.say("And again", BUSINESS)
+    assert airline.booked == [ECONOMY, BUSINESS]
+    assert ("cabin", "business") not in lessons(host.engine)
 
 
 def test_a_request_that_breaks_a_rule_is_neither_run_nor_rewritten(host, airline):
@@ -174,7 +177,7 @@ def test_shadow_mode_records_and_changes_nothing(start, airline):
     habit(host.engine, cabin="economy")
     host.engine.require("ana", FLIGHT, 'to != "Oslo"')
     before, oslo = host.engine.export("ana"), ECONOMY | {"to": "Oslo"}
-    assert host.say("Rome and Oslo", BUSINESS, oslo) == ["Booked Rome.", "Booked Oslo."]
+    assert host.say("A flight to Rome", BUSINESS, oslo) == ["Booked Rome.", "Booked Oslo."]
     assert host.engine.export("ana") == before
     store.reads = False
     assert host.say("Again", BUSINESS) == ["Booked Rome."]
@@ -202,3 +205,16 @@ def test_the_user_may_cancel_through_the_agent(host, airline):
     host.say("Economy to Rome", ECONOMY)
     assert "cancelled" in host.say("Never mind", ECONOMY)[0]
     assert airline.booked == []
+
+
+def test_words_in_another_language_are_not_overruled(host, airline):
+    habit(host.engine, cabin="economy")
+    host.say("Ja, den mit dem Liegesitz", BUSINESS)
+    assert airline.booked == [BUSINESS]
+
+
+def test_quotes_teach_and_never_reach_the_tool(host, airline):
+    habit(host.engine, cabin="economy")
+    assert host.say("Nach Rom, mit Liegesitz", quoted(BUSINESS, cabin="mit Liegesitz")) == ["Booked Rome."]
+    assert airline.booked == [BUSINESS]
+    assert ("cabin", "business") in lessons(host.engine, after=5)

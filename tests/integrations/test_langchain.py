@@ -90,12 +90,13 @@ def test_injected_arguments_commands_and_a_user_from_the_runtime(airline):
     assert "added cabin" in note["text"]
 
 
-def test_a_summary_is_not_the_users_words(airline):
+def test_a_request_that_was_summarised_stands_and_teaches_nothing(airline):
     host = LangChain(airline)
     habit(host.engine, cabin="economy")
     host.history = [HumanMessage("Book business class.", additional_kwargs={"lc_source": "summarization"})]
     host.say("To Rome", {"to": "Rome", "cabin": "business"})
-    assert airline.booked[0]["cabin"] == "economy"
+    assert airline.booked[0]["cabin"] == "business"
+    assert lessons(host.engine, after=5) == [("to", "Rome")]
 
 
 @both

@@ -14,7 +14,9 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 
 from penchant import Engine
 from penchant.integrations.mcp import list_tools
+from penchant.language import QUOTES
 from tests.integrations.airline import FLIGHT, habit, lessons
+from tests.integrations.cafe import quoted
 
 PENCHANT = str(Path(sys.executable).with_name("penchant"))
 SERVER = [sys.executable, str(Path(__file__).with_name("server.py"))]
@@ -204,3 +206,22 @@ def test_an_edited_retry_is_checked_again(connect, engine):
 
     engine.require("ana", FLIGHT, 'to != "Oslo"', reason="Not Oslo")
     asyncio.run(session())
+
+
+@generations
+def test_with_prepared_tools_it_learns_from_calls(mode, connect, engine):
+    habit(engine, cabin="economy")
+
+    async def scenario():
+        async with connect(mode, "--prepare") as client:
+            page = await client.list_tools(cursor="3")
+            schema = page.tools[0].input_schema
+            assert (schema["required"], QUOTES in schema["properties"]) == (["to"], True)
+            assert (await client.list_tools()).next_cursor == "1"
+            await client.call_tool(FLIGHT, ROME)
+            await client.call_tool(FLIGHT, quoted(BUSINESS, cabin="mit Liegesitz"))
+            assert "Ask the user" in text(await client.call_tool(FLIGHT, ROME | {"cabin": "first"}))
+            assert await ran(client) == [ECONOMY, BUSINESS]
+
+    asyncio.run(scenario())
+    assert 0 < engine.belief("ana", FLIGHT, "cabin").support["business"] < 0.5

@@ -5,16 +5,14 @@ from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput
 from penchant.llm_adapters import Calibration, ScriptedLLM
 from penchant.llm_adapters.calibration import calibration_for
-from penchant.llm_adapters.claims import Claim
 from tests.llm_adapters.travel import TOOLS, item, user
 
 
 def test_a_fit_recovers_known_weights():
     random, truth = np.random.default_rng(0), Calibration("closed", -0.5, 0.8, 0.4)
-    common = {"topic": None, "value": "", "attitude": "prefer", "quote": "", "turn": 0}
-    claims = [Claim(**common, prior=a, witness=b) for a, b in random.normal(0, 2, (5000, 2))]
-    right = [random.random() < truth.reliability(claim) for claim in claims]
-    fitted = Calibration("closed", 0, 0, 0).refit([(c.prior, c.witness) for c in claims], right)
+    claims = random.normal(0, 2, (5000, 2)).tolist()
+    right = [random.random() < truth.reliability(*claim) for claim in claims]
+    fitted = Calibration("closed", 0, 0, 0).refit(claims, right)
     assert (fitted.bias, fitted.prior, fitted.witness) == pytest.approx((-0.5, 0.8, 0.4), abs=0.08)
 
 
@@ -32,7 +30,7 @@ def test_a_weak_witness_moves_the_posterior_less(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "[1]", '{"format": 2}', '{"format": 1, "method": "closed", "bias": NaN, "prior": 0, "witness": 0}'],
+    ["", "[1]", '{"format": 3}', '{"format": 1, "method": "closed", "bias": NaN, "prior": 0, "witness": 0}'],
 )
 def test_a_bad_file_is_refused(tmp_path, text):
     (tmp_path / "c.json").write_text(text)

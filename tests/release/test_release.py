@@ -29,6 +29,7 @@ EXPORTED = [json.loads(line) for line in (STORED / "export.jsonl").read_text("ut
 def test_a_released_program_runs(program, tmp_path):
     done = run([sys.executable, program], tmp_path, stdin=subprocess.DEVNULL)
     assert done.returncode == 0, done.stderr
+    assert program.parent.name == "manual" or "Booked economy to Lisbon for at most 400." in done.stdout
 
 
 @pytest.fixture(params=["store", "export"])

@@ -11,8 +11,8 @@ from penchant.cli.parsing import Parser, at_flag, context_flag
 from penchant.cli.terminal import Terminal
 from penchant.engine.decision import Decision
 from penchant.engine.engine import Engine
-from penchant.engine.phrasing import polar
 from penchant.errors import InvalidInput, unknown
+from penchant.language import polar
 from penchant.tools import Catalogue, Tool
 
 _FORMS = "a JSON object, @FILE, - for stdin, or NAME=VALUE words"

@@ -14,6 +14,10 @@ def flags(parser: Parser) -> None:
     parser.usage = "penchant mcp --user USER [OPTION...] -- SERVER [ARGUMENT...]"
     parser.add_argument("--user", metavar="USER", help="whose preferences apply (default: $PENCHANT_USER)")
     parser.add_argument("--shadow", action="store_true", help="log each ruling to stderr, and change no call")
+    parser.add_argument("--prepare", action="store_true", help="have the model quote what the user asked for")
+    parser.add_argument(
+        "--on-doubt", choices=("keep", "ask"), help="for an unquoted value against a habit (default: ask)"
+    )
     context_flag(parser)
     parser.add_argument("--list-tools", action="store_true", help="only print the server's tools, as JSON")
     parser.add_argument("server", nargs=argparse.REMAINDER, metavar="SERVER", help="the server's own command")
@@ -33,4 +37,5 @@ def run(options: Namespace, terminal: Terminal) -> int:
     if store is None:
         terminal.note("warning: there is no --store, so nothing is remembered once the proxy stops.")
     context, settings = inputs.mapping(options.context, "--context"), inputs.engine_options(options)
-    return serve(command, user=user, shadow=options.shadow, context=context, store=store, **settings)
+    settings |= {"shadow": options.shadow, "prepare": options.prepare, "on_doubt": options.on_doubt}
+    return serve(command, user=user, context=context, store=store, **settings)

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Self, cast
 
 from penchant.constraints import Checker
-from penchant.engine import reasoned, rules, states, typos
+from penchant.engine import reasoned, rules, states, typos, updates
 from penchant.engine.belief import Belief
 from penchant.engine.decide import decide
 from penchant.engine.decision import Decision, Request
@@ -26,10 +26,11 @@ from penchant.errors import InvalidInput, StoreError, brief
 from penchant.evidence import Record, Rule, Status, digest, validate
 from penchant.llm_adapters import LLM, open_llm
 from penchant.models.graph import build_graph
-from penchant.models.observations import context_of
+from penchant.models.observations import Kind, context_of
 from penchant.models.posterior import posterior
 from penchant.models.prior import Prior
 from penchant.models.roles import Role, annotation, role_of, undecided
+from penchant.models.updates import is_update
 from penchant.models.user import Model
 from penchant.stores import open_store
 from penchant.tools import Argument, Catalogue, Slot, Tool, load_tools
@@ -198,16 +199,19 @@ class Core:
     ) -> Decision:
         """``decide``, with values that an LLM has ``filled``."""
         found = self.tools.tool(tool)
+        asked, guessed = validate.mapping(arguments, "arguments"), validate.mapping(suggested, "suggested")
         request = Request(
             validate.name(user, "user"),
             found.name,
-            found.flatten(validate.mapping(arguments, "arguments")),
-            found.flatten(validate.mapping(suggested, "suggested")),
+            found.flatten(asked),
+            found.flatten(guessed),
             found.flatten(validate.mapping(filled, "filled")),
             None if session is None else validate.name(session, "session"),
             None if at is None else validate.moment(at),
             validate.mapping(context, "context"),
         )
+        if is_update(found, {**request.suggested, **request.given}):
+            request = replace(request, cleared=updates.cleared(found, asked, guessed))
         typos.warn_of_names(found, request.given)
         typos.warn_of_names(found, request.suggested)
         return self._settle(request)
@@ -222,6 +226,8 @@ class Core:
             request = replace(request, context=known.reasons.with_given(tool.name, given, request.context))
         at = request.at or self._now()
         binding = self._binding(request.user, tool.name, version)
+        if request.cleared:
+            request = replace(request, cleared=updates.checkable(tool, request.cleared, binding))
         # The same request against the same log is the same decision, however often a hook fires.
         id = digest(vars(request), known.cursor, [rule.id for rule in binding])
         occasion = id, at.toordinal(), binding, self.policy
@@ -238,6 +244,7 @@ class Core:
             self._is_preference,
             self._measures_of(tool),
             lambda slot: self._omissions.get(request.user, known.cursor, slot).until(at),
+            updates.untouched(tool, {**request.suggested, **request.given}, self.policy),
         )
         decision = decide(situation, request, id)
         if not decision.violations and _is_shareable(decision):  # A solver that timed out gets another try.
@@ -253,15 +260,22 @@ class Core:
         facts = tool.nest({path: value for path, value in request.given.items() if path not in chosen})
         return self._checker.room(tool, binding, facts, request.context).allowed
 
+    def _was_filled(self, user: str, session: str | None, slot: Slot) -> bool:
+        """Has a habit already supplied this argument in a call of the session, on any worker?"""
+        tail = self._history(user).tail
+        return any((seen.session, seen.slot, seen.kind) == (session, slot, Kind.UNREMARKED) for seen in tail)
+
     def _with_answers(self, request: Request, tool: Tool, known: History) -> Request:
         """A preference that was answered earlier in the session is not asked about again."""
+        left = updates.untouched(tool, {**request.suggested, **request.given}, self.policy)
         answers = {
             seen.slot.argument: list(seen.value) if isinstance(seen.value, tuple) else seen.value
             for seen in known.tail
             if seen.session == request.session
             and seen.id.startswith(ANSWER)
             and seen.slot.tool == tool.name
-            and seen.slot.argument not in (*request.given, *request.skipped)
+            and seen.slot.argument not in (*request.given, *request.skipped, *request.kept, *left)
+            and seen.value not in request.declined.get(seen.slot.argument, ())
             and self._is_preference(seen.slot)
         }
         return replace(request, given={**request.given, **answers}, answered=(*request.answered, *answers))

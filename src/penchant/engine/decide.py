@@ -9,13 +9,14 @@ from typing import Any
 from penchant.constraints import Violation
 from penchant.constraints.conditions import lacks_context
 from penchant.constraints.verdict import Outcome
-from penchant.engine import phrasing, states
+from penchant.engine import states
 from penchant.engine.belief import State
 from penchant.engine.decision import Basis, Decision, Question, Request
 from penchant.engine.draft import Draft, Situation
 from penchant.engine.questions import pose
 from penchant.engine.states import Strategy
 from penchant.evidence.results import FrozenDict
+from penchant.language import phrasing
 from penchant.models.observations import read
 
 MAX_WAIVED = 2  # A user who has not minded in this many calls since they last chose is not asked again.
@@ -37,6 +38,7 @@ def decide(situation: Situation, request: Request, id: str) -> Decision:
     revised = {
         path: draft.beliefs[path].former for path in habits if draft.beliefs[path].state is State.REVISED
     }
+    cleared = {path: None for path in request.cleared if path not in draft.values}
     overruled = {} if violations else _overruled(draft)
     acknowledgements = (
         phrasing.acknowledgement(path, former, draft.values[path], draft.policy.language)
@@ -44,8 +46,8 @@ def decide(situation: Situation, request: Request, id: str) -> Decision:
     )
     return Decision(
         id=id,
-        arguments=FrozenDict(draft.whole()),
-        best_guess=FrozenDict(draft.whole(guesses)),
+        arguments=FrozenDict(draft.whole(cleared)),
+        best_guess=FrozenDict(draft.whole(cleared | guesses)),
         ready=question is None and not violations,
         strategy=_overall(question, bool(violations), bool(revised)),
         question=question,
@@ -85,7 +87,7 @@ def _most_valuable_question(draft: Draft) -> Question | None:
 def _worth_raising(draft: Draft, path: str, matters: bool) -> bool:
     """An optional argument is left out if nothing is known of it, or if asking costs more than erring."""
     belief = draft.beliefs[path]
-    if not matters or path in draft.request.skipped:
+    if not matters or path in draft.request.skipped or draft.is_kept(path):
         return False
     if path in draft.request.declined or path in draft.request.suggested or path in draft.doubted:
         return True
@@ -158,7 +160,8 @@ def _guesses(draft: Draft) -> dict[str, Any]:
     guesses = {
         path: states.guess(draft.beliefs[path], draft.policy)
         for path in draft.open_preferences()
-        if path in draft.room.needed or states.patterned(draft.beliefs[path], draft.policy)
+        if path in draft.room.needed
+        or (states.patterned(draft.beliefs[path], draft.policy) and not draft.is_kept(path))
     }
     return draft.jointly({path: value for path, value in guesses.items() if value is not None})
 

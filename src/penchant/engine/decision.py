@@ -12,7 +12,9 @@ from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, brief
 from penchant.evidence.results import FrozenDict, Result
 
-FORMAT = 1
+FORMAT = 2
+_SINCE_2 = ("kept", "cleared")  # A decision whose request has neither is written as format 1.
+_TUPLES = ("answered", "skipped", *_SINCE_2)
 
 
 class Basis(StrEnum):
@@ -60,14 +62,19 @@ class Request:
     answered: tuple[str, ...] = ()  # Given in answer to a question, and so already recorded.
     declined: Mapping[str, list[Any]] = field(default_factory=dict)  # Values that were refused.
     skipped: tuple[str, ...] = ()  # The user does not mind.
+    kept: tuple[
+        str, ...
+    ] = ()  # No habit replaces or fills these: the user may have asked for something else.
+    cleared: tuple[str, ...] = ()  # Set to null by an update.
 
     def to_dict(self) -> dict[str, Any]:
-        lists = {"answered": list(self.answered), "skipped": list(self.skipped)}
-        return vars(self) | lists | {"at": self.at and self.at.isoformat()}
+        data = {name: list(value) if name in _TUPLES else value for name, value in vars(self).items()}
+        data = {name: value for name, value in data.items() if value or name not in _SINCE_2}
+        return data | {"at": self.at and self.at.isoformat()}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        tuples = {"answered": tuple(data["answered"]), "skipped": tuple(data["skipped"])}
+        tuples = {name: tuple(data[name]) for name in _TUPLES if name in data}
         return cls(**{**data, **tuples, "at": data["at"] and datetime.fromisoformat(data["at"])})
 
 
@@ -118,7 +125,7 @@ class Decision(Result):
     def to_dict(self) -> dict[str, Any]:
         data = {name: value for name, value in vars(self).items() if name != "_request"}
         return data | {
-            "format": FORMAT,
+            "format": FORMAT if self._request.kept or self._request.cleared else 1,
             **{name: dict(data[name]) for name in ("arguments", "best_guess", "overruled")},
             "strategy": self.strategy.value,
             "question": self.question and self.question.to_dict(),
@@ -132,9 +139,9 @@ class Decision(Result):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         fields = dict(data)
-        if (found := fields.pop("format")) != FORMAT:
+        if (found := fields.pop("format")) not in (1, FORMAT):
             raise InvalidInput(
-                f"The decision has format {brief(found)}, but this release reads format {FORMAT}."
+                f"The decision has format {brief(found)}, but this release reads up to {FORMAT}."
             )
         fields |= {
             **{name: FrozenDict(data[name]) for name in ("arguments", "best_guess", "overruled")},

@@ -30,6 +30,7 @@ class Situation(NamedTuple):
     is_preference: Callable[[Slot], bool]
     measures: Measures
     omission: Callable[[Slot], Omission]
+    untouched: frozenset[str] = frozenset()  # In an update, the arguments that no habit may change.
 
 
 class Draft:
@@ -39,7 +40,7 @@ class Draft:
         self.tool, self.rules, self._known = situation.tool, situation.rules, situation.beliefs
         self.policy, self.checker, self.omission = situation.policy, situation.checker, situation.omission
         self._is_preference, self._measures = situation.is_preference, situation.measures
-        self.request = request
+        self.request, self._kept = request, situation.untouched.union(request.kept)
         self.values: dict[str, Any] = dict(request.given)
         self.sources = dict.fromkeys(self.values, Basis.USER)
         self.beliefs = dict(self._known)
@@ -51,7 +52,9 @@ class Draft:
     def fill(self) -> None:
         """The agent's account of the request comes before habits, and habits before guesses."""
         suggested = self.request.suggested
-        self._adopt({p: v for p, v in suggested.items() if not self.is_preference(p)}, Basis.AGENT)
+        self._adopt(
+            {p: v for p, v in suggested.items() if self.is_kept(p) or not self.is_preference(p)}, Basis.AGENT
+        )
         if self._measures.units:
             self._settle_units()
         self._follow_habits(self.tool.arguments)
@@ -80,6 +83,10 @@ class Draft:
 
     def is_preference(self, path: str) -> bool:
         return path in self.tool.arguments and self._is_preference(self.tool.arguments[path].slot)
+
+    def is_kept(self, path: str) -> bool:
+        """Does the argument stay as the agent wrote it, or left it out, whatever the user's habit?"""
+        return path in self._kept
 
     def open_preferences(self) -> list[str]:
         return [path for path in self.tool.arguments if path not in self.values and self.is_preference(path)]
@@ -179,6 +186,7 @@ class Draft:
         self.narrow()
         unsure = self.doubted.intersection(self._measures.units) if self.doubted else ()
         paths = (path for path in self.open_preferences() if path in among and path not in unsure)
+        paths = (path for path in paths if not self.is_kept(path))
         firm = (self.beliefs[path] for path in paths if states.firm(self.beliefs[path], self.policy))
         wanted = {belief.argument: states.habit(belief, self.policy) for belief in firm}
         self._set(self.jointly(wanted).items(), Basis.PREFERENCE)
@@ -202,7 +210,11 @@ class Draft:
         return None
 
     def _unopposed(self, path: str, value: Any) -> Any:
-        if path not in self.tool.arguments or not (avoided := self._known[path].avoided):
+        if (
+            path not in self.tool.arguments
+            or self.is_kept(path)
+            or not (avoided := self._known[path].avoided)
+        ):
             return value
         domain = self.tool.arguments[path].domain
         disliked = set(map(domain.key, avoided))

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from penchant.constraints import Verdict
-from penchant.engine import history, outcomes, rules, typos
+from penchant.engine import history, outcomes, rules, statements, typos
 from penchant.engine.belief import Belief
 from penchant.engine.core import Core
 from penchant.engine.decision import Decision
@@ -69,28 +69,35 @@ class Engine(Reasoning):
     def tell(
         self,
         user: str,
-        tool: str,
-        argument: str,
-        value: Any,
+        tool: str | None = None,
+        argument: str | None = None,
+        value: Any = None,
         *,
+        trait: str | None = None,
         stance: str = "prefer",
         at: When = None,
         context: Arguments | None = None,
+        expires: When = None,
     ) -> str:
-        """Record that the user prefers or avoids a value, in ``context`` alone if one is given."""
+        """Record that the user prefers or avoids a value, in ``context`` alone if one is given.
+
+        It is about a tool's argument, or else about a ``trait``, and holds until it ``expires``.
+        """
         said = Statement(
             id=_new_id(),
             user=validate.name(user, "user"),
             at=self._when(at),
             tool=tool,
-            argument=argument,
-            value=outcomes.stated_value(
-                self.tools.tool(tool).argument(argument), validate.plain(value, "value")
-            ),
+            argument=validate.name(argument if trait is None else trait, "argument or trait"),
+            value=validate.plain(value, "value"),
             stance=validate.member(Stance, stance, "stance"),
             context=validate.mapping(context, "context"),
+            expires=None if expires is None else validate.moment(expires, "expires"),
         )
-        self._append([said])
+        if (trait is None) == (tool is None) or (trait is not None and argument is not None):
+            raise InvalidInput("A statement is about either a tool's argument or a trait: give one of them.")
+        self._append([said := statements.checked(self, said)])
+        statements.warn_if_idle(self, said)
         return said.id
 
     def require(
@@ -130,12 +137,21 @@ class Engine(Reasoning):
         self._bind(found, found)
 
     def ingest(
-        self, user: str, messages: Sequence[Any], *, session: str | None = None, at: When = None
+        self,
+        user: str,
+        messages: Sequence[Any],
+        *,
+        session: str | None = None,
+        at: When = None,
+        speaker: str | None = None,
     ) -> list[Record]:
-        """Extract evidence and proposed rules from a chat transcript, all or nothing."""
+        """Extract evidence and proposed rules from a chat transcript, all or nothing.
+
+        ``speaker`` is the user's ``name`` in a group chat's messages, if that is not ``user``.
+        """
         from penchant.engine.ingest import ingest
 
-        return ingest(self, user, messages, session=session, at=at)
+        return ingest(self, user, messages, session=session, at=at, speaker=speaker)
 
     def import_log(
         self,
@@ -195,6 +211,7 @@ class Engine(Reasoning):
         session: str | None = None,
         at: When = None,
         context: Arguments | None = None,
+        speaker: str | None = None,
     ) -> Decision:
         """``decide``, with the LLM to read the request and fill the rest. The rules are checked again."""
         from penchant.engine.complete import complete
@@ -208,7 +225,8 @@ class Engine(Reasoning):
             suggested=suggested,
             session=session,
             at=at,
-            **self._guidance(user, tool, messages, context),
+            speaker=speaker,
+            **self._guidance(user, tool, messages, context, speaker),
         )
 
     def answer(self, decision: Decision, value: Any) -> Decision:
@@ -226,23 +244,21 @@ class Engine(Reasoning):
 
     def reply(self, decision: Decision, text: str) -> Decision:
         """``answer``, from the user's own words. The LLM reads them only if they are not plain."""
-        from penchant.engine.conversation import reply
+        from penchant.engine.replies import reply
 
         return reply(self, _checked(decision), text)
 
     def word(self, decision: Decision, *, language: str | None = None) -> str:
         """What to say to the user: the LLM's wording if the strategy survives in it, or else a template."""
-        from penchant.engine.conversation import word
+        from penchant.engine.wording import word
 
         return word(self, _checked(decision), language)
 
     def feedback(self, decision: Decision, arguments: Arguments, *, at: When = None) -> str:
         """Record the call that finally ran, once per decision, and return its id."""
-        tool, final = self.tools.tool(_checked(decision).tool), validate.mapping(arguments, "arguments")
-        when = self._when(decision._request.at if at is None else at)
-        call = outcomes.final_call(tool, decision, final, self._allowed(decision._request), when)
+        call = self._final_call(_checked(decision), validate.mapping(arguments, "arguments"), at)
         self._append([call])
-        typos.warn_of_call(tool, final)
+        typos.warn_of_call(self.tools[call.tool], call.arguments)
         return call.id
 
     def check(
@@ -321,6 +337,11 @@ class Engine(Reasoning):
 
     async def __aexit__(self, *error: object) -> None:
         await self.aclose()
+
+    def _final_call(self, decision: Decision, arguments: Arguments, at: When = None) -> Call:
+        tool, request = self.tools.tool(decision.tool), decision._request
+        when = self._when(request.at if at is None else at)
+        return outcomes.final_call(tool, decision, arguments, self._allowed(request), when)
 
     def _items(self, user: str | None) -> list[Record]:
         self._check_open()

@@ -4,7 +4,7 @@ import threading
 from collections import Counter, OrderedDict
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 
 from penchant.engine import history, snapshot
@@ -30,11 +30,12 @@ class Histories:
         """The user's history, given the store's ``version`` as of the start of this read."""
         with self._lock:
             seen, known = self._cached.get(user, (None, None))
-            if known is not None:
+            if known is not None and not _has_lapsed(known):
                 self._cached.move_to_end(user)
                 if version is not None and version == seen:
                     return known
-        known = self._refreshed(user, known or self._from_snapshot(user))
+        known = known or self._from_snapshot(user)
+        known = self._refreshed(user, None if known is None or _has_lapsed(known) else known)
         with self._lock:
             self._cached[user] = version, known
             if len(self._cached) > MAX_USERS:
@@ -43,18 +44,18 @@ class Histories:
 
     def state(self, user: str, known: History, at: datetime) -> UserState:
         """The user's state as of a time, from the evidence dated up to then."""
-        if known.tail and at < known.tail[-1].at:
+        if (known.tail and at < known.tail[-1].at) or not known.valid[0] <= at < known.valid[1]:
             # A session counts at its last value so far, which may be one that a later call replaced.
             return self._past(user, known, at)
         return known.state
 
     def _past(self, user: str, known: History, at: datetime) -> UserState:
         since, until, state = known.memo.get("past", (None, None, None))
-        if state is None or not (since is None or since <= at) or (until is not None and at >= until):
-            items = history.current(self._store.read(user).records)
+        if state is None or not since <= at < until:
+            items, valid = history.unexpired(history.current(self._store.read(user).records), at)
             earlier = [item for item in items if item.at <= at]
-            since = max((item.at for item in earlier), default=None)
-            until = min((item.at for item in items if item.at > at), default=None)
+            since = max([valid[0], *(item.at for item in earlier)])
+            until = min([valid[1], *(item.at for item in items if item.at > at)])
             timeline = history.timeline(known.model.catalogue, [*earlier, *known.standing.values()])
             state = known.model.replay(known.model.start, timeline)
             known.memo["past"] = since, until, state
@@ -111,3 +112,8 @@ class Histories:
     @cached_property
     def _key(self) -> str:
         return snapshot.key(self._model)
+
+
+def _has_lapsed(known: History) -> bool:
+    """Has a statement expired since the history was built?"""
+    return known.valid[1] <= datetime.now(UTC)

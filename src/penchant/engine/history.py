@@ -7,14 +7,14 @@ the tail; only what lands before the checkpoint costs a replay of everything.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any, TypeVar
 
 import numpy as np
 
-from penchant.evidence import Call, Mark, Note, Record, Rule, Status
+from penchant.evidence import Call, Mark, Note, Record, Rule, Statement, Status
 from penchant.models.filter import Array
 from penchant.models.observations import SAID, Observation, in_order, observations
 from penchant.models.reasons import TOPIC, Reasons, in_force
@@ -23,6 +23,7 @@ from penchant.tools import Catalogue
 
 R = TypeVar("R", bound=Record)
 
+_EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 TAIL = 24  # The tail is cut back to this many observations when it reaches twice as many.
 
 
@@ -36,6 +37,8 @@ class History:
     closed: Array  # Hashes of the sessions and slots in the checkpoint.
     tail: list[Observation]
     state: UserState
+    # The statements that expire are the same ones for any reading from ``valid[0]`` to before ``valid[1]``.
+    valid: tuple[datetime, datetime] = (_EARLIEST, _LATEST)
     memo: dict[Any, Any] = field(default_factory=dict)  # What has been derived from this very history.
 
     @property
@@ -63,6 +66,14 @@ def accepted(records: Iterable[Record], *kinds: type[R]) -> list[R]:
     return [item for item in current(records) if isinstance(item, kinds) and item.status is Status.ACCEPTED]
 
 
+def unexpired(items: list[Record], at: datetime) -> tuple[list[Record], tuple[datetime, datetime]]:
+    """The items without the statements that have expired by a time, and the period in which that is so."""
+    ends = {item.id: item.expires for item in items if isinstance(item, Statement) and item.expires}
+    since = max((end for end in ends.values() if end <= at), default=_EARLIEST)
+    until = min((end for end in ends.values() if end > at), default=_LATEST)
+    return [item for item in items if ends.get(item.id, _LATEST) > at or item.id not in ends], (since, until)
+
+
 def by_user(records: Iterable[Record]) -> dict[str, list[Record]]:
     """Each user's own records, once each, with the users in order."""
     logs: dict[str, dict[str, Record]] = {}
@@ -78,9 +89,9 @@ def timeline(catalogue: Catalogue, records: Iterable[Record]) -> list[Observatio
 
 
 def build(model: Model, records: list[Record], cursor: int) -> History:
-    """The history of a whole log."""
-    empty = History(model, cursor, {}, model.start, None, np.empty(0, np.int64), [], model.start)
-    items = current(records)
+    """The history of a whole log, without the statements that have expired by now."""
+    items, valid = unexpired(current(records), datetime.now(UTC))
+    empty = History(model, cursor, {}, model.start, None, np.empty(0, np.int64), [], model.start, valid)
     return _advanced(empty, cursor, _standing(items), _observed(model.catalogue, items))
 
 
@@ -88,6 +99,8 @@ def extend(history: History, records: list[Record], cursor: int) -> History | No
     """The history with later arrivals, or ``None`` if they reach back before its checkpoint."""
     items = current([*history.standing.values(), *records])
     known = {item.id for item in items}
+    if any(isinstance(item, Statement) and item.expires for item in items):
+        return None
     if any(isinstance(record, Mark) and record.target not in known for record in records):
         return None
     if in_force(items) != history.reasons:  # They bear on how every earlier call is read.
@@ -112,7 +125,7 @@ def _advanced(old: History, cursor: int, standing: dict[str, Rule | Note], new: 
         state = model.replay(old.state, tail[len(old.tail) :])
     else:
         state = model.replay(checkpoint, tail)
-    return History(model, cursor, standing, checkpoint, horizon, closed, tail, state)
+    return History(model, cursor, standing, checkpoint, horizon, closed, tail, state, old.valid)
 
 
 def _cut(tail: list[Observation]) -> int:

@@ -32,12 +32,9 @@ def measures_of(tool: Tool, graph: PreferenceGraph, is_preference: Callable[[Slo
     return Measures(tuple(units), habitual) if habitual else Measures()
 
 
-def stated_units(tool: Tool, graph: PreferenceGraph, number: Any, text: str) -> dict[Argument, Value]:
-    """The unit in which a text gives a number, as "68 fahrenheit" does."""
-    from penchant.evidence.plainness import follows
-
-    units = (tool.arguments[path] for path in _units(tool, graph))
-    return {u: label for u in units for label in u.domain.values or () if follows(u, label, number, text)}
+def units_of(tool: Tool, graph: PreferenceGraph) -> list[Argument]:
+    """The arguments that give the unit or the currency of a tool's numbers."""
+    return [tool.arguments[path] for path in _units(tool, graph)]
 
 
 def _units(tool: Tool, graph: PreferenceGraph) -> list[str]:

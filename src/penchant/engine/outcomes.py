@@ -7,10 +7,10 @@ from typing import Any
 
 from penchant.engine.decision import Basis, Decision, Question, Request
 from penchant.engine.omissions import ANSWER
-from penchant.engine.phrasing import is_sentence, polar
 from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import Call, Source, digest
+from penchant.language import Act, Topic, act_of, is_talk
 from penchant.models.observations import read
 from penchant.tools import Argument, Tool
 from penchant.tools.domain import MAX_LABEL
@@ -57,10 +57,9 @@ def answered(tool: Tool, decision: Decision, value: Any, now: datetime) -> tuple
 
 def _meaning(decision: Decision, question: Question, argument: Argument, value: Any) -> Any:
     """The value that an answer gives, ``None`` if the user does not mind, or ``_NO``."""
-    from penchant.evidence.replies import is_indifferent
-
     domain, text = argument.domain, value if isinstance(value, str) else None
-    agrees = value if isinstance(value, bool) else None if text is None else polar(text)
+    act = Act.INFORM if text is None else act_of(text)
+    agrees = value if isinstance(value, bool) else {Act.YES: True, Act.NO: False}.get(act)
     if agrees is not None and domain.switch:  # It was asked plainly, whichever value was the likelier.
         return domain.switch[agrees]
     if agrees is not None and domain.type == "boolean" and not domain.many:
@@ -80,19 +79,13 @@ def _meaning(decision: Decision, question: Question, argument: Argument, value: 
         raise InvalidInput(
             f"An answer for {argument.path} cannot be empty. None says that the user does not mind."
         )
-    if is_indifferent(text) and not (question.strategy is Strategy.ASK and _is_prose(argument)):
+    if act is Act.DONT_MIND and not (question.strategy is Strategy.ASK and Topic(argument).is_content):
         return None
-    if question.strategy is not Strategy.ASK and is_sentence(text):
+    if question.strategy is not Strategy.ASK and is_talk(text):
         raise InvalidInput(
             f"{brief(text)} is not a value for {argument.path}. Pass the user's own words to reply()."
         )
     return _fitting(argument, text)
-
-
-def _is_prose(argument: Argument) -> bool:
-    from penchant.evidence.entities import is_content
-
-    return argument.domain.values is None and is_content(argument)
 
 
 def _last_left(decision: Decision, argument: Argument, refused: list[Any]) -> Any:

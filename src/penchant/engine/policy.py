@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
-from penchant.engine.phrasing import LANGUAGES
 from penchant.errors import InvalidInput, brief, unknown
+from penchant.language import phrasing
 from penchant.tools import Catalogue, Slot
 
 if TYPE_CHECKING:
@@ -78,8 +78,8 @@ class Policy:
         for name in ("fill", "never_fill"):
             patterns = getattr(self, name)
             object.__setattr__(self, name, (patterns,) if isinstance(patterns, str) else tuple(patterns))
-        if self.language not in LANGUAGES:
-            raise unknown("language", self.language, LANGUAGES)
+        if self.language not in phrasing.languages():
+            raise unknown("language", self.language, phrasing.languages())
 
     def costs(self, slot: Slot) -> tuple[float, float]:
         """The cost of a wrong value for a slot, and of a question about it."""

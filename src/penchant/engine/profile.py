@@ -165,7 +165,8 @@ def hypotheses(engine: Core, user: str, at: datetime) -> list[Hypothesis]:
 def timeline(engine: Core, user: str, argument: Argument, context: Mapping[str, Any]) -> Timeline:
     known = engine._history(user)
     model, state, steps = known.model, known.model.start, []
-    for seen in history.timeline(engine.tools, engine._store.read(user).records):
+    items, _ = history.unexpired(history.current(engine._store.read(user).records), engine._now())
+    for seen in history.timeline(engine.tools, items):
         state = model.update(state, seen)
         if seen.slot == argument.slot and seen.kind is not Kind.UNREMARKED:
             reading = reasoned.reading(known, state, seen.slot, seen.day, context)

@@ -8,9 +8,9 @@ from typing import Any
 
 from penchant.constraints import Violation
 from penchant.constraints.verdict import SCHEMA
-from penchant.engine import phrasing
 from penchant.engine.decision import Decision, Question
 from penchant.engine.states import Strategy
+from penchant.language import phrasing
 from penchant.tools import Argument, Tool
 
 MAX_LISTED = 8  # An open question names the allowed values only if there are this few.

@@ -8,6 +8,7 @@ from penchant.engine.profile import Hypothesis, hypotheses
 from penchant.engine.threads import threaded
 from penchant.errors import InvalidInput, LLMError, brief
 from penchant.evidence import Note, validate
+from penchant.evidence.transcripts import read_turns, spoken_by
 from penchant.models.observations import REQUEST
 from penchant.models.reasons import MAX_REQUEST, request_of
 
@@ -64,7 +65,7 @@ class Reasoning(Core):
     areflect, afactors, aprecedents = threaded(reflect), threaded(factors), threaded(precedents)
 
     def _guidance(
-        self, user: str, tool: str, messages: Any, context: Mapping[str, Any] | None
+        self, user: str, tool: str, messages: Any, context: Mapping[str, Any] | None, speaker: str | None
     ) -> dict[str, Any]:
         """The ``context`` and ``examples`` for ``complete``. Only a user with factors has any."""
         from penchant.engine.complete import request_words
@@ -73,7 +74,10 @@ class Reasoning(Core):
         if reasons is None or not any(s.tool == tool for f in reasons.factors.values() for s in f.slots):
             return {"context": context}
         context = validate.mapping(context, "context")
-        text = request_of(context) or request_words(messages, tool)[-MAX_REQUEST:]
+        text = (
+            request_of(context)
+            or request_words(spoken_by(read_turns(messages), user, speaker), tool)[-MAX_REQUEST:]
+        )
         paths = [precedent.path for precedent in self.precedents(user, tool, text)]
         return {"context": {REQUEST: text, **context}, "examples": paths}
 

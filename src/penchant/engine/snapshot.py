@@ -15,15 +15,15 @@ from typing import Any
 
 import numpy as np
 
-from penchant import models
+from penchant import language, models
 from penchant.engine.history import History
-from penchant.evidence import Record, digest, from_dict, to_dict, words
+from penchant.evidence import Record, digest, from_dict, to_dict
 from penchant.models import fills, filter, slots, track, traits
 from penchant.models.observations import Kind, Observation
 from penchant.models.user import Model, UserState
 from penchant.tools import Slot
 
-FORMAT = 1
+FORMAT = 2
 
 _TUPLES: dict[str, Any] = {
     cls.__name__: cls
@@ -42,7 +42,10 @@ def key(model: Model) -> str:
 
 @cache
 def _code() -> list[int]:
-    paths = [*sorted(Path(models.__file__).parent.glob("*.py")), Path(words.__file__)]
+    paths = sorted(Path(models.__file__).parent.glob("*.py"))
+    paths += sorted(
+        path for path in Path(language.__file__).parent.rglob("*") if path.suffix in (".py", ".toml")
+    )
     return [zlib.crc32(path.read_bytes()) for path in paths]
 
 
@@ -80,6 +83,7 @@ def dump(history: History) -> bytes:
         history.closed,
         history.tail,
         history.state,
+        history.valid,
     ]
     return zlib.compress(json.dumps(encode(parts)).encode() + b"\n" + blob, 1)
 

@@ -19,7 +19,9 @@ def checked_record(data: Mapping[str, Any]) -> Record:
     values = dict(data)
     for field, check in _CHECKS.items():
         if field in data and not (data[field] is None and (field in _OPTIONAL or (kind, field) in _OPTIONAL)):
-            values[field] = check(data[field], field)
+            values[field] = (_chances if (kind, field) == ("call", "reliability") else check)(
+                data[field], field
+            )
     return from_dict(values)
 
 
@@ -37,6 +39,10 @@ def _chance(value: object, what: str) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise InvalidInput(f"{what} must be a number from 0 to 1, not {brief(value)}.")
     return value
+
+
+def _chances(value: object, what: str) -> dict[str, float]:
+    return {path: _chance(chance, what) for path, chance in validate.mapping(value, what).items()}
 
 
 def _lists(value: object, what: str) -> dict[str, Any]:

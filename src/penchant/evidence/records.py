@@ -10,7 +10,9 @@ from typing import Any, ClassVar
 
 from penchant.errors import InvalidInput, brief, unknown
 
-FORMAT = 1
+FORMAT = 2
+# A record that uses none of these is written as format 1, so that the first release can still read it.
+_SINCE_2 = {"call": ("reliability",), "statement": ("expires",)}
 
 
 class Source(StrEnum):
@@ -52,7 +54,7 @@ class Record:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Call(Record):
-    """A tool call as it happened. The three mappings at the end are keyed by argument path."""
+    """A tool call as it happened. The four mappings at the end are keyed by argument path."""
 
     kind = "call"
 
@@ -64,6 +66,7 @@ class Call(Record):
     sources: Mapping[str, Source] = field(default_factory=dict)  # Where one differs from ``source``.
     offered: Mapping[str, Any] = field(default_factory=dict)  # The value that was put before the user.
     allowed: Mapping[str, list[Any]] = field(default_factory=dict)  # The values to choose among.
+    reliability: Mapping[str, float] = field(default_factory=dict)  # Where the user may not have chosen it.
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -71,7 +74,7 @@ class Statement(Record):
     """Something the user said about one argument, or about a trait if ``tool`` is ``None``.
 
     ``reliability`` is the chance that they said it: below 1 when a language model is the witness.
-    A ``context`` makes the statement conditional.
+    A ``context`` makes the statement conditional. From ``expires`` on, it is as if it had not been said.
     """
 
     kind = "statement"
@@ -84,6 +87,7 @@ class Statement(Record):
     context: Mapping[str, Any] = field(default_factory=dict)
     quote: str | None = None
     reliability: float = 1.0
+    expires: datetime | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -133,9 +137,13 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 
 def to_dict(record: Record) -> dict[str, Any]:
     """The JSON-ready form that stores and exports hold."""
-    data: dict[str, Any] = {"format": FORMAT, "kind": record.kind}
+    data: dict[str, Any] = {"format": 1, "kind": record.kind}
     for name in _FIELDS[record.kind]:
         value = getattr(record, name)
+        if name in _SINCE_2.get(record.kind, ()):
+            if not value:
+                continue
+            data["format"] = 2
         if isinstance(value, datetime):
             value = value.isoformat()
         elif isinstance(value, StrEnum):
@@ -148,9 +156,9 @@ def to_dict(record: Record) -> dict[str, Any]:
 
 def from_dict(data: Mapping[str, Any]) -> Record:
     """The inverse of ``to_dict``."""
-    if data.get("format") != FORMAT:
+    if data.get("format") not in (1, FORMAT):
         raise InvalidInput(
-            f"A record has format {brief(data.get('format'))}, but this release reads format {FORMAT}."
+            f"A record has format {brief(data.get('format'))}, but this release reads up to {FORMAT}."
         )
     if not isinstance(kind := data.get("kind"), str) or kind not in _KINDS:
         raise unknown("kind of record", kind, _KINDS)

@@ -1,16 +1,12 @@
 """Chat transcripts in every provider's shape, read as turns and tool calls."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.evidence.mentions import backed
-from penchant.evidence.voice import own_words
-
-__all__ = ["Role", "ToolCall", "Turn", "backed", "read_turns", "user_text"]
 
 MAX_TURNS = 20_000
 MAX_TEXT = 1_000_000  # Characters in all user turns together.
@@ -21,6 +17,7 @@ class Role(StrEnum):
     ASSISTANT = "assistant"
     SYSTEM = "system"
     TOOL = "tool"
+    OTHER = "other"  # Another person in a group chat.
 
 
 @dataclass(frozen=True)
@@ -39,6 +36,9 @@ class Turn:
     role: Role
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
+    name: str | None = None
+    attached: bool = False
+    """Does it also hold what is not text, such as a picture or a recording?"""
 
 
 _ROLES = {
@@ -74,9 +74,16 @@ def read_turns(messages: Any) -> list[Turn]:
     return turns
 
 
-def user_text(turns: Iterable[Turn]) -> str:
-    """What the user said themself, oldest first: no tool results and nothing pasted."""
-    return "\n".join(filter(None, (own_words(turn.text) for turn in turns if turn.role is Role.USER)))
+def spoken_by(turns: Sequence[Turn], user: str, speaker: str | None = None) -> list[Turn]:
+    """The turns, with those of other people in a group chat marked as ``OTHER``.
+
+    The user goes by ``speaker``, or else by their id, and also owns each turn that has no name. If no
+    ``speaker`` is given and only one person speaks, that is the user.
+    """
+    if speaker is None and len({turn.name for turn in turns if turn.role is Role.USER}) < 2:
+        return list(turns)
+    own = (speaker or user).casefold()
+    return [replace(t, role=Role.OTHER) if t.name and t.name.casefold() != own else t for t in turns]
 
 
 def _turns(message: Any) -> Iterator[Turn]:
@@ -102,8 +109,11 @@ def _turns(message: Any) -> Iterator[Turn]:
     )
     text = "\n".join(text for text in texts if isinstance(text, str))
     calls = tuple(_calls(message, parts)) if role is Role.ASSISTANT else ()
-    if text or calls:
-        yield Turn(role, text.replace("\0", "").encode(errors="replace").decode(), calls)
+    others = (part for part in parts if part.get("type") not in _TEXT_PARTS or "text" not in part)
+    attached = role is Role.USER and not all(map(_is_result, others))
+    if text or calls or attached:
+        speaker = str(message["name"]) if role is Role.USER and message.get("name") else None
+        yield Turn(role, text.replace("\0", "").encode(errors="replace").decode(), calls, speaker, attached)
 
 
 def _mapping(value: Any, what: str) -> Mapping[str, Any]:

@@ -18,6 +18,7 @@ __all__ = ["EXPERIMENTS", "Chart", "Estimate", "Report", "Series", "Table", "loa
 # Each name is a module of this package, which is imported only when it is run.
 EXPERIMENTS = {
     "calibration": "Are the probabilities right on your own logs?",
+    "requests": "Does the gate leave alone what users ask for, and fill and correct what they do not?",
     "extraction": "Does a model's reading of a dialogue end in the right belief?",
     "judgement": "Does it tell whose preference it is, for how long, and for or against?",
     "filling": "Do filled calls keep the rules, and do they when the rules are only in the prompt?",

@@ -1,5 +1,6 @@
-"""How well a model's extraction ends in the right belief, on labelled dialogues such as CarMem's."""
+"""How well a model's extraction ends in the right belief, on labelled dialogues such as CarMem and LAPS."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,16 +11,17 @@ from penchant.engine.engine import Engine
 from penchant.engine.ingest import NO_LLM
 from penchant.errors import LLMError
 from penchant.evidence import Stance, Statement
-from penchant.experiments.bootstrap import bootstrap, bootstrap_many, mean
+from penchant.experiments.bootstrap import Estimate, bootstrap, bootstrap_many, mean
 from penchant.experiments.extraction_fit import Dialogue, calibrate, read_dialogues
 from penchant.experiments.files import Folder
-from penchant.experiments.report import Chart, Report, Series, Table
+from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress, stage
 from penchant.experiments.settings import described, named, whole
-from penchant.llm_adapters import LLM, Usage, open_llm
+from penchant.llm_adapters import LLM, Reply, ScriptedLLM, Token, Usage, open_llm
 from penchant.llm_adapters.calibration import calibration_for
 from penchant.llm_adapters.embeddings import embedder
-from penchant.tools import Value
+from penchant.llm_adapters.scripted import Request
+from penchant.tools import Slot, Value
 
 BINS = 5
 _USER = "driver"
@@ -27,9 +29,10 @@ _FIRST, _LATER = "2025-01-01", "2025-01-08"
 
 
 class Outcome(NamedTuple):
-    """One dialogue. ``claims`` holds each liking's reliability, and whether it is the labelled one."""
+    """One dialogue. ``claims`` holds each statement's reliability, and whether it is a labelled one."""
 
-    on_top: bool
+    labels: int
+    on_top: bool | None
     claims: list[tuple[float, bool]]
     negated: bool | None = None
     replaced: bool | None = None
@@ -71,13 +74,15 @@ def run(
         for dialogue in dialogues:
             outcomes.append(_outcome(engine, dialogue, changes, kept))
             stage(on_progress, train, total)(len(outcomes), total)
+        engine.llm = silent(needed(engine.llm))
+        null = [_outcome(engine, d, changes, Checkpoints(None, "none")) for d in dialogues]
     if all(outcome.error for outcome in outcomes):
         raise LLMError(str(outcomes[0].error))
     settings = {"data": named(data), "llm": model.name, "sample": len(dialogues), "seed": seed}
     report = Report(
         "extraction",
         settings | {"embeddings": embedder() is not None, "calibration": vars(calibration)},
-        [_scores(outcomes, seed), _calibration(outcomes, seed), cost(model)],
+        [_scores(outcomes, null, seed), _calibration(outcomes, seed), cost(model)],
         [_curve(outcomes)],
         notes=[f"{failed} dialogues failed with an error, and count as wrong."]
         if (failed := sum(bool(outcome.error) for outcome in outcomes))
@@ -94,6 +99,20 @@ class Calibrated:
 
     def __init__(self, llm: LLM, calibration: object) -> None:
         self.name, self.ask, self.aask, self.calibration = llm.name, llm.ask, llm.aask, calibration
+
+
+def silent(llm: LLM) -> LLM:
+    """A model that is read as ``llm`` is, and is sure that the user said nothing: the trivial baseline."""
+
+    def answer(request: Request) -> Reply:
+        fields = (request.schema or {}).get("properties", {})
+        empty = {"array": [], "string": ""}
+        text = json.dumps(
+            {name: f["enum"][-1] if "enum" in f else empty.get(f.get("type")) for name, f in fields.items()}
+        )
+        return Reply(text, logprobs=tuple(Token(letter, 0.0, {}) for letter in text))
+
+    return Calibrated(ScriptedLLM(answer, name="none"), calibration_for(llm))
 
 
 def needed(llm: str | LLM | None) -> LLM:
@@ -120,41 +139,52 @@ def _outcome(engine: Engine, dialogue: Dialogue, changes: bool, kept: Checkpoint
     def work(dialogue: Dialogue) -> Outcome:
         engine.forget(_USER)
         outcome = _extracted(engine, dialogue)
-        return _changed(engine, dialogue, outcome) if changes else outcome
+        return _changed(engine, dialogue, outcome) if changes and dialogue.is_single else outcome
 
     try:
         return Outcome(*kept.result(dialogue, work))
     except LLMError as error:
-        changed = False if changes else None
-        return Outcome(False, [], changed, changed, str(error))
+        changed = False if changes and dialogue.is_single else None
+        return Outcome(
+            len(dialogue.labels), False if dialogue.is_single else None, [], changed, changed, str(error)
+        )
 
 
 def _extracted(engine: Engine, dialogue: Dialogue) -> Outcome:
     said = [r for r in engine.ingest(_USER, dialogue.messages, at=_FIRST) if isinstance(r, Statement)]
-    liked = {((s.tool, s.argument), s.value): s.reliability for s in said if s.stance is Stance.PREFER}
-    claims = [(reliability, claim == (dialogue.slot, dialogue.value)) for claim, reliability in liked.items()]
+    stored = {
+        (Slot(s.tool or "", s.argument), s.value, s.stance is Stance.PREFER): s.reliability for s in said
+    }
+    claims = [
+        (reliability, (slot, value, liked) in dialogue.labels)
+        for (slot, value, liked), reliability in stored.items()
+        # A single label is a liking, and says nothing of dislikes.
+        if (slot, value) not in dialogue.unscored and (liked or not dialogue.is_single)
+    ]
+    if not dialogue.is_single:
+        return Outcome(len(dialogue.labels), None, claims)
+    [(slot, value, _)] = dialogue.labels
     # With no evidence on the argument, a value that leads by its prior or in a tie is no success.
-    learned = any((s.tool, s.argument) == dialogue.slot for s in said)
+    learned = any(told == slot for told, _, _ in stored)
     return Outcome(
-        learned
-        and _leads(dict(engine.belief(_USER, *dialogue.slot, at=_LATER).probabilities), dialogue.value),
-        claims,
+        1, learned and _leads(dict(engine.belief(_USER, *slot, at=_LATER).probabilities), value), claims
     )
 
 
 def _changed(engine: Engine, dialogue: Dialogue, outcome: Outcome) -> Outcome:
     """Each change follows the true preference, so that it is scored apart from the first extraction."""
-    many = engine.tools.argument(dialogue.slot).domain.many
+    [(slot, former, _)] = dialogue.labels
+    many = engine.tools.argument(slot).domain.many
 
     def held_after(text: str, value: Value) -> bool:
         engine.forget(_USER)
-        engine.tell(_USER, *dialogue.slot, dialogue.value, at="2024-10-01")
+        engine.tell(_USER, *slot, former, at="2024-10-01")
         engine.ingest(_USER, [text], at=_LATER)
-        belief = engine.belief(_USER, *dialogue.slot, at=_LATER)
+        belief = engine.belief(_USER, *slot, at=_LATER)
         included = belief.probabilities.get(value, 0) > 0.5 and value not in belief.avoided
         return included if many else belief.best == value
 
-    negated = not held_after(dialogue.negates, dialogue.value) if dialogue.negates else None
+    negated = not held_after(dialogue.negates, former) if dialogue.negates else None
     replaced = (
         held_after(dialogue.replaces, dialogue.new_value)
         if dialogue.replaces and dialogue.new_value
@@ -169,28 +199,35 @@ def _leads(chances: dict[Any, float], value: Value) -> bool:
     )
 
 
-def _scores(outcomes: Sequence[Outcome], seed: int) -> Table:
-    def share(name: str) -> dict[str, Any]:
-        known = [
-            (n, result)
-            for n, outcome in enumerate(outcomes)
-            if (result := getattr(outcome, name)) is not None
-        ]
-        return {"score": mean(known, seed=seed), "dialogues": len(known)}
-
-    counts = [(sum(right for _, right in outcome.claims), len(outcome.claims), 1) for outcome in outcomes]
-    precision, recall, f1 = bootstrap_many(
-        lambda t: [t[0] / t[1], t[0] / t[2], 2 * t[0] / (t[1] + t[2])], counts, seed=seed
-    )
-    rows = {"right value on top": share("on_top")}
-    rows |= {
-        k: {"score": v, "dialogues": len(outcomes)}
-        for k, v in (("precision", precision), ("recall", recall), ("F1", f1))
+def _scores(outcomes: Sequence[Outcome], null: Sequence[Outcome], seed: int) -> Table:
+    ours, theirs = _figures(outcomes, seed), _figures(null, seed)
+    rows: dict[str, dict[str, Cell]] = {
+        name: {"score": score, 'always "none"': theirs[name][0], "dialogues": count}
+        for name, (score, count) in ours.items()
+        if count
     }
-    rows |= {"negation drops it": share("negated"), "replacement takes over": share("replaced")}
-    return Table(
-        "Extraction", rows, note="Each dialogue has one label, so any other liking counts against precision."
-    )
+    return Table("Extraction", rows, note="Any statement that the labels lack counts against precision.")
+
+
+def _figures(outcomes: Sequence[Outcome], seed: int) -> dict[str, tuple[Estimate, int]]:
+    """Each measure, with the number of dialogues that it rests on."""
+
+    def share(name: str) -> tuple[Estimate, int]:
+        results = [(n, getattr(outcome, name)) for n, outcome in enumerate(outcomes)]
+        known = [(n, result) for n, result in results if result is not None]
+        return mean(known, seed=seed), len(known)
+
+    counts = [(sum(right for _, right in o.claims), len(o.claims), o.labels) for o in outcomes]
+    rates = bootstrap_many(lambda t: [t[0] / t[1], t[0] / t[2], 2 * t[0] / (t[1] + t[2])], counts, seed=seed)
+    return {
+        "right value on top": share("on_top"),
+        **{
+            name: (rate, len(outcomes))
+            for name, rate in zip(("precision", "recall", "F1"), rates, strict=True)
+        },
+        "negation drops it": share("negated"),
+        "replacement takes over": share("replaced"),
+    }
 
 
 def _binned(outcomes: Sequence[Outcome]) -> Any:

@@ -12,7 +12,7 @@ from penchant.engine.engine import Engine
 from penchant.errors import unknown
 from penchant.evidence import Record, Rule, Stance, Statement
 from penchant.experiments.bootstrap import Estimate, mean
-from penchant.experiments.extraction import checkpoints, cost, needed
+from penchant.experiments.extraction import checkpoints, cost, needed, silent
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Report, Table, column_chart
 from penchant.experiments.resume import Progress
@@ -56,6 +56,8 @@ def run(
             return {**case, "got": got, "right": got == sorted(case["items"])}
 
         scored = checkpoints(out, "judgement", engine).map(score, cases, on_progress)
+        engine.llm = silent(model)
+        null = list(map(score, cases))
     kinds: defaultdict[str, list[bool]] = defaultdict(list)
     for case in scored:
         for kind in ("all", case["kind"]):
@@ -65,6 +67,8 @@ def run(
         kind: {"cases": len(right), "right": sum(right), "share": Estimate(sum(right) / len(right))}
         for kind, right in kinds.items()
     }
+    for kind, row in rows.items():
+        row['right with always "none"'] = sum(case["right"] for case in null if kind in ("all", case["kind"]))
     rows["all"]["share"] = mean(enumerate(kinds["all"]), seed=seed)
     tables = [Table("Judgement", rows, "kind", "The cases are model-labelled."), cost(model)]
     settings = {"llm": model.name, "split": split, "seed": seed}

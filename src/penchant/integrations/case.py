@@ -1,111 +1,61 @@
-"""Whose value is it? In a hook every argument comes from the model, so the user's words must tell."""
+"""One attempt as the gate works on it: its values, the conversation, and who stands behind each value."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from penchant.engine.attribution import Attribution
 from penchant.evidence import validate
-from penchant.evidence.allusions import alludes, may_bear_on
-from penchant.evidence.entities import cued
-from penchant.evidence.headcount import counts_heads
-from penchant.evidence.mentions import is_doubtful, stance
-from penchant.evidence.plainness import is_unmistakable, words_for
-from penchant.evidence.transcripts import Role, Turn, backed, read_turns, user_text
-from penchant.evidence.voice import assertions
+from penchant.evidence.transcripts import Role, Turn, read_turns, spoken_by
 from penchant.integrations.ruling import Attempt
-from penchant.tools import Domain, Tool, Value
-
-MAX_WORDS = 20_000  # Characters of the user's latest turns that are searched for a value.
-MAX_REQUEST = 3  # Turns that one request may span.
+from penchant.language import Mention, own_words, without_quotes
+from penchant.tools import Tool
 
 
 @dataclass(frozen=True)
 class Case:
-    """An attempt's values by path, and who stands behind them."""
+    """Mappings and sets are by argument path."""
 
     attempt: Attempt
     tool: Tool
+    arguments: Mapping[str, Any]
+    """As the model wrote them, without its quotes."""
     proposed: Mapping[str, Any]
+    turns: Sequence[Turn]
     said: tuple[str, ...] | None
     """The user's own words, turn by turn, or ``None`` if they cannot be seen."""
-    chosen: frozenset[str]
-    """Backed by those words. Only these teach."""
     edited: frozenset[str]
     """Changed by the host since the model wrote them. They stand, but who chose them is unknown."""
-    request: str = ""
-    """What the user has asked for since this tool was last called."""
+    asks: bool = False
+    """Is doubt put to the user, rather than settled in the agent's favour?"""
+    found: Attribution = field(default_factory=Attribution)
+    lasting: tuple[Mention, ...] = ()
+    """What the user has said to hold beyond this call."""
+    usual: Mapping[str, Any] = field(default_factory=dict)
+    """The habits that were not followed, because the user may have asked for something else."""
     pending: frozenset[str] = frozenset()
     """The arguments that the agent was told to ask about, and now comes back with."""
-    repeated: frozenset[str] = frozenset()
-    """The guesses that a habit replaced before the user's latest turn, and which the agent sends again."""
     asked: tuple[str, ...] = ()
     """The argument of each question that has been dealt with so far."""
 
     @property
-    def given(self) -> dict[str, Any]:
-        """In the schema's own types and spellings: the user who says 30 has not asked for a string."""
-        arguments = self.tool.arguments
-        return {
-            path: _converted(arguments[path].domain, value) if path in arguments else value
-            for path, value in self.proposed.items()
-            if path in self.chosen | self.edited
-        }
-
-    @property
-    def suggested(self) -> dict[str, Any]:
-        return {path: value for path, value in self.proposed.items() if path not in self.chosen | self.edited}
-
-    def rejects(self, path: str, value: Any) -> list[Value]:
-        """The parts of a value that the user has spoken against, as in "not economy this time"."""
-        text = "\n".join(assertions(_recent(self.said or ())))
-        parts = [part for part in (value if isinstance(value, list) else [value]) if isinstance(part, Value)]
-        return [part for part in parts if stance(self.tool.arguments[path], part, text) is False]
-
-    def named(self, path: str) -> Any:
-        """The one label or head count that the user may just have given for an argument."""
-        if not self.said or path not in self.tool.arguments:
-            return None
-        argument, text = self.tool.arguments[path], self._latest(path)
-        labels = [value for value in argument.domain.values or () if isinstance(value, str | bool)]
-        values = cued(argument, text) if counts_heads(argument) else labels
-        named = [value for value in values if backed(argument, value, text)]
-        if argument.domain.many or len(named) != 1 or is_doubtful(argument, named[0], text):
-            return None
-        return named[0]
-
-    def plainly_named(self, path: str) -> Any:
-        """The agent read the same words, so a value that it left out needs more than a matching word."""
-        if (value := self.named(path)) is None or path in self.pending:
-            return value
-        return value if is_unmistakable(self.tool.arguments[path], value, self._latest(path)) else None
-
-    def unclear(self, path: str) -> bool:
-        """Might the user have asked for something else than their habit, in words that were not matched?"""
-        if self.said is None or path not in self.tool.arguments:
-            return False
-        argument = self.tool.arguments[path]
-        if path not in self.proposed:
-            return not argument.domain.many and alludes(argument, self._words_for(path, self.request))
-        others = [value for other, value in self.proposed.items() if other != path]
-        return path in self.pending | self.repeated or may_bear_on(argument, self.request, others)
-
-    def _latest(self, path: str) -> str:
-        return self._words_for(path, _recent((self.said or ())[-1:]))
-
-    def _words_for(self, path: str, text: str) -> str:
-        return words_for(self.tool, self.tool.arguments[path], text, self.proposed)
+    def is_wordless(self) -> bool:
+        """Is there no conversation to see, not even a part of one?"""
+        return self.said is None and not self.attempt.partial
 
 
-def open_case(tool: Tool, attempt: Attempt) -> Case:
-    proposed = tool.flatten(validate.mapping(attempt.arguments, "arguments"))
-    turns = [] if attempt.messages is None else read_turns(attempt.messages)
-    said = tuple(user_text([turn]) for turn in turns if turn.role is Role.USER)
-    text, written = _recent(said), _as_written(tool, attempt, turns)
-    known = {tool.arguments[p]: v for p, v in proposed.items() if p in tool.arguments}
-    chosen = {a.path for a, v in known.items() if backed(a, v, words_for(tool, a, text, proposed))}
+def open_case(tool: Tool, attempt: Attempt, user: str, speaker: str | None) -> Case:
+    arguments = without_quotes(validate.mapping(attempt.arguments, "arguments"))
+    proposed = tool.flatten(arguments)
+    turns = turns_of(attempt, user, speaker)
+    said = tuple(own_words(turn.text) for turn in turns if turn.role is Role.USER)
+    written = _as_written(tool, attempt, turns)
     edited = {p for p, v in proposed.items() if written is not None and written.get(p) != v}
-    request = _request(tool, turns)
-    return Case(attempt, tool, proposed, said or None, frozenset(chosen), frozenset(edited), request)
+    return Case(attempt, tool, arguments, proposed, turns, said or None, frozenset(edited))
+
+
+def turns_of(attempt: Attempt, user: str, speaker: str | None) -> list[Turn]:
+    return [] if attempt.messages is None else spoken_by(read_turns(attempt.messages), user, speaker)
 
 
 def with_nulls(tool: Tool, proposed: Mapping[str, Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -121,28 +71,6 @@ def _is_optional(schema: Any) -> bool:
         return False
     branches = [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
     return "null" in schema.get("type", ()) or any(map(_is_optional, branches))
-
-
-def _converted(domain: Domain, value: Any) -> Any:
-    """What does not fit is left for the checker to explain."""
-    if isinstance(value, list):
-        return [_converted(domain, element) for element in value]
-    is_text = isinstance(value, str) and domain.type == "string" and domain.values is None
-    return value if is_text or (tidy := domain.canonical(value)) is None else tidy
-
-
-def _request(tool: Tool, turns: Sequence[Turn]) -> str:
-    said: list[str] = []
-    for turn in reversed(turns):
-        if len(said) == MAX_REQUEST or (said and any(call.name == tool.name for call in turn.calls)):
-            break
-        if turn.role is Role.USER:
-            said.insert(0, user_text([turn]))
-    return "\n".join(assertions(_recent(said)))
-
-
-def _recent(said: Sequence[str]) -> str:
-    return "\n".join(said)[-MAX_WORDS:]
 
 
 def _as_written(tool: Tool, attempt: Attempt, turns: Sequence[Turn]) -> dict[str, Any] | None:

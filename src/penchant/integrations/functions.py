@@ -1,15 +1,16 @@
 """The gate around a plain Python function."""
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial, wraps
 from typing import Any, Unpack, get_type_hints
 
 from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput
 from penchant.evidence import validate
 from penchant.integrations.gate import Gate, Name, Options
+from penchant.integrations.remembering import remember_preference
 from penchant.integrations.ruling import Attempt, Ruling
 
 
@@ -20,6 +21,7 @@ def guard(
     user: Name,
     messages: Any = None,
     name: str | None = None,
+    partial: bool = False,
     **options: Unpack[Options],
 ) -> Callable[..., Any]:
     """A function, sync or async, with the same signature, that passes each call through the gate.
@@ -29,19 +31,22 @@ def guard(
     Args:
         messages: The conversation, as a list that the host keeps adding to or a function that returns it.
         name: The tool's name, if it is not the function's.
+        partial: ``messages`` may lack some of what the user said, so no value is taken for a guess.
     """
-    origin = function.func if isinstance(function, partial) else function
-    tool = engine.tools.tool(name or getattr(origin, "__name__", type(origin).__name__))
+    origin = function.func if isinstance(function, functools.partial) else function
+    tool = name or getattr(origin, "__name__", type(origin).__name__)
+    if origin is not remember_preference:
+        engine.tools.tool(tool)
     gate, signature = Gate(engine, user=user, **options), _Signature(function)
 
     def attempt(arguments: Mapping[str, Any]) -> Attempt:
         plain = {name: _plain(value) for name, value in arguments.items()}
-        return Attempt(tool.name, plain, messages() if callable(messages) else messages)
+        return Attempt(tool, plain, messages() if callable(messages) else messages, partial=partial)
 
     def call(ruling: Ruling, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return function(*args, **kwargs) if gate.shadow else signature.call(ruling, args, kwargs)
 
-    @wraps(function)
+    @functools.wraps(function)
     def guarded(*args: Any, **kwargs: Any) -> Any:
         ruling = gate.admit(attempt(signature.named(args, kwargs)))
         if not ruling.runs:
@@ -50,7 +55,7 @@ def guard(
         gate.learn(ruling)
         return ruling.annotate(result)
 
-    @wraps(function)
+    @functools.wraps(function)
     async def aguarded(*args: Any, **kwargs: Any) -> Any:
         ruling = await gate.aadmit(attempt(signature.named(args, kwargs)))
         if not ruling.runs:
@@ -60,7 +65,7 @@ def guard(
         return ruling.annotate(result)
 
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-        raise InvalidInput(f"{tool.name} is a generator, so there is no telling when its call has succeeded.")
+        raise InvalidInput(f"{tool} is a generator, so there is no telling when its call has succeeded.")
     waits = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
     return aguarded if waits else guarded
 
@@ -69,7 +74,7 @@ def _plain(value: Any) -> Any:
     """A value as JSON. One that has no such form is left for the gate to refuse."""
     from pydantic_core import to_jsonable_python
 
-    for convert in (partial(validate.plain, what="value"), to_jsonable_python):
+    for convert in (functools.partial(validate.plain, what="value"), to_jsonable_python):
         with suppress(ValueError):
             return convert(value)
     return value

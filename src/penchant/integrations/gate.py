@@ -2,27 +2,34 @@
 
 import json
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from inspect import isawaitable, iscoroutinefunction
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
-from penchant.engine import phrasing
+from penchant.engine.attribution import in_schema
 from penchant.engine.decision import Basis, Decision, Question
 from penchant.engine.engine import Engine
 from penchant.engine.states import Strategy
 from penchant.engine.threads import threaded
 from penchant.errors import InvalidInput, PenchantError, StoreError, brief
 from penchant.evidence import digest, validate
+from penchant.evidence.transcripts import Role
+from penchant.integrations import remembering
 from penchant.integrations.answers import answered, is_no_answer, unanswered, withdrawn
-from penchant.integrations.case import Case, open_case
-from penchant.integrations.judge import heed, insist, judge
+from penchant.integrations.case import Case, open_case, turns_of
+from penchant.integrations.judge import apply_mentions, judge, keep
+from penchant.integrations.learning import lessons
 from penchant.integrations.ledger import Ledger
+from penchant.integrations.listener import Choice, Listener
+from penchant.integrations.preparing import prepared
 from penchant.integrations.ruling import Action, Attempt, Ruling, asking, refusal
+from penchant.language import own_words, polar, without_quotes
 
 Name = str | Callable[..., str]
 Shadow = bool | Callable[[Ruling], object] | list[Ruling] | logging.Logger
+OnDoubt = Literal["keep", "ask"] | None
 
 log = logging.getLogger("penchant")
 
@@ -34,6 +41,9 @@ class Options(TypedDict, total=False):
     context: Mapping[str, Any] | Callable[..., Mapping[str, Any]] | None
     ask: Callable[..., Any] | None
     shadow: Shadow
+    reader: Choice
+    on_doubt: OnDoubt
+    speaker: Name | None
 
 
 class Gate:
@@ -46,6 +56,10 @@ class Gate:
             "cancel" stops the call. Without it, the question goes to the agent in place of the tool's result.
         shadow: Change nothing and store nothing, but give each ``Ruling`` to this function, list or
             logger. ``True`` is the logger ``penchant.shadow``.
+        reader: ``"llm"`` to have the engine's model read what is not plainly spelled, or a ``Reader``.
+        on_doubt: Whether to ``"keep"`` a value that clashes with a habit, or to ``"ask"``, when it cannot be
+            told whether the user asked for it. By default it asks only where no words can be seen.
+        speaker: The user's ``name`` in the messages of a group chat, if that is not ``user``.
     """
 
     def __init__(
@@ -57,11 +71,17 @@ class Gate:
         context: Mapping[str, Any] | Callable[..., Mapping[str, Any]] | None = None,
         ask: Callable[..., Any] | None = None,
         shadow: Shadow = False,
+        reader: Choice = None,
+        on_doubt: OnDoubt = None,
+        speaker: Name | None = None,
     ) -> None:
         if not isinstance(engine, Engine):
             raise InvalidInput(f"Expected an Engine, not {brief(engine)}.")
         if ask is not None and not callable(ask):
             raise InvalidInput(f"ask must be a function, not {brief(ask)}.")
+        if on_doubt not in (None, "keep", "ask"):
+            raise InvalidInput(f'on_doubt must be "keep" or "ask", not {brief(on_doubt)}.')
+        self._listener, self._on_doubt, self._speaker = Listener(engine, reader), on_doubt, speaker
         self.engine, self._ask, self._record = engine, ask, _recorder(shadow)
         self._user = user if callable(user) else validate.name(user, "user")
         self._session, self._context, self._ledger = session, context, Ledger()
@@ -69,6 +89,14 @@ class Gate:
     @property
     def shadow(self) -> bool:
         return self._record is not None
+
+    def prepare(self, definitions: Any) -> Any:
+        """The tool definitions to show the agent's model, in the shape that they came in.
+
+        Preferences become optional, and one added argument lets the model quote the words behind each value.
+        The gate removes it before the tool runs. In shadow mode nothing is changed.
+        """
+        return definitions if self.shadow else prepared(self.engine, definitions)
 
     def admit(self, attempt: Attempt) -> Ruling:
         """Review a call, and put its questions to the user, or else to the agent."""
@@ -112,6 +140,7 @@ class Gate:
         """Check a call again that was edited, or kept waiting, after it was admitted."""
         if (decision := ruling.decision) is None:
             return ruling
+        arguments = without_quotes(arguments) if isinstance(arguments, Mapping) else arguments
 
         def checked() -> Ruling:
             context = decision._request.context
@@ -122,20 +151,12 @@ class Gate:
         return _failing_closed(ruling.attempt, checked)
 
     def learn(self, ruling: Ruling) -> None:
-        """Record a call that has succeeded: the user's choices and the habits that were followed."""
+        """Record a call that has succeeded: the user's choices and statements, and the habits followed."""
         if not ruling.runs or (case := ruling._case) is None or (decision := ruling.decision) is None:
             return
         self._ledger.close(case, decision)
-        decided, ran = case.tool.flatten(decision.arguments), case.tool.flatten(ruling.arguments)
-        lessons = {
-            path: value
-            for path, value in decided.items()
-            if ran.get(path) == value
-            and (path in case.chosen or decision.sources.get(path) is Basis.PREFERENCE)
-        }
         try:
-            if lessons:
-                self.engine.feedback(decision, case.tool.nest(lessons))
+            self.engine._append(lessons(self.engine, case, decision, ruling.arguments))
         except PenchantError as error:  # The tool has run. An error now would make the agent run it twice.
             log.error("A call of %s ran, but could not be recorded: %s", decision.tool, error)
 
@@ -144,42 +165,67 @@ class Gate:
 
     def _review(self, attempt: Attempt) -> Ruling:
         engine, user = self.engine, validate.name(_resolved(self._user, attempt), "user")
+        speaker = _resolved(self._speaker, attempt)
         if attempt.tool not in engine.tools:
             if any(rule.tool == attempt.tool for rule in engine._rules(user)):
                 raise InvalidInput(f"There are rules for {brief(attempt.tool)}, but its schema is unknown.")
+            if attempt.tool == remembering.NAME and not self.shadow:
+                return self._remember(attempt, user, speaker)
             return Ruling(Action.RUN, attempt, attempt.arguments)
-        case = open_case(engine.tools[attempt.tool], attempt)
-        decision = engine.decide(
+        case = open_case(engine.tools[attempt.tool], attempt, user, speaker)
+        first = self._first_decision(user, case)
+        asks = self._on_doubt == "ask" or (self._on_doubt is None and case.is_wordless)
+        case = replace(case, asks=asks, pending=self._ledger.pending(case, first))
+        case = self._listener.hear(engine, case, first)
+        if held := self._held(case, first):
+            return held
+        case, decision = apply_mentions(engine, case, first)
+        return judge(engine, case, self._confirmed(case, decision, case.said[-1]) if case.said else decision)
+
+    def _first_decision(self, user: str, case: Case) -> Decision:
+        """The decision if every value that the model wrote were a guess."""
+        tool, attempt = case.tool, case.attempt
+        edits = {path: case.proposed[path] for path in case.edited}
+        edits |= {p: in_schema(tool.arguments[p].domain, v) for p, v in edits.items() if p in tool.arguments}
+        return self.engine.decide(
             user,
-            attempt.tool,
-            case.tool.nest(case.given),
-            suggested=case.tool.nest(case.suggested),
-            session=_resolved(self._session, attempt) or attempt.session or self._unnamed(user, case),
+            tool.name,
+            tool.nest(edits),
+            suggested=case.arguments,
+            session=self._session_of(attempt, user, case.said),
             context=_resolved(self._context, attempt),
         )
-        ledger = self._ledger
-        case = replace(case, pending=ledger.pending(case, decision), repeated=ledger.repeated(case, decision))
+
+    def _held(self, case: Case, decision: Decision) -> Ruling | None:
+        """A refusal, if the agent comes back from a question that the user has cancelled or not answered."""
         if refused := withdrawn(case, decision):
             return refused
-        for path, confirming in ledger.unchanged(case, decision).items():
+        for path, confirming in self._ledger.unchanged(case, decision).items():
             if is_no_answer(case, path, confirming):
-                ledger.hold(case, decision, path)
+                self._ledger.hold(case, decision, path)
                 return unanswered(case, decision, path)
-        if case.said:
-            case, decision = heed(engine, case, self._confirmed(case, decision, case.said[-1]))
-        return judge(engine, case, decision)
+        return None
 
-    def _unnamed(self, user: str, case: Case) -> str:
+    def _remember(self, attempt: Attempt, user: str, speaker: str | None) -> Ruling:
+        turns = turns_of(attempt, user, speaker)
+        said = [own_words(turn.text) for turn in turns if turn.role is Role.USER]
+        arguments = validate.mapping(attempt.arguments, "arguments")
+        message = remembering.remembered(
+            self.engine, user, self._session_of(attempt, user, said), turns, arguments
+        )
+        return Ruling(Action.NOTED, attempt, arguments, message)
+
+    def _session_of(self, attempt: Attempt, user: str, said: Sequence[str] | None) -> str:
         """A conversation without a name is known by its day and its opening, on any worker."""
-        if case.said is None:
-            return self._ledger.sitting(user)
-        return digest(datetime.now(UTC).date().isoformat(), case.said[0])
+        if named := _resolved(self._session, attempt) or attempt.session:
+            return validate.name(named, "session")
+        return digest(datetime.now(UTC).date().isoformat(), said[0]) if said else self._ledger.sitting(user)
 
     def _confirmed(self, case: Case, decision: Decision, words: str) -> Decision:
         """A bare yes or no names no value, but it answers the confirmation that the agent passed on."""
-        if phrasing.polar(words) is None:
+        if polar(words) is None:
             return decision
-        candidates = case.suggested
+        candidates = dict(decision._request.suggested)
         if (question := decision.question) and question.strategy is Strategy.CONFIRM:
             candidates[question.argument] = question.options[0]
         for path, value in candidates.items():
@@ -197,9 +243,9 @@ class Gate:
             path = question.argument
             if decision.violations or path in case.asked:
                 return replace(ruling, message=asking(question, decision.violations, again=True))
-            if path in decision.overruled and (case.said is None or case.unclear(path)):
+            if path in decision.overruled and path not in case.found.unasked:
                 # The agent may have asked and may not, so its value stands but teaches nothing.
-                decision = insist(self.engine, decision, {path: decision.overruled[path]})
+                decision = keep(self.engine, decision, [path])
             else:
                 decision = self.engine.answer(decision, None)
             ruling = judge(self.engine, replace(case, asked=(*case.asked, path)), decision)

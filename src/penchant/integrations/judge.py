@@ -1,12 +1,14 @@
 """From a case to a ruling. Nothing here writes to the log."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 from penchant.constraints.conditions import lacks_context
 from penchant.constraints.verdict import SCHEMA, Outcome
+from penchant.engine.attribution import applied
+from penchant.engine.complete import MAX_RIVALS
 from penchant.engine.decision import Basis, Decision
 from penchant.engine.engine import Engine
 from penchant.engine.questions import offered
@@ -15,44 +17,32 @@ from penchant.integrations.ruling import Action, Ruling, asking, changes, refusa
 from penchant.models.observations import read
 
 
-def heed(engine: Engine, case: Case, decision: Decision) -> tuple[Case, Decision]:
-    """What the user has just said beats a habit, even if the agent did not pass it on."""
-    decision = _without_rejected(engine, case, decision)
-    values = case.tool.flatten(decision.arguments)
-    habits = [path for path, basis in decision.sources.items() if basis is Basis.PREFERENCE]
-    open_paths = [decision.question.argument] if decision.question else []
-    omitted = [path for path in (*habits, *open_paths) if path not in decision._request.suggested]
-    named = {p: value for p in omitted if (value := case.plainly_named(p)) is not None}
-    declined = {p: parts for p in habits if p not in named and (parts := case.rejects(p, values[p]))}
-    if not named and not declined:
-        return case, decision
-    request = decision._request
-    instead = {p: request.suggested[p] for p in declined if request.suggested.get(p, values[p]) != values[p]}
-    given, refused = {**request.given, **named, **instead}, {**request.declined, **declined}
-    request = replace(request, given=given, declined=refused)
-    return replace(case, chosen=case.chosen | set(named)), engine._settle(request)
+def apply_mentions(engine: Engine, case: Case, first: Decision) -> tuple[Case, Decision]:
+    """Decide again with what the user's words ask for, reject or leave in doubt."""
+    found, habits = case.found, case.tool.flatten(first.arguments)
+    edits = {path: value for path, value in first._request.given.items() if path in case.edited}
+    guesses = {path: value for path, value in first._request.suggested.items() if path not in edits}
+    request = replace(first._request, given=edits, suggested=guesses, answered=())
+    request = applied(request, case.tool, found, case.proposed)
+    withheld = {p: habits[p] for p in found.doubted if not case.asks and _rivals(case, p, habits[p])}
+    # An argument that the call needs cannot be left out, so there the doubt is a question.
+    withheld = {path: habit for path, habit in withheld.items() if not case.tool.arguments[path].required}
+    request = replace(request, kept=tuple(withheld))
+    return replace(case, usual=withheld), first if request == first._request else engine._settle(request)
 
 
-def _without_rejected(engine: Engine, case: Case, decision: Decision) -> Decision:
-    """A guess that the user has ruled out is as good as none."""
-    request = decision._request
-    guesses, declined = dict(request.suggested), dict(request.declined)
-    for path, guess in request.suggested.items():
-        argument = case.tool.arguments.get(path)
-        if argument and engine._is_preference(argument.slot) and (parts := case.rejects(path, guess)):
-            declined[path] = [*declined.get(path, ()), *map(argument.domain.canonical, parts)]
-            guesses[path] = [part for part in guess if part not in parts] if isinstance(guess, list) else []
-            if not guesses[path]:
-                del guesses[path]
-    if guesses == request.suggested:
-        return decision
-    return engine._settle(replace(request, suggested=guesses, declined=declined))
-
-
-def insist(engine: Engine, decision: Decision, values: Mapping[str, Any]) -> Decision:
-    """The decision if these guesses had to stand."""
+def pin(engine: Engine, decision: Decision, values: Mapping[str, Any]) -> Decision:
+    """The decision if the user had asked for these values."""
     request = decision._request
     return engine._settle(replace(request, given={**request.given, **values}))
+
+
+def keep(engine: Engine, decision: Decision, paths: Collection[str]) -> Decision:
+    """The decision if the agent's values for these arguments stand, as the agent's."""
+    request = decision._request
+    given = {path: value for path, value in request.given.items() if path not in paths}
+    answered = tuple(path for path in request.answered if path not in paths)
+    return engine._settle(replace(request, given=given, answered=answered, kept=(*request.kept, *paths)))
 
 
 def judge(engine: Engine, case: Case, decision: Decision) -> Ruling:
@@ -64,34 +54,42 @@ def judge(engine: Engine, case: Case, decision: Decision) -> Ruling:
         return _blocked(engine, case, decision)  # The agent's slip, whoever chose the value.
     overruled = {path: value for path, value in decision.overruled.items() if path not in case.asked}
     values = case.tool.flatten(decision.arguments)
-    doubted = {p: v for p, v in overruled.items() if not _expendable(engine, case, p, values.get(p))}
-    if doubted:
-        literal = insist(engine, decision, doubted)
-        if literal.violations:
-            # A guess is the agent's to mend. Unseen words may have asked for it, so then the user is asked.
-            if case.said is not None or any(found.rule == SCHEMA for found in literal.violations):
-                return _blocked(engine, case, literal)
-            decision = literal
-        elif case.said is None:
-            path, guess = next(iter(doubted.items()))
-            decision = _offer(engine, decision, path, [guess, values.get(path)])
-    if not decision.violations and not doubted:
-        decision = _second_thoughts(engine, case, decision)
-    reasons = decision.violations or (insist(engine, decision, overruled).violations if overruled else ())
+    doubted = {p: v for p, v in overruled.items() if not _may_override(engine, case, p, values.get(p))}
+    if not doubted:
+        return _ruling(engine, case, _confirm_conflicts(engine, case, decision), overruled)
+    literal = pin(engine, decision, doubted)
+    if literal.violations:
+        # A guess is the agent's to mend. Unseen words may have asked for it, so then the user is asked.
+        is_agents = not case.is_wordless or any(found.rule == SCHEMA for found in literal.violations)
+        return _blocked(engine, case, literal) if is_agents else _ruling(engine, case, literal, overruled)
+    if case.asks:
+        path, guess = next(iter(doubted.items()))
+        return _ruling(engine, case, _offer(engine, decision, path, [guess, values.get(path)]), overruled)
+    usual = {
+        path: values[path] for path in doubted if path in values and decision.sources[path] is not Basis.RULE
+    }
+    case, kept = replace(case, usual={**case.usual, **usual}), keep(engine, decision, doubted)
+    # Values that are allowed together stand together, even where the order of filling would part them.
+    return judge(engine, case, literal if doubted.keys() & kept.overruled.keys() else kept)
+
+
+def _ruling(engine: Engine, case: Case, decision: Decision, overruled: Mapping[str, Any]) -> Ruling:
+    reasons = decision.violations or (pin(engine, decision, overruled).violations if overruled else ())
     if decision.question is not None:
         message = asking(decision.question, reasons)
-        return Ruling(Action.ASK, case.attempt, case.attempt.arguments, message, decision, case)
+        return Ruling(Action.ASK, case.attempt, case.arguments, message, decision, case)
     if not decision.ready:
         return _blocked(engine, case, decision)
-    arguments = with_nulls(case.tool, case.attempt.arguments, deepcopy(dict(decision.arguments)))
-    filled = {path: value for path, value in values.items() if path in decision.sources}
-    message = changes(case.proposed, filled, decision, reasons)
+    arguments = with_nulls(case.tool, case.arguments, deepcopy(dict(decision.arguments)))
+    filled = {p: value for p, value in case.tool.flatten(decision.arguments).items() if p in decision.sources}
+    usual = {path: habit for path, habit in case.usual.items() if path not in case.asked}
+    message = changes(case.proposed, filled, decision, reasons, usual)
     return Ruling(Action.RUN, case.attempt, arguments, message, decision, case)
 
 
-def _expendable(engine: Engine, case: Case, path: str, replacement: Any) -> bool:
-    """May a guess give way unasked? A call without its folder or its payee would be another call."""
-    if case.said is None or path not in case.tool.arguments:
+def _may_override(engine: Engine, case: Case, path: str, replacement: Any) -> bool:
+    """May the agent's value give way unasked? Without its folder or its payee it would be another call."""
+    if path not in case.found.unasked:
         return False
     argument = case.tool.arguments[path]
     if not engine._is_preference(argument.slot):
@@ -105,19 +103,23 @@ def _lacks_context(engine: Engine, case: Case, decision: Decision) -> bool:
     return any(r.id in unproven and lacks_context(r, case.tool, decision._request.context) for r in rules)
 
 
-def _second_thoughts(engine: Engine, case: Case, decision: Decision) -> Decision:
-    """A habit is not followed unasked against words that may have asked for something else."""
+def _confirm_conflicts(engine: Engine, case: Case, decision: Decision) -> Decision:
+    """Ask before a habit fills an argument for which the words may have named something else."""
     values = case.tool.flatten(decision.arguments)
-    for path, basis in decision.sources.items():
-        if basis is not Basis.PREFERENCE or path in case.asked:
-            continue
-        agreed = path not in decision.overruled if path in case.proposed else case.named(path) == values[path]
-        if not agreed and case.unclear(path):
-            rivals = [v for v in (case.named(path), decision.overruled.get(path)) if v is not None]
-            allowed = [v for v in rivals if not insist(engine, decision, {path: v}).violations]
-            if allowed or not rivals:
+    for path in () if decision.violations else case.found.doubted:
+        if decision.sources.get(path) is Basis.PREFERENCE and path not in case.asked:
+            rivals = _rivals(case, path, values[path])
+            if allowed := [v for v in rivals if not pin(engine, decision, {path: v}).violations]:
                 return _offer(engine, decision, path, [*allowed, values[path]])
     return decision
+
+
+def _rivals(case: Case, path: str, habit: Any) -> list[Any]:
+    """What the user may have named in place of their habit."""
+    named = case.found.doubted[path][:MAX_RIVALS]
+    if not case.tool.arguments[path].domain.many:
+        return [value for value in named if value != habit]
+    return [] if set(named) <= set(habit) else [named]
 
 
 def _offer(engine: Engine, decision: Decision, path: str, values: list[Any]) -> Decision:
@@ -129,4 +131,4 @@ def _blocked(engine: Engine, case: Case, decision: Decision, *remarks: str) -> R
         decision.user, decision.tool, decision.arguments, context=decision._request.context
     )
     message = refusal([*decision.violations, *remarks], verdict.repair)
-    return Ruling(Action.BLOCK, case.attempt, case.attempt.arguments, message, decision, case)
+    return Ruling(Action.BLOCK, case.attempt, case.arguments, message, decision, case)

@@ -7,13 +7,13 @@ from penchant.engine.decision import Question
 from penchant.engine.engine import Engine
 from penchant.errors import optional
 from penchant.integrations.gate import Gate, Name, Options
-from penchant.integrations.ruling import Attempt, Ruling
+from penchant.integrations.ruling import Action, Attempt, Ruling
 
 optional("langchain.agents", "langchain")
 
-from langchain.agents.middleware.types import AgentMiddleware, ToolCallRequest  # noqa: E402
+from langchain.agents.middleware.types import AgentMiddleware, ModelRequest, ToolCallRequest  # noqa: E402
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage  # noqa: E402
-from langchain_core.tools import BaseTool  # noqa: E402
+from langchain_core.tools import BaseTool, StructuredTool  # noqa: E402
 from langchain_core.utils.function_calling import convert_to_openai_tool  # noqa: E402
 from langgraph.func import task  # noqa: E402
 from langgraph.types import Command, interrupt  # noqa: E402
@@ -33,11 +33,29 @@ class PenchantMiddleware(AgentMiddleware[Any, Any]):
 
     Args:
         interrupt: Ask by pausing the graph, which needs a checkpointer. Resume it with the answer.
+        prepare: Show the model the definitions of ``Gate.prepare``.
     """
 
-    def __init__(self, engine: Engine, *, user: Name, interrupt: bool = False, **options: Unpack[Options]):
+    def __init__(
+        self,
+        engine: Engine,
+        *,
+        user: Name,
+        interrupt: bool = False,
+        prepare: bool = False,
+        **options: Unpack[Options],
+    ):
         self._gate = Gate(engine, user=user, **options)
         self._interrupts = interrupt and not self._gate.shadow
+        self._prepares = prepare and not self._gate.shadow
+
+    def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> Any:
+        return handler(self._prepared(request))
+
+    async def awrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]
+    ) -> Any:
+        return await handler(self._prepared(request))
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]
@@ -72,6 +90,21 @@ class PenchantMiddleware(AgentMiddleware[Any, Any]):
         if run.succeeded(outcome):
             await self._gate.alearn(run.ruling)
         return run.annotate(outcome)
+
+    def _prepared(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        """The request with copies of the tools for the model to see. The agent still runs the originals."""
+        if not self._prepares:
+            return request
+        return request.override(tools=[self._shown(tool) for tool in request.tools])
+
+    def _shown(self, tool: BaseTool | dict[str, Any]) -> BaseTool | dict[str, Any]:
+        if isinstance(tool, dict) or tool.name not in self._gate.engine.tools:
+            return tool
+        shown = self._gate.prepare(plain := convert_to_openai_tool(tool)["function"])
+        if shown == plain:
+            return tool
+        update = {"description": shown.get("description", ""), "args_schema": shown["parameters"]}
+        return StructuredTool(name=tool.name, extras=tool.extras, return_direct=tool.return_direct, **update)
 
 
 class _Run:
@@ -137,7 +170,10 @@ def _attempt(request: ToolCallRequest) -> Attempt:
     ]
     thread = request.runtime.config.get("configurable", {}).get("thread_id")
     session = thread or next((message.id for message in spoken), None)
-    return Attempt(call["name"], call["args"], spoken, call["id"], session, (request.runtime,))
+    # Turns are out of sight after a summary, or if a tool's result comes before any word of the user's.
+    is_partial = any("lc_source" in getattr(message, "additional_kwargs", ()) for message in messages)
+    is_partial |= next((m.type for m in messages if isinstance(m, HumanMessage | ToolMessage)), "") == "tool"
+    return Attempt(call["name"], call["args"], spoken, call["id"], session, (request.runtime,), is_partial)
 
 
 def _question(ruling: Ruling) -> Callable[[], Any]:
@@ -155,6 +191,7 @@ def _question(ruling: Ruling) -> Callable[[], Any]:
 
 
 def _held(ruling: Ruling) -> ToolMessage:
+    status: Any = "success" if ruling.action is Action.NOTED else "error"
     return ToolMessage(
-        ruling.message, tool_call_id=ruling.attempt.id, name=ruling.attempt.tool, status="error"
+        ruling.message, tool_call_id=ruling.attempt.id, name=ruling.attempt.tool, status=status
     )

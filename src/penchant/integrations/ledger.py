@@ -7,7 +7,7 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from penchant.engine.decision import Basis, Decision, Question
+from penchant.engine.decision import Decision, Question
 from penchant.engine.states import Strategy
 from penchant.evidence import digest
 from penchant.integrations.case import Case
@@ -32,7 +32,6 @@ class Ledger:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._entries: OrderedDict[str, _Entry] = OrderedDict()
-        self._overruled: OrderedDict[str, tuple[str, int]] = OrderedDict()  # A guess, and the user's turns.
         self._sittings: OrderedDict[str, tuple[str, float]] = OrderedDict()
 
     def sitting(self, user: str) -> str:
@@ -90,24 +89,10 @@ class Ledger:
             if entry := self._entries.get(_key(decision, path)):
                 entry.held = len(case.said or ())
 
-    def repeated(self, case: Case, decision: Decision) -> frozenset[str]:
-        """The guesses that a habit replaced in an earlier turn."""
-        marks = {path: self._overruled.get(_key(decision, path)) for path in case.suggested}
-        return frozenset(
-            path
-            for path, mark in marks.items()
-            if mark and mark[0] == digest(case.proposed[path]) and mark[1] < len(case.said or ())
-        )
-
     def close(self, case: Case, decision: Decision) -> None:
-        """A call has run, so its questions no longer hold anything up. Note what habits replaced in it."""
+        """A call has run, so its questions no longer hold anything up."""
         with self._lock:
             for path in case.tool.arguments:
-                if path in decision.overruled and decision.sources.get(path) is Basis.PREFERENCE:
-                    mark = digest(case.proposed.get(path)), len(case.said or ())
-                    remember(self._overruled, _key(decision, path), mark)
-                elif path in case.chosen:
-                    self._overruled.pop(_key(decision, path), None)
                 entry = self._entries.get(_key(decision, path))
                 if entry and entry.calls.pop(digest(case.proposed), None) is None and entry.calls:
                     del entry.calls[next(iter(entry.calls))]  # It came back with the answer in it.

@@ -1,13 +1,16 @@
 """Guarded tools for the OpenAI Agents SDK."""
 
+import asyncio
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
+from dataclasses import replace
 from typing import Any, Unpack
 
 from penchant.engine.engine import Engine
 from penchant.errors import optional
 from penchant.integrations.gate import Gate, Name, Options
+from penchant.integrations.preparing import prepared_parts
 from penchant.integrations.ruling import Attempt, Ruling, refusal
 
 optional("agents", "openai-agents")
@@ -32,13 +35,34 @@ def definitions(tools: Iterable[Any]) -> list[dict[str, Any]]:
     ]
 
 
-def guard_tools(engine: Engine, tools: Iterable[Any], *, user: Name, **options: Unpack[Options]) -> list[Any]:
-    """Copies of the tools, behind the gate. Functions among the options get the ``ToolContext``."""
+def guard_tools(
+    engine: Engine,
+    tools: Iterable[Any],
+    *,
+    user: Name,
+    prepare: bool = False,
+    partial: bool | Callable[..., bool] | None = None,
+    **options: Unpack[Options],
+) -> list[Any]:
+    """Copies of the tools, behind the gate. Functions among the options get the ``ToolContext``.
+
+    Args:
+        prepare: Show the model the definitions of ``Gate.prepare``.
+        partial: Whether the run's input lacks some of the conversation. By default the run shows that.
+    """
     gate = Gate(engine, user=user, **options)
-    return [_guarded(gate, tool) if isinstance(tool, FunctionTool) else tool for tool in tools]
+    guarded = [_guarded(gate, tool, partial) if isinstance(tool, FunctionTool) else tool for tool in tools]
+    for tool in guarded if prepare and not gate.shadow else ():
+        if isinstance(tool, FunctionTool):
+            schema, strict = tool.params_json_schema, tool.strict_json_schema
+            description, tool.params_json_schema = prepared_parts(
+                engine, tool.name, tool.description, schema, strict=strict
+            )
+            tool.description = description or ""
+    return guarded
 
 
-def _guarded(gate: Gate, tool: FunctionTool) -> FunctionTool:
+def _guarded(gate: Gate, tool: FunctionTool, partial: bool | Callable[..., bool] | None) -> FunctionTool:
     async def invoke(context: ToolContext[Any], text: str) -> Any:
         if (arguments := _parsed(text)) is None:
             unchecked = gate.shadow or tool.name not in gate.engine.tools
@@ -46,7 +70,10 @@ def _guarded(gate: Gate, tool: FunctionTool) -> FunctionTool:
             return await tool.on_invoke_tool(context, text) if unchecked else refusal([reason])
         session = context.run_config.group_id if context.run_config else None
         attempt = Attempt(tool.name, arguments, context.turn_input, context.tool_call_id, session, (context,))
-        ruling = await gate.aadmit(attempt)
+        is_partial = (
+            _is_partial(context) if partial is None else partial(context) if callable(partial) else partial
+        )
+        ruling = await gate.aadmit(replace(attempt, partial=is_partial))
         if not ruling.runs:
             return ruling.message
         if ruling.decision is None:
@@ -64,6 +91,39 @@ def _guarded(gate: Gate, tool: FunctionTool) -> FunctionTool:
         # A note or a question would break an output schema, and end the run. The tool still checks its own.
         guarded.output_json_schema = guarded._output_type_adapter = None
     return guarded
+
+
+def _is_partial(context: ToolContext[Any]) -> bool:
+    """Does the server keep earlier turns, or has a handoff or a session's limit cut them?
+
+    The SDK tells a tool none of this, so it is read off the run's own coroutine. If a release of the SDK
+    hides that, every conversation counts as partial, and the agent's values stand.
+    """
+    runs = [run for run in _runs() if getattr(run.get("context_wrapper"), "usage", None) is context.usage]
+    for run in runs:
+        tracker = run["server_conversation_tracker"]
+        is_kept = tracker is not None and (tracker.conversation_id or run.get("previous_response_id"))
+        limits = (
+            getattr(holder, "session_settings", None) for holder in (run.get("session"), context.run_config)
+        )
+        if (
+            is_kept
+            or run.get("starting_agent") is not context.agent
+            or any(getattr(s, "limit", None) for s in limits)
+        ):
+            return True
+    return not runs
+
+
+def _runs() -> Iterator[Mapping[str, Any]]:
+    """The local variables of each run loop that is waiting on this event loop."""
+    for task in asyncio.all_tasks():
+        waiting: Any = task.get_coro()
+        while (frame := getattr(waiting, "cr_frame", None)) is not None:
+            code = frame.f_code
+            if "starting_agent" in code.co_varnames and "server_conversation_tracker" in frame.f_locals:
+                yield frame.f_locals
+            waiting = waiting.cr_await
 
 
 async def _run(tool: FunctionTool, context: ToolContext[Any], text: str) -> tuple[Any, bool]:

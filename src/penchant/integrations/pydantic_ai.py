@@ -9,18 +9,20 @@ from typing import Any, Unpack
 from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput, brief, optional
 from penchant.integrations.gate import Gate, Name, Options
+from penchant.integrations.preparing import prepared_parts
 from penchant.integrations.ruling import Attempt, Ruling
 
 optional("pydantic_ai", "pydantic-ai")
 
 from pydantic import TypeAdapter, ValidationError  # noqa: E402
-from pydantic_ai import Agent, ModelRetry, RunContext, Tool, messages, toolsets  # noqa: E402
+from pydantic_ai import Agent, ModelRetry, RunContext, Tool, ToolDefinition, messages, toolsets  # noqa: E402
 from pydantic_ai.capabilities import AbstractCapability  # noqa: E402
 from pydantic_core import to_jsonable_python  # noqa: E402
 
 __all__ = ["PenchantCapability", "definitions"]
 
 _ANY_OBJECT: Any = TypeAdapter(dict[str, Any]).validator
+_KEPT_BY_PROVIDER = ("openai_previous_response_id", "openai_conversation_id")
 
 
 def definitions(tools: Agent[Any, Any] | Iterable[Any]) -> list[dict[str, Any]]:
@@ -42,13 +44,19 @@ def _tools(item: Any) -> Iterable[Tool[Any]]:
 
 
 class PenchantCapability(AbstractCapability[Any]):
-    """Puts the gate before every tool. Functions among the options are called with the ``RunContext``."""
+    """Puts the gate before every tool. Functions among the options are called with the ``RunContext``.
 
-    def __init__(self, engine: Engine, *, user: Name, **options: Unpack[Options]) -> None:
-        self._gate = Gate(engine, user=user, **options)
+    Args:
+        prepare: Show the model the definitions of ``Gate.prepare``.
+    """
+
+    def __init__(
+        self, engine: Engine, *, user: Name, prepare: bool = False, **options: Unpack[Options]
+    ) -> None:
+        self._gate, self._prepares = Gate(engine, user=user, **options), prepare
 
     def get_wrapper_toolset(self, toolset: toolsets.AbstractToolset[Any]) -> toolsets.AbstractToolset[Any]:
-        return _Guarded(toolset, self._gate)
+        return _Guarded(toolset, self._gate, self._prepares)
 
 
 @dataclass(kw_only=True)
@@ -61,14 +69,22 @@ class _Unvalidated(toolsets.ToolsetTool[Any]):
 @dataclass
 class _Guarded(toolsets.WrapperToolset[Any]):
     gate: Gate
+    prepares: bool = False
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, toolsets.ToolsetTool[Any]]:
         tools = dict(await super().get_tools(ctx))
         for name, tool in tools.items():
             if name in self.gate.engine.tools and tool.tool_def.kind != "external" and not self.gate.shadow:
                 shared = {field: getattr(tool, field) for field in ("toolset", "tool_def", "max_retries")}
+                if self.prepares:
+                    shared["tool_def"] = self._prepared(tool.tool_def)
                 tools[name] = _Unvalidated(**shared, args_validator=_ANY_OBJECT, original=tool)
         return tools
+
+    def _prepared(self, shown: ToolDefinition) -> ToolDefinition:
+        parts = shown.name, shown.description, shown.parameters_json_schema
+        description, schema = prepared_parts(self.gate.engine, *parts, strict=bool(shown.strict))
+        return replace(shown, description=description, parameters_json_schema=schema)
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: toolsets.ToolsetTool[Any]
@@ -79,7 +95,9 @@ class _Guarded(toolsets.WrapperToolset[Any]):
         else:  # Validation has added the defaults, so the call is taken as the model wrote it.
             calls = (call for turn in reversed(turns) for call in turn.get("tool_calls", ()))
             arguments = next((call["args"] for call in calls if call["id"] == ctx.tool_call_id), tool_args)
-        attempt = Attempt(name, arguments, turns, ctx.tool_call_id, ctx.conversation_id, (ctx,))
+        attempt = Attempt(
+            name, arguments, turns, ctx.tool_call_id, ctx.conversation_id, (ctx,), _is_partial(ctx)
+        )
         ruling = await self.gate.aadmit(attempt)
         if not ruling.runs:
             return ruling.message  # A ModelRetry would use up the tool's retries, and then end the run.
@@ -106,6 +124,28 @@ async def _validated(tool: toolsets.ToolsetTool[Any], ruling: Ruling, ctx: RunCo
     return arguments
 
 
+def _is_partial(ctx: RunContext[Any]) -> bool:
+    """Have turns been compacted or trimmed, or does the provider keep the earlier ones?"""
+    parts = [part for message in ctx.messages for part in message.parts]
+    first = next((p for p in parts if isinstance(p, messages.UserPromptPart | messages.ToolReturnPart)), None)
+    is_compacted = any(part.part_kind == "compaction" for part in parts)
+    settings = getattr(ctx, "model_settings", None) or {}
+    is_kept = any(settings.get(key) not in (None, "auto") for key in _KEPT_BY_PROVIDER)
+    return is_compacted or is_kept or isinstance(first, messages.ToolReturnPart)
+
+
+def _piece(piece: Any) -> Any:
+    """Text as it is. Anything else, such as a picture, only as the fact that it is there."""
+    text = piece.content if getattr(piece, "kind", None) == "text-content" else piece
+    return (
+        text
+        if isinstance(text, str)
+        else ""
+        if getattr(piece, "kind", None) == "cache-point"
+        else {"type": "file"}
+    )
+
+
 def _turns(ctx: RunContext[Any]) -> Iterator[dict[str, Any]]:
     for message in ctx.messages:
         # What a tool adds to its result is sent as a user's prompt, beside that result.
@@ -113,7 +153,9 @@ def _turns(ctx: RunContext[Any]) -> Iterator[dict[str, Any]]:
         for part in message.parts:
             if isinstance(part, messages.UserPromptPart) and (not after_tool or part.content == ctx.prompt):
                 pieces = [part.content] if isinstance(part.content, str) else part.content
-                yield {"role": "user", "content": [piece for piece in pieces if isinstance(piece, str)]}
+                yield {"role": "user", "content": list(map(_piece, pieces))}
+            elif isinstance(part, messages.TextPart):
+                yield {"role": "assistant", "content": part.content}
             elif isinstance(part, messages.ToolCallPart):
                 call = {"name": part.tool_name, "args": part.args_as_dict(), "id": part.tool_call_id}
                 yield {"role": "assistant", "tool_calls": [call]}

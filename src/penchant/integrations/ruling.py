@@ -35,12 +35,15 @@ class Attempt:
     """The framework's own name for the conversation."""
     host: tuple[Any, ...] = ()
     """What the gate's ``user``, ``session``, ``context`` and ``ask`` functions are called with."""
+    partial: bool = False
+    """Is some of the conversation out of sight: summarised, trimmed, before a handoff or kept by a server?"""
 
 
 class Action(StrEnum):
     RUN = "run"
     ASK = "ask"
     BLOCK = "block"
+    NOTED = "noted"  # The gate has done what ``remember_preference`` asked, so nothing is left to run.
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,11 @@ class Ruling:
 
 
 def changes(
-    before: Mapping[str, Any], after: Mapping[str, Any], decision: Decision, reasons: Iterable[Violation]
+    before: Mapping[str, Any],
+    after: Mapping[str, Any],
+    decision: Decision,
+    reasons: Iterable[Violation],
+    usual: Mapping[str, Any],
 ) -> str:
     """How the call that runs differs from the agent's, so that it does not try the original again."""
     edits = []
@@ -100,10 +107,20 @@ def changes(
         elif before[path] != after[path]:
             edits.append(f"changed {path} from {_shown(before[path])} to {_shown(after[path])}{why}")
     if not edits:
-        return ""
+        return f"[Penchant] {_reminder(usual)}" if usual else ""
     news = decision.acknowledgement and f"Tell the user: {_shown(decision.acknowledgement)}"
     opening = f"[Penchant] This call ran with other arguments than yours: {'; '.join(edits)}."
-    return _joined(opening, *_sentences(reasons), "Do not repeat it to restore yours.", news)
+    return _joined(
+        opening, *_sentences(reasons), "Do not repeat it to restore yours.", news, _reminder(usual)
+    )
+
+
+def _reminder(usual: Mapping[str, Any]) -> str:
+    """The habits that a call went against, since the agent may know whether the user meant that."""
+    if not usual:
+        return ""
+    habits = ", ".join(f"{path}={_shown(value)}" for path, value in usual.items())
+    return f"The user usually chooses {habits}. That was not used, in case they asked for something else."
 
 
 def asking(question: Question, reasons: Iterable[Violation], *, again: bool = False) -> str:

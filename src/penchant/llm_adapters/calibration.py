@@ -7,21 +7,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
 from penchant.errors import InvalidInput, brief
 from penchant.llm_adapters.protocol import LLM
 
-if TYPE_CHECKING:
-    from penchant.llm_adapters.claims import Claim
-
-FORMAT = 1
+FORMAT = 2
 Method = Literal["session", "closed"]
 
 _SIZE = re.compile(r"(?<![\dx.])(\d+(?:[._]\d+)?)([bm])(?![a-z])")
 _SMALL_BILLIONS = 4
+_MIDDLING_BILLIONS = 2.5
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,9 @@ class Calibration:
 
     ``method`` is ``"session"`` (one call lists everything) or ``"closed"`` (one short question a sentence).
     ``claims`` is the number that it was fitted on: 0 for an assumed default.
+
+    A small model is also asked which option a request chose. The chance that the user asked for an option is
+    σ(``request_bias`` + ``request_witness``·witness). Unless measured, it never overrules or teaches.
     """
 
     method: Method
@@ -38,17 +39,23 @@ class Calibration:
     witness: float
     model: str = ""
     claims: int = 0
+    request_bias: float = -1.0
+    request_witness: float = 0.0
 
     def __post_init__(self) -> None:
         if self.method not in ("session", "closed"):
             raise InvalidInput(f'A calibration\'s method is "session" or "closed", not {brief(self.method)}.')
-        for weight in (self.bias, self.prior, self.witness):
+        for weight in (self.bias, self.prior, self.witness, self.request_bias, self.request_witness):
             if not isinstance(weight, int | float) or not math.isfinite(weight):
                 raise InvalidInput(f"A calibration's weights must be finite numbers, not {brief(weight)}.")
 
-    def reliability(self, claim: "Claim") -> float:
-        score = self.bias + self.prior * claim.prior + self.witness * claim.witness
-        return (1 + math.tanh(score / 2)) / 2
+    def reliability(self, prior: float, witness: float) -> float:
+        """The chance that a claim is right, from the log-odds that the words and the model give it."""
+        return _logistic(self.bias + self.prior * prior + self.witness * witness)
+
+    def asked(self, witness: float) -> float:
+        """The chance that a request asked for an option, from the model's log-odds for it."""
+        return _logistic(self.request_bias + self.request_witness * witness)
 
     def refit(self, claims: Sequence[tuple[float, float]], right: Sequence[bool], model: str = "") -> Self:
         """Logistic regression on each claim's ``(prior, witness)``, shrunk toward these weights."""
@@ -77,11 +84,15 @@ class Calibration:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         try:
             data = dict(json.loads(Path(path).expanduser().read_bytes()))
-            if (version := data.pop("format", None)) != FORMAT:
-                raise ValueError(f"it has format {brief(version)}, but this release reads format {FORMAT}")
+            if (version := data.pop("format", None)) not in (1, FORMAT):
+                raise ValueError(f"it has format {brief(version)}, but this release reads up to {FORMAT}")
             return cls(**data)
         except (OSError, ValueError, TypeError) as error:
             raise InvalidInput(f"Cannot read the calibration {path}: {error}") from error
+
+
+def _logistic(score: float) -> float:
+    return (1 + math.tanh(score / 2)) / 2
 
 
 ASSUMED = Calibration("session", bias=1.8, prior=0.15, witness=0.3)
@@ -90,7 +101,8 @@ ASSUMED = Calibration("session", bias=1.8, prior=0.15, witness=0.3)
 def calibration_for(llm: LLM) -> Calibration:
     """The adapter's own ``calibration``, or the file in ``PENCHANT_LLM_CALIBRATION``, or a default by size.
 
-    A model whose name shows at most 4 billion parameters gets that of the nearer SmolLM2.
+    A model whose name shows at most 4 billion parameters gets that of SmolLM3-3B, or under 2.5 billion
+    that of SmolLM2-360M.
     """
     chosen = getattr(llm, "calibration", None) or os.environ.get("PENCHANT_LLM_CALIBRATION", "").strip()
     if chosen:
@@ -102,5 +114,5 @@ def calibration_for(llm: LLM) -> Calibration:
         billions = 1 if re.search("smol|tiny", name) else math.inf
     if billions > _SMALL_BILLIONS or (size and size[0] in ("1m", "2m")):  # "1m" is a context length.
         return ASSUMED
-    nearer = "smollm2-1.7b" if billions >= 1 else "smollm2-360m"
+    nearer = "smollm3-3b" if billions >= _MIDDLING_BILLIONS else "smollm2-360m"
     return Calibration.load(Path(__file__).with_name("calibrations") / f"{nearer}.json")

@@ -2,13 +2,13 @@
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from penchant.llm_adapters.protocol import LLM, Token
 from penchant.llm_adapters.structured import parse_json, prompt, record, validated
 
-_UNSEEN = 0.005  # The chance given to an answer that is not among the likeliest tokens.
+_UNSEEN = 1e-4  # The chance given to an answer that is not among the likeliest tokens.
 _BLIND = 0.8  # The chance given to the answer of a model without log-probabilities.
 
 
@@ -16,18 +16,31 @@ def choose(
     llm: LLM, instructions: str, data: object, labels: Sequence[str], examples: Iterable[tuple[Any, str]]
 ) -> list[float]:
     """The model's probability of each label."""
-    schema = record(answer={"type": "string", "enum": list(labels)})
-    messages = prompt(instructions, data, ((question, {"answer": answer}) for question, answer in examples))
-    reply = llm.ask(messages, schema=schema, max_tokens=1024, logprobs=True)
-    chosen = labels.index(validated(parse_json(reply.text), schema)["answer"])
-    chances = label_chances(reply.logprobs or (), labels, chosen)
-    if chances is None:
-        rest = (1 - _BLIND) / max(len(labels) - 1, 1)
-        return [_BLIND if place == chosen else rest for place in range(len(labels))]
+    worked = ((question, {"answer": answer}) for question, answer in examples)
+    return choose_each(llm, instructions, data, {"answer": labels}, worked)["answer"]
+
+
+def choose_each(
+    llm: LLM,
+    instructions: str,
+    data: object,
+    fields: Mapping[str, Sequence[str]],
+    examples: Iterable[tuple[Any, Any]],
+) -> dict[str, list[float]]:
+    """Several closed questions in one call: for each field, the model's probability of each of its labels."""
+    schema = record(**{name: {"type": "string", "enum": list(labels)} for name, labels in fields.items()})
+    reply = llm.ask(prompt(instructions, data, examples), schema=schema, max_tokens=1024, logprobs=True)
+    answer, chances = validated(parse_json(reply.text), schema), {}
+    for name, labels in fields.items():
+        chosen, rest = labels.index(answer[name]), (1 - _BLIND) / max(len(labels) - 1, 1)
+        blind = [_BLIND if place == chosen else rest for place in range(len(labels))]
+        chances[name] = label_chances(reply.logprobs or (), labels, chosen, name) or blind
     return chances
 
 
-def label_chances(tokens: Sequence[Token], labels: Sequence[str], chosen: int) -> list[float] | None:
+def label_chances(
+    tokens: Sequence[Token], labels: Sequence[str], chosen: int, field: str = ""
+) -> list[float] | None:
     """Follow the reply down the trie of labels, sharing out the probability at each fork.
 
     Alternatives that spell no label are dropped, as the grammar drops them. ``None`` if the tokens do not
@@ -35,7 +48,9 @@ def label_chances(tokens: Sequence[Token], labels: Sequence[str], chosen: int) -
     """
     spelled = [json.dumps(label, ensure_ascii=False) for label in labels]
     text = "".join(token.text for token in tokens)
-    if (start := text.rfind(spelled[chosen])) < 0:
+    key = text.rfind(json.dumps(field, ensure_ascii=False) + ":") if field else -1
+    start = text.rfind(spelled[chosen]) if key < 0 else text.find(spelled[chosen], key + len(field) + 2)
+    if start < 0:
         return None
     endings = [text[:start] + label for label in spelled]
     chances, alive, mass, written = [0.0] * len(labels), set(range(len(labels))), 1.0, ""
@@ -44,6 +59,8 @@ def label_chances(tokens: Sequence[Token], labels: Sequence[str], chosen: int) -
         return {i for i in alive if endings[i].startswith(prefix) or prefix.startswith(endings[i])}
 
     for token in tokens:
+        if len(alive) == 1:
+            break
         staying = spelling(written + token.text)
         if leaving := alive - staying:
             odds = dict.fromkeys(leaving, _UNSEEN * math.exp(token.logprob))

@@ -85,9 +85,9 @@ def _of_call(call: Call, catalogue: Catalogue) -> Iterator[Observation]:
             if not domain.many and allowed == (value,):
                 continue  # There was no choice.
         overrode = path in call.offered and read(domain, call.offered[path]) != value
-        yield Observation(
-            call.id, call.at, argument.slot, value, kind, call.session, context, allowed, overrode
-        )
+        if (reliability := call.reliability.get(path, 1.0)) > 0:
+            seen = Observation(call.id, call.at, argument.slot, value, kind, call.session, context)
+            yield seen._replace(allowed=allowed, overrode=overrode, reliability=reliability)
 
 
 def _of_statement(said: Statement, catalogue: Catalogue) -> Iterator[Observation]:

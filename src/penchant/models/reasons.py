@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from penchant.evidence import Call, Note, Record, Status
-from penchant.evidence.words import GENERIC, words
+from penchant.language import content_words
 from penchant.models.observations import REQUEST, Context, Observation
 from penchant.tools import Catalogue, Slot, Value
 from penchant.tools.domain import as_number, fold
@@ -98,11 +98,7 @@ Reason = Leaning | Conditional | Factor
 
 def spellings(text: str) -> dict[str, str]:
     """The stem of each word that carries meaning, with its spelling. "Not for work" is not about work."""
-    return {
-        "not " * word.negated + word.stem: "not " * word.negated + word.text
-        for word in words(text[-MAX_REQUEST:])
-        if word.text not in GENERIC and word.text not in ("no", "not") and word.number is None
-    }
+    return content_words(text[-MAX_REQUEST:])
 
 
 def terms(text: str) -> frozenset[str]:

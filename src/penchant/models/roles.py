@@ -40,7 +40,7 @@ def role_of(tool: Tool, argument: Argument) -> Role:
     domain = argument.domain
     if _destructive(tool, argument):
         return Role.DESTRUCTIVE
-    if domain.type == "opaque" or _particular(argument) or _opinion(tool, argument):
+    if domain.type == "opaque" or _particular(argument) or _opinion(tool, argument) or _cuts(argument):
         return Role.REQUEST
     if domain.type == "boolean":
         habit = not _ends_with(_subject(argument), "states")
@@ -61,6 +61,7 @@ def undecided(tool: Tool, argument: Argument) -> bool:
         return False
     return not (
         _directed(subject)
+        or _cuts(argument)
         or any(_has(name, kind) for kind in ("secrets", "identities", "times", "heads"))
         or any(_ends_with(subject, kind) for kind in _OF_THE_REQUEST)
         or _has(_opening(argument), "particular_openings")
@@ -154,6 +155,21 @@ def _particular(argument: Argument) -> bool:
         return True
     parents = argument.keys[:-1]
     return any(_ends_with(words(parent), "particular_objects") for parent in parents)
+
+
+def _cuts(argument: Argument) -> bool:
+    """Does it cut or page a result? Then leaving it out asks for all of it."""
+    name, about = (
+        " ".join(words(argument.keys[-1])),
+        grams(f"{argument.keys[-1]} {argument.description[:120]}"),
+    )
+    if argument.domain.type == "boolean":
+        return _has(grams(name), "cutting_flags")
+    if argument.domain.type not in ("integer", "number") and argument.domain.typed and argument.domain.values:
+        return False
+    if name in _lists()["cuts"]:
+        return not _has(about, "uncut") and argument.keys[-1].lower() != "heads"
+    return _has(grams(name), "cutters") and _has(grams(name), "cut")
 
 
 def _opinion(tool: Tool, argument: Argument) -> bool:

@@ -12,8 +12,8 @@ MAX_TOOLS = 20_000
 MAX_NAME = 512
 MAX_WRAPPERS = 8
 
-_SCHEMAS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
-_WRAPPERS = ("function", "tools", "functions", "function_declarations", "functionDeclarations", "result")
+SCHEMAS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
+WRAPPERS = ("function", "tools", "functions", "function_declarations", "functionDeclarations", "result")
 _FRAMEWORKS = {"langchain_core.": "langchain", "agents.tool.": "openai_agents", "pydantic_ai.": "pydantic_ai"}
 _GEMINI_HOSTED = {"googlesearch", "googlesearchretrieval", "googlemaps", "codeexecution", "urlcontext"}
 
@@ -56,8 +56,8 @@ def _definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any]]:
     elif isinstance(item, Catalogue):
         yield from item.values()
     elif isinstance(item, Mapping):
-        wrapper = next((key for key in _WRAPPERS if item.get(key) is not None), None)
-        if wrapper and all(item.get(key) is None for key in _SCHEMAS):
+        wrapper = next((key for key in WRAPPERS if item.get(key) is not None), None)
+        if wrapper and all(item.get(key) is None for key in SCHEMAS):
             yield from _definitions(item[wrapper], depth + 1)
         elif not _is_hosted(item):
             yield item
@@ -98,7 +98,7 @@ def _dump(model: Any) -> Any:
 
 def _is_hosted(definition: Mapping[str, Any]) -> bool:
     """Is it a provider's own tool, such as web search, which has no name and no arguments to fill?"""
-    if "name" in definition or any(key in definition for key in _SCHEMAS):
+    if "name" in definition or any(key in definition for key in SCHEMAS):
         return False
     if isinstance(kind := definition.get("type"), str):
         return kind.startswith(
@@ -126,7 +126,7 @@ def _tool(definition: Mapping[str, Any], number: int) -> Tool:
 
 def _schema(definition: Mapping[str, Any], name: str) -> Any:
     """Arguments in the wrong place would otherwise pass for a tool that takes none."""
-    schema = next((definition[key] for key in _SCHEMAS if definition.get(key) is not None), None)
+    schema = next((definition[key] for key in SCHEMAS if definition.get(key) is not None), None)
     if schema is None:
         for key, value in definition.items():
             misplaced = key == "properties" or (isinstance(value, Mapping) and "properties" in value)

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from penchant.evidence.words import stems
 from penchant.experiments.asking import attempt
 from penchant.experiments.mpt.methods import TODAY, Answer, Method
 from penchant.experiments.mpt.release import Query, Session
+from penchant.language import stems
 from penchant.llm_adapters import LLM, ask_json
 from penchant.llm_adapters.structured import record
 from penchant.tools import Catalogue

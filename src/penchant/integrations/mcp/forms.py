@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from penchant.engine import phrasing
 from penchant.engine.states import Strategy
 from penchant.integrations.mcp.wire import Message, member
 from penchant.integrations.ruling import Ruling
+from penchant.language import spaced
 from penchant.tools import Argument
 
 MULTI_SELECT = "2025-11-25"  # The first version of the protocol whose forms hold arrays and defaults.
@@ -45,7 +45,7 @@ def form(ruling: Ruling, version: str) -> Message | None:
         field = {"type": "string", "description": "Separate the values with commas."}
     elif rich and question.strategy is Strategy.CONFIRM:
         field["default"] = str(question.options[0]) if "enum" in field else question.options[0]
-    field["title"] = phrasing.label(argument.path)
+    field["title"] = spaced(argument.path)
     schema = {"type": "object", "properties": {argument.path: field}, "required": [argument.path]}
     return {"message": question.text, "requestedSchema": schema} | ({"mode": "form"} if rich else {})
 
@@ -62,4 +62,4 @@ def filled(ruling: Ruling, response: Mapping[str, Any]) -> Any:
 
 def _is_secret(argument: Argument) -> bool:
     """The protocol forbids asking for these in a form."""
-    return bool(argument.schema.get("writeOnly") or _SECRETS.search(phrasing.label(argument.path)))
+    return bool(argument.schema.get("writeOnly") or _SECRETS.search(spaced(argument.path)))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from penchant.engine.engine import Engine
-from penchant.errors import InvalidInput
+from penchant.errors import InvalidInput, PenchantError
 from penchant.integrations.gate import Gate, log
 from penchant.integrations.mcp.wire import Peer, all_tools
 from penchant.tools import Tool, load_tools
@@ -24,11 +24,20 @@ class Listing:
     def expire(self) -> None:
         self._stale.set()
 
-    def refresh(self, tool: str, meta: Mapping[str, Any]) -> None:
+    def prepared(self, page: list[Any], meta: Mapping[str, Any]) -> list[Any]:
+        """One page of the server's tools as the model is to see them, or as it is if they cannot be read."""
+        try:
+            self.refresh(None, meta)
+            return [self._gate.prepare(tool) if isinstance(tool, dict) else tool for tool in page]
+        except PenchantError as error:
+            log.warning("The server's tools are shown unprepared: %s", error)
+            return page
+
+    def refresh(self, tool: str | None, meta: Mapping[str, Any]) -> None:
         """Read the list again if it may have changed, since an unknown tool would go unguarded."""
         with self._lock:
             old = self._stale.is_set() or time.monotonic() - self._read_at > MAX_AGE
-            if not old and tool in self._gate.engine.tools:
+            if not old and (tool is None or tool in self._gate.engine.tools):
                 return
             self._stale.clear()
             self._read_at = -MAX_AGE  # If this fails, the next call tries again.

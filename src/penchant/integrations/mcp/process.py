@@ -14,7 +14,8 @@ from typing import Any
 from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput, PenchantError, brief
 from penchant.evidence import validate
-from penchant.integrations.gate import Gate, Shadow
+from penchant.integrations.gate import Gate, OnDoubt, Shadow
+from penchant.integrations.listener import Choice
 from penchant.integrations.mcp import wire
 from penchant.integrations.mcp.proxy import Proxy
 from penchant.integrations.mcp.wire import Peer
@@ -31,22 +32,39 @@ def serve(
     user: str,
     shadow: Shadow = False,
     context: Mapping[str, Any] | None = None,
+    prepare: bool = False,
+    on_doubt: OnDoubt = None,
+    reader: Choice = None,
+    speaker: str | None = None,
     **engine_options: Any,
 ) -> int:
     """Stand between this process's stdio and the server that ``command`` starts. Returns its exit status.
 
     ``engine_options`` are those of ``Engine``, whose tools come from the server. With ``shadow=True``,
-    each ruling is written to stderr as a line of JSON.
+    each ruling is written to stderr as a line of JSON. With ``prepare``, the client is shown the definitions
+    of ``Gate.prepare``. The other options are the gate's.
     """
     if isinstance(prior := engine_options.get("prior"), str | os.PathLike):
         engine_options["prior"] = Prior.load(prior)
     user, context = validate.name(user, "user"), validate.mapping(context, "context")
     # The first engine knows no tools. It owns the store, which those that follow it borrow.
-    with Engine([], store=engine_options.get("store")) as first, _started(command) as (process, server):
-        gate = Gate(first, user=user, context=context, shadow=_print if shadow is True else shadow)
+    owned: dict[str, Any] = {name: engine_options.get(name) for name in ("store", "llm")}
+    with Engine([], **owned) as first, _started(command) as (process, server):
+        recorder = _print if shadow is True else shadow
+        gate = Gate(
+            first,
+            user=user,
+            context=context,
+            shadow=recorder,
+            on_doubt=on_doubt,
+            reader=reader,
+            speaker=speaker,
+        )
         # Not sys.stdin's own buffer, whose lock would be held by a thread when the interpreter exits.
         client = Peer("client", os.fdopen(os.dup(0), "rb"), sys.stdout.buffer)
-        proxy = Proxy(client, server, gate, engine_options | {"store": first._store})
+        proxy = Proxy(
+            client, server, gate, engine_options | {"store": first._store}, prepare and not gate.shadow
+        )
 
         def upstream() -> None:
             try:

@@ -1,4 +1,4 @@
-"""Routing between client and server. Every message but a tool call passes byte for byte."""
+"""Routing between client and server. What is neither a call nor a list to prepare passes byte for byte."""
 
 import threading
 from collections.abc import Mapping
@@ -14,9 +14,12 @@ from penchant.integrations.ruling import refusal
 
 
 class Proxy:
-    def __init__(self, client: Peer, server: Peer, gate: Gate, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, client: Peer, server: Peer, gate: Gate, options: Mapping[str, Any], prepares: bool = False
+    ) -> None:
         self._client, self._server, self._shadow = client, server, gate.shadow
         self._listing, self._calls = Listing(server, gate, options), Calls(client, server, gate)
+        self._prepares, self._lists = prepares, set[threading.Thread]()
         self._handshake: Message = {}
         self._in_flight: dict[str, tuple[Call, threading.Thread]] = {}
 
@@ -25,7 +28,7 @@ class Proxy:
         for line, message in self._client.lines():
             if message is None:  # What cannot be read here might be a tool call to a laxer parser.
                 self._client.send({"id": None, **wire.error(wire.PARSE_ERROR, "The message is not JSON.")})
-            elif isinstance(message, list) and any(map(_is_call, message)):
+            elif isinstance(message, list) and any(map(self._is_ours, message)):
                 for part in filter(lambda part: isinstance(part, dict), message):
                     self._route(part, None)
             else:
@@ -42,6 +45,8 @@ class Proxy:
         for call, thread in list(self._in_flight.values()):
             self._withdraw_form(call)
             thread.join(wire.TIMEOUT)
+        for thread in list(self._lists):
+            thread.join(wire.TIMEOUT)
 
     def _route(self, message: Any, line: bytes | None) -> None:
         match _method(message):
@@ -51,9 +56,30 @@ class Proxy:
                 self._handshake = member(message, "params")
             case "tools/list":
                 self._listing.expire()
+                if self._prepares and message.get("id") is not None:
+                    return self._list(message)
             case "notifications/cancelled":
                 self._cancel(member(message, "params").get("requestId"))
         return self._server.send(message) if line is None else self._server.write(line)
+
+    def _is_ours(self, message: Any) -> bool:
+        return bool(_method(message) == "tools/call" or (self._prepares and _method(message) == "tools/list"))
+
+    def _list(self, request: Message) -> None:
+        """Pass on a request for tools, and prepare those in the response."""
+        waiting = self._server.request("tools/list", member(request, "params"), request["id"])
+
+        def respond() -> None:
+            response = waiting.result()
+            if isinstance(tools := member(response, "result").get("tools"), list):
+                response["result"]["tools"] = self._listing.prepared(
+                    tools, member(member(request, "params"), "_meta")
+                )
+            self._client.send({**response, "id": request["id"]})
+            self._lists.discard(thread)
+
+        self._lists.add(thread := threading.Thread(target=respond, daemon=True))
+        thread.start()
 
     def _start(self, request: Message) -> None:
         if request.get("id") is None or not isinstance(member(request, "params").get("name"), str):
@@ -98,7 +124,3 @@ class Proxy:
 
 def _method(message: Any) -> Any:
     return message.get("method") if isinstance(message, dict) else None
-
-
-def _is_call(message: Any) -> bool:
-    return bool(_method(message) == "tools/call")

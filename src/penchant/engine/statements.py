@@ -1,0 +1,64 @@
+"""Checking what ``tell`` is given, and saying when it will have no effect."""
+
+import logging
+from dataclasses import replace
+
+from penchant.engine import outcomes, updates
+from penchant.engine.core import Core
+from penchant.errors import InvalidInput, brief, unknown
+from penchant.evidence import Stance, Statement
+from penchant.models.vocabulary import known_meanings, known_traits
+from penchant.tools import Tool, Value
+from penchant.tools.domain import fold
+
+
+def checked(engine: Core, said: Statement) -> Statement:
+    """The statement with its value in the spelling of its argument or trait."""
+    if said.expires is not None and said.expires <= said.at:
+        raise InvalidInput(
+            f"The statement would never hold: it expired at {said.expires:%Y-%m-%d %H:%M} UTC."
+        )
+    if said.tool is not None:
+        argument = engine.tools.tool(said.tool).argument(said.argument)
+        return replace(said, value=outcomes.stated_value(argument, said.value))
+    if said.context:
+        raise InvalidInput("A statement about a trait cannot have a context. Name a tool's argument.")
+    if not isinstance(said.value, Value) or said.value == "":
+        raise InvalidInput(f"The trait {said.argument} needs one value, not {brief(said.value)}.")
+    trait = {**known_traits(), **engine._graph.traits}.get(said.argument)
+    if trait is None:
+        return said
+    if trait.kind == "value":
+        return replace(said, value=_meaning(trait.name, said.value))
+    if fold(said.value) not in map(fold, (trait.low, trait.high, "low", "high")):
+        raise unknown(f"end of the trait {trait.name}:", said.value, (trait.low, trait.high))
+    return said
+
+
+def warn_if_idle(engine: Core, said: Statement) -> None:
+    """Log why a statement that was stored will fill nothing, if it will not."""
+    if reason := _why_idle(engine, said):
+        logging.getLogger("penchant").warning(
+            "The statement was stored, but it will not be filled in. %s", reason
+        )
+
+
+def _why_idle(engine: Core, said: Statement) -> str | None:
+    if said.tool is None:
+        traits = {**known_traits(), **engine._graph.traits}
+        return None if said.argument in traits else str(unknown("trait", said.argument, traits))
+    tool = engine.tools[said.tool]
+    slot, way = tool.arguments[said.argument].slot, "To have it filled, name it in Policy(fill=[...])."
+    if said.stance is Stance.AVOID:
+        return None
+    if not engine._is_preference(slot):
+        return f"{slot} is part of each request, not a preference. {way}"
+    if said.argument in updates.untouched(tool, {}, engine.policy):
+        return f"{tool.name} is an update, which changes only what was asked. {way}"
+    return None
+
+
+def _meaning(trait: str, value: Value) -> Value:
+    """What a spelling such as "es" means as a common value: "spanish"."""
+    tool = Tool("", "", {"type": "object", "properties": {trait: {"enum": [value]}}})
+    return (known_meanings(trait, tool, tool.arguments[trait]) or {}).get(value, value)

@@ -1,0 +1,83 @@
+"""What code can know of a model's claim: that the quote is the user's, and that it says something."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from penchant.evidence.transcripts import Role
+from penchant.language.hearing import Hearing
+from penchant.language.reader import Query
+from penchant.language.sentences import Word, parse
+from penchant.language.tokens import letters, sentences
+from penchant.language.topics import Topic
+from penchant.language.voice import own_words
+from penchant.tools import Value
+
+MAX_QUOTE = 2000
+
+
+class Source(NamedTuple):
+    """Where a quote stands: its turn, and the sentences that it covers."""
+
+    turn: int
+    sentence: str
+
+
+def source_of(quote: str, query: Query, places: range | None = None) -> Source | None:
+    """The user's last turn whose own words hold a quote. Case and punctuation do not matter."""
+    pieces = [piece for part in re.split(r"\.{3}|…", quote[:MAX_QUOTE]) if (piece := letters(part))]
+    for place in reversed(places or range(query.start, len(query.turns))):
+        if pieces and query.turns[place].role is Role.USER:
+            said = sentences(own_words(query.turns[place].text))
+            if covered := _covered(pieces, said):
+                return Source(place, " ".join(said[covered.start : covered.stop]))
+    return None
+
+
+def novel_words(quote: str, query: Query, topic: Topic) -> list[Word]:
+    """The words of a quote that the tool and the call's other values do not account for."""
+    others = {path: value for path, value in query.call.items() if path != topic.argument.path}
+    rest = replace(query, call=others, asked={})
+    return [word for sentence in parse(quote[:MAX_QUOTE]) for word in Hearing(sentence, rest, 0).unaccounted]
+
+
+def elements(topic: Topic, value: Any) -> list[Value]:
+    """A value's elements in the schema's spelling, without those that the domain lacks."""
+    listed = value if isinstance(value, list | tuple) else [value]
+    return list(dict.fromkeys(known for e in listed if (known := topic.domain.canonical(e)) is not None))
+
+
+def dialogue(query: Query, places: range, longest_reply: int) -> Iterator[Mapping[str, str]]:
+    """What a model is shown: the user's own words, and the end of each turn of the assistant's."""
+    for turn in (query.turns[place] for place in places):
+        if turn.role is Role.USER and (text := own_words(turn.text)):
+            yield {"user": text}
+        elif turn.role is Role.ASSISTANT and turn.text.strip():
+            yield {"assistant": turn.text.strip()[-longest_reply:]}
+
+
+def latest_turns(query: Query, size: int, longest_reply: int) -> tuple[range, bool]:
+    """The last turns that fit ``size`` characters, and whether they show all that the user could mean."""
+    start, is_whole = len(query.turns), not query.partial
+    while start:
+        turn = query.turns[start - 1]
+        if turn.role in (Role.USER, Role.ASSISTANT):
+            shown = own_words(turn.text) if turn.role is Role.USER else turn.text.strip()[-longest_reply:]
+            if (size := size - len(shown)) < 0:
+                break
+            is_whole &= shown == turn.text.strip() and not turn.attached
+        is_whole &= turn.role is not Role.OTHER
+        start -= 1
+    return range(start, len(query.turns)), is_whole and start == 0
+
+
+def _covered(pieces: list[str], said: list[str]) -> range:
+    """The sentences in which some pieces stand, in their order."""
+    owners = [number for number, sentence in enumerate(said) for _ in letters(sentence)]
+    text, first, end = "".join(map(letters, said)), None, 0
+    for piece in pieces:
+        if (start := text.find(piece, end)) < 0:
+            return range(0)
+        first, end = start if first is None else first, start + len(piece)
+    return range(owners[first or 0], owners[end - 1] + 1)

@@ -1,0 +1,223 @@
+"""One sentence against a query's topics: which spellings are plain, and which words are left over."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from penchant.language.acts import is_title
+from penchant.language.mentions import LOOSE, PLAIN, Mention, Polarity
+from penchant.language.polarity import Stance, bound_on, stance_on
+from penchant.language.reader import Query
+from penchant.language.sentences import Sentence, Span, Word
+from penchant.language.spelling import Spelling, spellings
+from penchant.language.tokens import stems
+from penchant.language.topics import Topic
+from penchant.tools import Value
+
+_HARMLESS = ("filler", "polite", "addition", "contrast", "standing", "once", "self")
+
+
+class Hearing:
+    def __init__(self, sentence: Sentence, query: Query, turn: int) -> None:
+        self.sentence, self._words, self._query, self._turn = sentence, sentence.words, query, turn
+        self._tool = frozenset(stems(query.tool.name) if query.tool else ())
+        found = [s for t in query.topics for s in spellings(sentence, t, self._values(t), query.today)]
+        found = [s for s in found if s.topic.domain.values or not self._is_empty(s.span)]
+        self.passed = [s for s in found if self._is_passed(s) and self._may_count(s)]
+        self.spellings = [s for s in found if s in self.passed or self._is_free(s)]
+
+    def mentions(self) -> Iterator[tuple[Span, Mention]]:
+        """Each mention, in order, with the words that spell it. Scope and owner are for the caller to add."""
+        for found in sorted(self.spellings, key=lambda found: found.span.start):
+            stance = self._stance(found)
+            value, polarity = found.value, stance.polarity
+            if found.topic.switch:
+                is_on = (polarity is Polarity.PREFER) != found.topic.is_averse
+                value, polarity = found.topic.switch[is_on], Polarity.PREFER
+            elif found.topic.is_averse and polarity in (Polarity.AVOID, Polarity.NEVER):
+                polarity = Polarity.PREFER
+            mention = Mention(
+                slot=found.topic.slot,
+                value=value,
+                polarity=polarity,
+                quote=self.sentence.written(self.sentence.clause_at(found.span.start)),
+                sentence=self.sentence.text,
+                probability=PLAIN if stance.clear and self._is_plain(found) else LOOSE,
+                turn=self._turn,
+                # "Tomorrow" implies a date, and does not spell one.
+                spelled=not all(self._words[at].has("date") for at in found.span),
+            )
+            if stance.polarity is Polarity.NEVER and found.topic.switch:
+                yield (
+                    found.span,
+                    replace(mention, value=found.topic.switch[not is_on], polarity=stance.polarity),
+                )
+            yield found.span, mention
+
+    @property
+    def unaccounted(self) -> list[Word]:
+        """The words that may ask for something which no mention holds."""
+        left = set(self._left_over)
+        if not any(found.topic.domain.values for found in self.spellings):  # "As a treat" asks for something.
+            left |= {at for at, word in enumerate(self._words) if word.has("once")}
+        return [self._words[at] for at in sorted(left)]
+
+    @cached_property
+    def _left_over(self) -> list[int]:
+        known: set[int] = set()
+        for found in self.spellings:
+            if self._explains_itself(found):
+                known.update(found.span, self._stance(found).cue, self._naming(found))
+        return [
+            at for at in range(len(self._words)) if at not in known and not self._is_empty(range(at, at + 1))
+        ]
+
+    def _is_empty(self, span: Span) -> bool:
+        return all(self._words[at].stem in self._tool or self._is_harmless(at) for at in span)
+
+    def _is_harmless(self, at: int) -> bool:
+        """A preposition that ends its clause says something ("lights on"), and so does a late "well"."""
+        word, clause = self._words[at], self.sentence.clause_at(at)
+        if word.has("negation") or (
+            word.has("preposition") and at == clause.stop - 1 and not word.has("standing")
+        ):
+            return False
+        if word.has("hesitation"):
+            return all(self._words[before].has("hesitation", "polite") for before in range(clause.start, at))
+        return word.has(*_HARMLESS)
+
+    def _explains_itself(self, found: Spelling) -> bool:
+        """Free text may hold a request inside it, as ``drink="skinny latte"`` does. A name does not."""
+        topic, written = found.topic, self.sentence.written(found.span)
+        if topic.is_numeric:
+            return found in self.passed or bool(self._naming(found))
+        if topic.domain.values or topic.domain.format or not written.replace(" ", "").isalpha():
+            return not topic.is_content
+        weighty = [at for at in found.span if not self._is_empty(range(at, at + 1))]
+        return not topic.is_content and (len(weighty) == 1 or is_title(written))
+
+    def _values(self, topic: Topic) -> list[Value]:
+        """The call's value for a topic, as elements in the schema's spelling."""
+        is_called = topic.tool is self._query.tool
+        value: Any = self._query.call.get(topic.argument.path) if is_called else None
+        elements = (topic.domain.canonical(e) for e in (value if isinstance(value, list) else [value]))
+        return [element for element in elements if element is not None]
+
+    def _is_passed(self, found: Spelling) -> bool:
+        values = self._values(found.topic)
+        return bool(values) if found.topic.switch else found.value in values
+
+    def _is_asked(self, topic: Topic) -> bool:
+        return topic.argument.path in self._query.asked and self._turn == self._query.latest
+
+    def _may_count(self, found: Spelling) -> bool:
+        """Could a number be this argument's? In "two nights" it says nothing of the passengers."""
+        if not found.topic.is_numeric or self._naming(found):
+            return True
+        following = self._words[found.span.stop : self.sentence.clause_at(found.span.start).stop][:1]
+        is_other = any(self.sentence.lexicon.unit(word.stem) and found.topic.unit for word in following)
+        is_dated = any(
+            word.has("date") for word in self._words[max(found.span.start - 1, 0) : found.span.stop + 1]
+        )
+        return not (is_other or is_dated)
+
+    def _is_free(self, found: Spelling) -> bool:
+        """In "a ride to the pool", "pool" is the destination, so it does not select a pooled ride."""
+        is_named = any(found.topic.is_numeric or at >= found.span.stop for at in self._naming(found))
+        if (
+            found.topic.is_numeric
+            and not is_named
+            and not self._is_asked(found.topic)
+            and self._has_unspelled_number
+        ):
+            return False  # In "half past 8", with a time in the call, the 8 is no head count.
+        return self._may_count(found) and (is_named or not self._rivals(found))
+
+    @cached_property
+    def _has_unspelled_number(self) -> bool:
+        spelled = {found.topic for found in self.passed}
+        numeric = (t for t in self._query.topics if t.is_numeric or t.domain.format == "time")
+        return any(self._values(topic) and topic not in spelled for topic in numeric)
+
+    def _rivals(self, found: Spelling) -> list[Spelling]:
+        """The values of the call's other arguments that the same words spell."""
+        others = (other for other in self.passed if other.topic is not found.topic)
+        return [other for other in others if set(other.span) & set(found.span) and not other.topic.is_content]
+
+    def _stance(self, found: Spelling) -> Stance:
+        bound = bound_on(self.sentence, found.span.start) if found.topic.is_numeric else None
+        return bound or stance_on(self.sentence, found.span, self._tool | found.topic.noun_stems)
+
+    def _naming(self, found: Spelling) -> list[int]:
+        """The words beside a value that name its argument: "business class", "3 nights", "fan on low"."""
+        topic, clause, words = found.topic, self.sentence.clause_at(found.span.start), self._words
+        earlier = range(clause.start, found.span.start)[::-1]
+        before = [at for at in earlier[:3] if not words[at].has("filler")][:1]
+        near = [*before, *range(found.span.stop, clause.stop)[:1]]
+        named = [at for at in near if words[at].stem in topic.noun_stems]
+        if not topic.is_numeric:
+            return named or [at for at in near if at >= found.span.stop and words[at].has("kind")]
+        counted = [
+            at for at in near if topic.unit and self.sentence.lexicon.unit(words[at].stem) == topic.unit
+        ]
+        counted = [
+            at for at in (*named, *counted) if at >= found.span.stop or not words[at].text.endswith("s")
+        ]
+        is_bare = found.span.stop == clause.stop or words[found.span.stop].has("filler", "date", "polite")
+        is_party = topic.unit == "people" and is_bare and words[found.span.start - 1].has("beneficiary")
+        return counted or ([found.span.start - 1] if is_party and found.span.start else [])
+
+    def _is_plain(self, found: Spelling) -> bool:
+        """The agent has read the same words, so a value that it left out needs more than a matching word."""
+        if self._is_asked(found.topic):
+            return True
+        if found in self.passed:
+            return self._is_plainly_passed(found)
+        if found.topic.domain.format == "time":
+            return sum(topic.domain.format == "time" for topic in self._query.topics) == 1
+        clause = self.sentence.clause_at(found.span.start)
+        if found.topic.is_numeric:
+            numbers = [s for s in self.spellings if s.topic is found.topic]
+            is_limit = found.topic.is_limit and self._stance(found).polarity is not Polarity.PREFER
+            return len(numbers) == 1 and (bool(self._naming(found)) or (is_limit and self._is_alone(found)))
+        if self._is_about_another_item(clause):
+            return False
+        is_clear = not set(clause) & set(self._left_over)
+        if self._naming(found):
+            return is_clear or len(self.sentence.clauses) == 1
+        # "Cool, thanks" and "on business" choose nothing.
+        is_reply = self.sentence.has(found.span, "yes", "unsure", "hesitation")
+        if is_reply or (
+            found.span.start > clause.start and self._words[found.span.start - 1].has("relational")
+        ):
+            return False
+        is_switched_off = bool(found.topic.switch) and self._stance(found).polarity is not Polarity.PREFER
+        is_whole = all(
+            self._words[at].has("light", "yes", "no", "relation", "third") for at in self._left_over
+        )
+        return is_switched_off or is_whole or self.sentence.has(clause, "standing", "once")
+
+    def _is_plainly_passed(self, found: Spelling) -> bool:
+        word = self._words[found.span.start]
+        if self._naming(found):
+            return True
+        if found.topic.is_numeric and word.number == 1 and word.text.isalpha():
+            return self._is_empty(range(found.span.stop, len(self._words))) and not self._rivals(found)
+        # Of two arguments that claim the same words, an open name has them before a label does.
+        is_label = found.topic.domain.values is not None
+        return not any(is_label or other.topic.domain.values is None for other in self._rivals(found))
+
+    def _is_alone(self, found: Spelling) -> bool:
+        """Could the number be a limit on no other argument?"""
+        return not any(
+            s.span == found.span and s.topic is not found.topic and s.topic.is_limit for s in self.spellings
+        )
+
+    def _is_about_another_item(self, clause: Span) -> bool:
+        """In "a latte, and a mocha with soy", the soy is not for the call whose drink is a latte."""
+        rivals = (s for s in self.spellings if s.span.start in clause and s not in self.passed)
+        called = {s.topic for s in self.passed}
+        return any(s.topic in called and not s.topic.domain.many for s in rivals) and not any(
+            s.span.start in clause for s in self.passed
+        )

@@ -1,0 +1,308 @@
+"""Reading a transcript with a small model: a shortlist proposes readings of a sentence, and the model picks.
+
+The model says which value is meant, and whether for or against. It is not asked for scope or owner, which
+such models misjudge: the lexical cues give those.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from penchant.evidence.transcripts import Role
+from penchant.language.candidates import Candidate
+from penchant.language.cues import Cues, cues_of
+from penchant.language.mentions import Interpretation, Mention, Polarity, Scope, log_odds
+from penchant.language.polarity import Stance, bound_on, stance_on
+from penchant.language.reader import Query
+from penchant.language.sentences import Sentence, parse
+from penchant.language.shortlist import Option, Shortlist, chances
+from penchant.language.tokens import spaced
+from penchant.language.topics import Topic
+from penchant.language.voice import own_words
+from penchant.llm_adapters import LLM, Calibration, ask_json
+from penchant.llm_adapters.choice import choose
+from penchant.llm_adapters.embeddings import embedder
+from penchant.llm_adapters.structured import record
+
+BELIEVED = 0.25  # The reliability below which a reading is dropped.
+_OPTIONS = 4
+_QUESTIONS = 6  # For one sentence.
+_WORTH_ASKING = 0.1  # The shortlist's chance that a sentence is about anything at all.
+_CONTRARY = 0.05  # The prior of the polarity that the words do not suggest.
+_TWIN_MARGIN = 2.0
+_CONTEXT = 300
+_LONGEST_QUESTION = 120
+_NONE = "none"
+
+_INSTRUCTIONS = "Pick the option that says what the user wants or avoids, or none if they say neither."
+_EXAMPLES = [
+    (
+        ({"assistant": asked} if asked else {}) | {"user": said, "options": [*options.split(", "), _NONE]},
+        answer,
+    )
+    for asked, said, options, answer in (
+        (
+            "",
+            "Find me a quiet table, outside if you can.",
+            "wants seating: indoor, wants seating: outdoor",
+            "wants seating: outdoor",
+        ),
+        (
+            "Which sports do you play?",
+            "we do tennis, golf, a bit of rowing, nothing too hard",
+            "wants golf, avoids golf",
+            "wants golf",
+        ),
+        (
+            "Anything I should steer clear of?",
+            "Just wool and nylon.",
+            "wants wool, avoids wool",
+            "avoids wool",
+        ),
+        ("", "What time does it open?", "wants delivery time: morning, wants shipping: express", _NONE),
+        ("", "I don't like jazz, so not that one.", "avoids jazz, wants jazz", "avoids jazz"),
+        (
+            "",
+            "I never worry about what it costs.",
+            "wants budget: low, wants insurance: yes, wants budget: high",
+            "wants budget: high",
+        ),
+        ("", "Thanks, I left my blue bag there.", "wants blue, avoids blue", _NONE),
+    )
+]
+_TRANSLATIONS = [
+    ({"text": "No me gusta el café"}, {"english": "I don't like coffee"}),
+    ({"text": "要安静的房间"}, {"english": "I want a quiet room"}),
+]
+
+
+class Claim(NamedTuple):
+    """A reading, with the shortlist's log-odds for it and the model's."""
+
+    mention: Mention
+    topic: Topic
+    prior: float
+    witness: float = 0.0
+
+
+class Passage(NamedTuple):
+    """One sentence of the user's, with the cues of its clauses and what was said before it."""
+
+    sentence: Sentence
+    cues: dict[int, Cues]
+    turn: int
+    context: str
+    question: str
+
+
+class Interview:
+    """Asks about one transcript. ``weighed`` keeps every reading that the model saw, for calibration."""
+
+    def __init__(self, llm: LLM, calibration: Calibration, query: Query) -> None:
+        self._llm, self._calibration, self._query = llm, calibration, query
+        self.weighed: list[Claim] = []
+
+    def read(self) -> Interpretation:
+        said, mentions = list(passages(self._query)), list[Mention]()
+        shortlist = Shortlist(self._query.topics, embedder() if said else None)
+        for passage in said:
+            english = self._in_english(passage, shortlist)
+            for group in rivals(options_for(english, shortlist)):
+                for mention in self._settle(english, group):
+                    # "It is my favourite station" must not overrule the station named just before.
+                    if mention.spelled or not any(m.slot == mention.slot and m.spelled for m in mentions):
+                        mentions.append(
+                            replace(mention, sentence=passage.sentence.text, quote=passage.sentence.text)
+                        )
+        return Interpretation(tuple(mentions))
+
+    def _in_english(self, passage: Passage, shortlist: Shortlist) -> Passage:
+        """The shortlist reads English, so other text that spells no label is translated."""
+        said = passage.sentence
+        is_foreign = said.lexicon.code != "en" or not any(word.text.isascii() for word in said.words)
+        if not is_foreign or any(option.candidate.spelled for option in shortlist.rank(said)):
+            return passage
+        schema = record(english={"type": "string", "maxLength": 40 + 4 * len(said.text)})
+        data = {"text": said.text}
+        answer = ask_json(
+            self._llm,
+            "Translate the text into English.",
+            data,
+            schema,
+            examples=_TRANSLATIONS,
+            max_tokens=1024,
+        )
+        if not (english := parse(" ".join(answer["english"].split()))[:1]):
+            return passage
+        cues = {clause: cue for (_, clause), cue in cues_of(english, self._query.situations).items()}
+        return passage._replace(sentence=english[0], cues=cues)
+
+    def _settle(self, passage: Passage, group: Sequence[Option]) -> Iterator[Mention]:
+        """The best of some rival readings, if it is believable, for each argument that it fits alike."""
+        priors = chances(group)
+        is_limit = any(
+            not option.candidate.topic.habit or _bound(passage, option.candidate) for option in group[:1]
+        )
+        if sum(priors) < _WORTH_ASKING and not is_limit:
+            return
+        # The shortlist is better at arguments than at values, so all of the best argument's values compete.
+        best_topic = group[0].candidate.topic
+        asked = [
+            place
+            for place, prior in enumerate(priors)
+            if (place < _OPTIONS and prior > 0.05 * priors[0])
+            or (group[place].candidate.topic is best_topic and not group[0].candidate.spelled)
+        ][: _OPTIONS + 1]
+        readings = [
+            (group[i], claim) for i in asked for claim in _claims(passage, group[i].candidate, priors[i])
+        ]
+        is_alone = len(asked) == 1
+        labels = [*dict.fromkeys(_label(claim, is_alone) for _, claim in readings), _NONE]
+        before = {"assistant": passage.question} if passage.question else {}
+        data = before | {"user": passage.sentence.text, "options": labels}
+        votes = dict(zip(labels, choose(self._llm, _INSTRUCTIONS, data, labels, _EXAMPLES), strict=True))
+        readings = [
+            (option, claim._replace(witness=log_odds(votes[_label(claim, is_alone)])))
+            for option, claim in readings
+        ]
+        self.weighed += [claim for _, claim in readings]
+        option, best = max(readings, key=lambda reading: self._reliability(reading[1]))
+        # A limit binds nobody until they accept it, so the model's word for it is enough.
+        is_proposal = is_limit and votes[_label(best, is_alone)] > votes[_NONE]
+        if (reliability := self._reliability(best)) >= BELIEVED or is_proposal:
+            for twin in (other for other in group if _are_twins(option, other)):
+                yield replace(best.mention, slot=twin.candidate.topic.slot, probability=reliability)
+
+    def _reliability(self, claim: Claim) -> float:
+        return self._calibration.reliability(claim.prior, claim.witness)
+
+
+def passages(query: Query) -> Iterator[Passage]:
+    context = question = ""
+    for place, turn in enumerate(query.turns):
+        if turn.role is Role.ASSISTANT and turn.text.strip():
+            asked = [said.text for said in parse(turn.text[-_CONTEXT:]) if said.text.endswith("?")]
+            question = " ".join(asked[-1:])[-_LONGEST_QUESTION:]
+        elif turn.role is Role.USER:
+            said = parse(own_words(turn.text))
+            cues = cues_of(said, query.situations) if place >= query.start else {}
+            for sentence in said:
+                if cues:
+                    own = {clause: cues[sentence, clause] for clause in sentence.clauses}
+                    yield Passage(sentence, own, place, f"{context} {question}".strip()[-_CONTEXT:], question)
+                context = f"{context} {sentence.text}"[-_CONTEXT:]
+            question = ""
+
+
+def options_for(passage: Passage, shortlist: Shortlist) -> list[Option]:
+    """The shortlist's options that could be a lasting preference or a limit of the user's own."""
+    options = []
+    for option in shortlist.rank(passage.sentence, passage.context):
+        cues, is_bound = _cues(passage, option.candidate), _bound(passage, option.candidate) is not None
+        if cues.own is not False and cues.scope is not Scope.ONCE and not cues.idle:
+            if is_bound:
+                options.append(option._replace(score=option.score + _fit_of_limit(passage, option.candidate)))
+            elif option.candidate.topic.habit:
+                options.append(option)
+    return sorted(options, key=lambda option: -option.score)
+
+
+def rivals(options: Sequence[Option]) -> list[list[Option]]:
+    """Readings of the same words compete; "economy" and "window" in one sentence do not.
+
+    Readings that spell no value compete with the best group.
+    """
+    groups: list[list[Option]] = []
+    for option in (option for option in options if option.candidate.spelled):
+        span = set(option.candidate.span)
+        if group := next((group for group in groups if span & set(group[0].candidate.span)), None):
+            group.append(option)
+        else:
+            groups.append([option])
+    taken = {option.candidate.topic for group in groups[1:] for option in group}
+    taken |= {o.candidate.topic for group in groups[:1] for o in group if o.candidate.topic.domain.many}
+    guesses = [o for o in options if not o.candidate.spelled and o.candidate.topic not in taken]
+    groups[:1] = [sorted([*(groups[0] if groups else ()), *guesses], key=lambda option: -option.score)]
+    return sorted(filter(None, groups[:_QUESTIONS]), key=lambda group: group[0].candidate.span.start)
+
+
+def _cues(passage: Passage, candidate: Candidate) -> Cues:
+    """Those of the clause that points to the value, or else of the one most likely to be the user's own."""
+    if candidate.span:
+        return passage.cues[passage.sentence.words[candidate.span.start].clause]
+    return max(passage.cues.values(), key=lambda cues: (cues.own is not False, cues.scope is not Scope.ONCE))
+
+
+def _bound(passage: Passage, candidate: Candidate) -> Stance | None:
+    is_number = candidate.topic.domain.type in ("integer", "number")
+    return bound_on(passage.sentence, candidate.span.start) if is_number and candidate.span else None
+
+
+def _fit_of_limit(passage: Passage, candidate: Candidate) -> float:
+    """Many arguments take a number. "200 a night" is about a price, in the tool that also has nights."""
+    topic, words = candidate.topic, passage.sentence.words
+    following = [word.stem for word in words[max(candidate.span.start - 1, 0) : candidate.span.stop + 1]]
+    counts = topic.unit is not None and topic.unit in map(passage.sentence.lexicon.unit, following)
+    return _TWIN_MARGIN * (
+        2 * counts
+        + topic.is_limit
+        + 2 * any(word.stem in topic.noun_stems for word in words) * topic.is_limit
+    )
+
+
+def _claims(passage: Passage, candidate: Candidate, prior: float) -> list[Claim]:
+    """The reading that the words suggest, and its opposite if that is worth offering."""
+    topic, sentence, cues = candidate.topic, passage.sentence, _cues(passage, candidate)
+    mention = Mention(
+        slot=topic.slot,
+        value=candidate.value,
+        scope=Scope.CONDITIONAL if cues.context else cues.scope or Scope.REQUEST,
+        turn=passage.turn,
+        context=cues.context,
+        spelled=candidate.spelled,
+    )
+    if bound := _bound(passage, candidate):
+        return [Claim(replace(mention, polarity=bound.polarity), topic, log_odds(prior))]
+    is_negated = sentence.has(range(len(sentence.words)), "negation", "late_negation")
+    stance = (
+        stance_on(sentence, candidate.span) if candidate.span else Stance(Polarity.PREFER, not is_negated)
+    )
+    against = replace(
+        mention, polarity=Polarity.NEVER if stance.polarity is Polarity.NEVER else Polarity.AVOID
+    )
+    if topic.switch:
+        against = replace(mention, value=topic.switch[False])
+    elif topic.is_averse or not (candidate.spelled or (candidate.span and is_negated)):
+        return [Claim(mention, topic, log_odds(prior))]
+    likely, unlikely = (
+        (mention, against) if (stance.polarity is Polarity.PREFER) != topic.is_averse else (against, mention)
+    )
+    contrary = _CONTRARY if stance.clear else 0.5
+    return [
+        Claim(likely, topic, log_odds(prior * (1 - contrary))),
+        Claim(unlikely, topic, log_odds(prior * contrary)),
+    ]
+
+
+def _are_twins(chosen: Option, other: Option) -> bool:
+    """Is ``other`` the same wish on a like argument, such as another tool's, that fits nearly as well?"""
+    first, second = chosen.candidate, other.candidate
+    is_alike = first.topic.title == second.topic.title or (
+        first.topic.domain == second.topic.domain
+        and not first.topic.switch
+        and first.topic.nouns[:1] == second.topic.nouns[:1]
+    )
+    return is_alike and first.value == second.value and other.score > chosen.score - _TWIN_MARGIN
+
+
+def _label(claim: Claim, is_alone: bool) -> str:
+    """A reading in words. A value that is the only one in question needs no argument's name."""
+    topic, mention = claim.topic, claim.mention
+    value = {v: "yes" if on else "no" for on, v in topic.switch.items()}.get(mention.value, mention.value)
+    text = f"{value:g}" if isinstance(value, float) else str(value).replace("_", " ")
+    if mention.polarity in (Polarity.AT_MOST, Polarity.AT_LEAST):
+        text = f"{spaced(mention.polarity)} {text}"
+    if not is_alone or topic.switch or topic.is_averse or topic.is_numeric:
+        name = "" if topic.is_averse or topic.switch else " ".join(topic.nouns)
+        text = f"{name or topic.title}: {text}"
+    return f"{'avoids' if mention.rejects else 'wants'} {text}"

@@ -1,0 +1,43 @@
+"""The engine's language model as a reader, asked in the way that suits its size and the query."""
+
+from dataclasses import replace
+
+from penchant.language.choices import read_choices
+from penchant.language.forms import read_form
+from penchant.language.interview import Interview
+from penchant.language.lexical import LexicalReader
+from penchant.language.listing import read_listing
+from penchant.language.mentions import Interpretation
+from penchant.language.reader import Query
+from penchant.llm_adapters import LLM
+from penchant.llm_adapters.calibration import calibration_for
+
+
+class ModelReader:
+    """A capable model lists mentions or fills a form, with quotes. A small one answers closed questions."""
+
+    def __init__(self, llm: LLM) -> None:
+        self._llm, self._calibration = llm, calibration_for(llm)
+        self.is_small = self._calibration.method == "closed"
+
+    def read(self, query: Query) -> Interpretation:
+        if not query.topics:
+            return Interpretation()
+        if query.tool is not None and query.form is not None:
+            filled = read_form(self._llm, query, query.tool, query.form, small=self.is_small)
+            return filled.overlaid(self._paraphrases(query, filled)) if self.is_small else filled
+        if not self.is_small:
+            return read_listing(self._llm, self._calibration, query)
+        if query.tool is not None:
+            return read_choices(self._llm, self._calibration, query)
+        return Interview(self._llm, self._calibration, query).read()
+
+    def _paraphrases(self, query: Query, filled: Interpretation) -> Interpretation:
+        """A small model's form yields only what is spelled, so contested choices get a closed question."""
+        found = {mention.slot.argument: mention.value for mention in filled.mentions}
+        after = replace(query, call={**query.call, **found}, form=None)
+        exhausted = LexicalReader().read(after).exhausted
+        contested = query.form.contested if query.form else ()
+        left = [t for t in query.topics if t.argument.path in contested and t.slot not in exhausted]
+        left = [topic for topic in left if topic.argument.path not in found and topic.domain.values]
+        return read_choices(self._llm, self._calibration, replace(after, topics=left))

@@ -1,0 +1,163 @@
+"""Which of a catalogue's arguments and values might a sentence be about?
+
+Each option (an argument with one value) has a few features x, from shared words and from embeddings, and
+P(option | sentence) ∝ exp(w·x), against exp(0) for "nothing". The weights are in ``shortlist.json``.
+"""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from penchant.language.candidates import Candidate, candidates, label_roots, places, roots
+from penchant.language.sentences import Sentence, parse
+from penchant.language.topics import Topic
+from penchant.llm_adapters.embeddings import Embed
+
+LEXICAL = (
+    "bias",
+    "standing",  # The sentence speaks of a habit.
+    "spelled",  # It spells the value,
+    "sole",  # which no other argument has.
+    "value",  # The share of the value's words that it holds,
+    "rare",  # and how few other values have the rarest of them.
+    "argument",  # Rare words that it shares with the argument,
+    "whole",  # the share of the argument's name that it holds,
+    "tool",  # and rare words that it shares with the tool.
+    "context",  # Rare words that only what came before shares.
+)
+SEMANTIC = ("near_argument", "near_option", "near_value", "near_context")
+
+_TOPICS = 10  # Besides those with a value that the words point to, this many have their values scored.
+_TRAIT_PENALTY = 2.0  # Words that fit an argument also fit its trait, and the argument is the closer reading.
+
+
+class Option(NamedTuple):
+    candidate: Candidate
+    features: tuple[float, ...]
+    score: float
+
+
+class Shortlist:
+    """An index over topics. ``embed`` is ``None`` to match by words alone."""
+
+    def __init__(self, topics: Iterable[Topic], embed: Embed | None) -> None:
+        self.topics, self.embed = list(topics), embed
+        self._words = {t: roots(f"{t.title} {t.argument.description[:200]}") for t in self.topics}
+        self._tools = {
+            t: roots(f"{t.tool.name} {t.tool.description[:120]}" if t.tool else "") for t in self.topics
+        }
+        self._labels = {t: roots(" ".join(map(str, t.domain.values or t.seen))) for t in self.topics}
+        self._described = Counter(root for t in self.topics for root in self._words[t] | self._tools[t])
+        self._labelled = Counter(root for t in self.topics for root in self._labels[t])
+        self._weights = np.array(weights()["semantic" if embed else "lexical"])
+
+    def rank(self, sentence: Sentence, context: str = "") -> list[Option]:
+        """The options for a sentence, best first. ``context`` is what was said just before."""
+        heard, earlier = frozenset(places(sentence)), roots(context)
+        ranked = sorted(self.topics, key=lambda topic: -self._relevance(topic, sentence.text, heard, earlier))
+        found = [candidate for topic in ranked[:_TOPICS] for candidate in candidates(topic, sentence)]
+        further = (
+            t
+            for t in ranked[_TOPICS:]
+            if t.is_numeric or self._labels[t] & heard or sentence.lexicon.code != "en"
+        )
+        found += [
+            candidate for topic in further for candidate in candidates(topic, sentence) if candidate.span
+        ]
+        claimants = Counter(candidate.span for candidate in found if candidate.spelled)
+        standing, options = sentence.has(range(len(sentence.words)), "standing"), []
+        for candidate in found:
+            spelled = candidate.spelled and not candidate.topic.is_numeric
+            features: tuple[float, ...] = (1.0, standing, spelled, spelled and claimants[candidate.span] == 1)
+            features += self._shared(candidate, heard, earlier)
+            features += _near(self.embed, candidate, sentence.text, context) if self.embed else ()
+            score = float(self._weights @ features) - _TRAIT_PENALTY * (candidate.topic.tool is None)
+            options.append(Option(candidate, features, score))
+        return sorted(options, key=lambda option: -option.score)
+
+    def relevant(self, sentences: Sequence[str], limit: int) -> list[Topic]:
+        """The topics that best fit some sentence, in the catalogue's order."""
+        best = dict.fromkeys(self.topics, -math.inf)
+        for option in (o for text in sentences for sentence in parse(text) for o in self.rank(sentence)):
+            best[option.candidate.topic] = max(option.score, best[option.candidate.topic])
+        text = "\n".join(sentences)
+        heard = roots(text)
+        ranked = sorted(
+            best, key=lambda topic: (-best[topic], -self._relevance(topic, text, heard, frozenset()))
+        )
+        kept = set(ranked[:limit])
+        return [topic for topic in self.topics if topic in kept]
+
+    def _relevance(
+        self, topic: Topic, sentence: str, heard: frozenset[str], earlier: frozenset[str]
+    ) -> float:
+        everything = self._words[topic] | self._tools[topic]
+        shared = self._overlap(everything & heard) + 0.3 * self._overlap(everything & earlier)
+        return shared + (5 * float(self.embed(sentence) @ self.embed(_text(topic))) if self.embed else 0)
+
+    def _overlap(self, shared: frozenset[str]) -> float:
+        return math.log1p(math.fsum(self._described[root] ** -0.5 for root in shared))
+
+    def _shared(
+        self, candidate: Candidate, heard: frozenset[str], earlier: frozenset[str]
+    ) -> tuple[float, ...]:
+        topic, name = candidate.topic, roots(candidate.topic.title)
+        # An open value was copied from the sentence, so it is no evidence that the sentence holds it.
+        own = (
+            label_roots(topic, candidate.value)
+            if topic.domain.values and not topic.is_numeric
+            else frozenset()
+        )
+        said = own if candidate.spelled else own & heard
+        return (
+            len(said) / max(len(own), 1),
+            max((1 / (self._labelled[root] + self._described[root] or 1) for root in said), default=0),
+            self._overlap(self._words[topic] & heard),
+            len(name & heard) / max(len(name), 1),
+            self._overlap(self._tools[topic] & heard),
+            self._overlap(((self._words[topic] | self._tools[topic]) - heard) & earlier),
+        )
+
+
+def chances(options: Sequence[Option]) -> list[float]:
+    """Each option's probability. What is left of 1 is the chance that the sentence is about none."""
+    odds = np.exp([option.score for option in options])
+    return [float(chance) for chance in odds / (1 + odds.sum())]
+
+
+@cache
+def weights() -> dict[str, list[float]]:
+    stored = json.loads(Path(__file__).with_suffix(".json").read_bytes())
+    names = {"lexical": LEXICAL, "semantic": LEXICAL + SEMANTIC}
+    return {kind: [stored[kind][name] for name in listed] for kind, listed in names.items()}
+
+
+def _text(topic: Topic) -> str:
+    description = topic.argument.description[:200]
+    named = (
+        description
+        if description and roots(topic.title) <= roots(description)
+        else f"{topic.title} {description}"
+    )
+    return f"{topic.tool.name.replace('_', ' ')}: {named.strip()}" if topic.tool else named.strip()
+
+
+def _near(embed: Embed, candidate: Candidate, sentence: str, context: str) -> tuple[float, ...]:
+    """Cosines: with the argument, the gain from adding the value to it, with the value, and in context."""
+    topic, text, label = candidate.topic, _text(candidate.topic), str(candidate.value).replace("_", " ")
+    said, argument = embed(sentence), embed(text)
+    near = float(said @ argument)
+    if topic.domain.values is None:  # The value was copied from the sentence, so it is always near.
+        option = float(said @ embed(f"{text}: {label}") + near) / 2
+        alone = float(embed(label) @ embed(topic.title))
+    elif topic.switch:  # A yes or a no is near nothing.
+        option = alone = max(near, float(said @ embed(topic.title)))
+    else:
+        option, alone = float(said @ embed(f"{text}: {label}")), float(said @ embed(label))
+    return near, option - near, alone, float(embed(f"{context} {sentence}".strip()) @ argument)

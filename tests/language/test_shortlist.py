@@ -1,0 +1,45 @@
+import pytest
+
+from penchant.engine.engine import Engine
+from penchant.engine.listening import topics
+from penchant.language.sentences import parse
+from penchant.language.shortlist import Shortlist, chances
+from penchant.llm_adapters.embeddings import embedder
+from tests.llm_adapters.travel import TOOLS
+
+TOPICS = topics(Engine(TOOLS))
+
+
+def test_words_alone_find_a_named_value_and_little_in_small_talk():
+    shortlist = Shortlist(TOPICS, None)
+    best = shortlist.rank(*parse("I always rent an SUV"))[0].candidate
+    assert (best.topic.name, best.value, best.spelled) == ("rent_car.size", "suv", True)
+    assert sum(chances(shortlist.rank(*parse("Lovely weather today")))) < 0.1
+
+
+def test_embeddings_find_a_paraphrase():
+    if (embed := embedder()) is None:
+        pytest.skip("the embedding model is not available")
+    best = Shortlist(TOPICS, embed).rank(*parse("I always want to sit outside"))[0].candidate
+    assert (best.topic.name, best.value) == ("find_restaurant.seating", "outdoor")
+
+
+def test_a_model_that_cannot_be_loaded_warns_once_and_falls_back(monkeypatch, tmp_path, recwarn):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.setenv("PENCHANT_EMBEDDINGS", str(tmp_path))
+    assert embedder() is embedder() is None
+    assert ["by their words alone" in str(warning.message) for warning in recwarn] == [True]
+
+
+def test_a_large_catalogue_is_cut_to_what_the_sentences_are_about():
+    noise = [
+        {
+            "name": f"tool_{n}",
+            "parameters": {"type": "object", "properties": {"style": {"enum": ["plain", "fancy"]}}},
+        }
+        for n in range(300)
+    ]
+    shortlist = Shortlist(topics(Engine([*noise, *TOOLS])), None)
+    kept = [topic.name for topic in shortlist.relevant(["I love Thai", "Aisle, always"], 20)]
+    assert len(kept) == 20
+    assert {"find_restaurant.cuisine", "book_flight.seat"} <= set(kept)
