@@ -24,11 +24,12 @@ from penchant.llm_adapters.choice import choose
 from penchant.llm_adapters.embeddings import embedder
 from penchant.llm_adapters.structured import record
 
-BELIEVED = 0.25  # The reliability below which a reading is dropped.
+BELIEVED = 0.3  # The reliability below which a reading is dropped.
 _OPTIONS = 4
 _QUESTIONS = 6  # For one sentence.
 _WORTH_ASKING = 0.1  # The shortlist's chance that a sentence is about anything at all.
 _CONTRARY = 0.05  # The prior of the polarity that the words do not suggest.
+_UNCLEAR = 0.4  # The prior of a liking, where a negation stands further off.
 _TWIN_MARGIN = 2.0
 _CONTEXT = 300
 _LONGEST_QUESTION = 120
@@ -274,10 +275,9 @@ def _claims(passage: Passage, candidate: Candidate, prior: float) -> list[Claim]
         against = replace(mention, value=topic.switch[False])
     elif topic.is_averse or not (candidate.spelled or (candidate.span and is_negated)):
         return [Claim(mention, topic, log_odds(prior))]
-    likely, unlikely = (
-        (mention, against) if (stance.polarity is Polarity.PREFER) != topic.is_averse else (against, mention)
-    )
-    contrary = _CONTRARY if stance.clear else 0.5
+    is_for = stance.polarity is Polarity.PREFER and stance.clear
+    likely, unlikely = (mention, against) if is_for != topic.is_averse else (against, mention)
+    contrary = _CONTRARY if stance.clear else _UNCLEAR
     return [
         Claim(likely, topic, log_odds(prior * (1 - contrary))),
         Claim(unlikely, topic, log_odds(prior * contrary)),
