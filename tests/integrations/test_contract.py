@@ -182,7 +182,7 @@ def test_shadow_mode_records_and_changes_nothing(start, airline):
     store.reads = False
     assert host.say("Again", BUSINESS) == ["Booked Rome."]
     assert airline.booked == [BUSINESS, oslo, BUSINESS]
-    assert [ruling.action for ruling in seen] == ["run", "ask", "block"]
+    assert [ruling.action for ruling in seen] == ["run", "block", "block"]
     assert (seen[0].attempt.arguments, seen[0].arguments["cabin"]) == (BUSINESS, "economy")
 
 

@@ -9,6 +9,8 @@ from penchant.evidence.transcripts import Role, Turn
 from penchant.language import LOOSE, SURE, TAKEN, Interpretation, Mention, Polarity, Scope, letters
 from penchant.tools import Argument, Domain, Tool, Value
 
+MAX_RIVALS = 4  # Values that are put to the user beside their habit.
+
 
 @dataclass(frozen=True)
 class Attribution:
@@ -24,6 +26,22 @@ class Attribution:
     """What the user surely does not want."""
     doubted: dict[str, list[Value]] = field(default_factory=dict)
     """What the user may have asked for, where the call has no value."""
+    suspect: dict[str, list[Value]] = field(default_factory=dict)
+    """What the user may have turned down, where the call has no value."""
+    is_anothers: bool = False
+    """Is the call for somebody else, to whom the user's habits need not apply?"""
+
+    def rivals(self, argument: Argument, habit: Any) -> list[Any]:
+        """What the user may have named in place of their habit."""
+        named = self.doubted.get(argument.path, [])[:MAX_RIVALS]
+        if not argument.domain.many:
+            return [value for value in named if value != habit]
+        return [] if set(named) <= set(habit) else [named]
+
+    def casts_doubt_on(self, argument: Argument, habit: Any) -> bool:
+        """Might filling in this habit go against the user's words?"""
+        is_suspect = any(e in self.suspect.get(argument.path, ()) for e in _elements(argument.domain, habit))
+        return self.is_anothers or is_suspect or bool(self.rivals(argument, habit))
 
 
 def attribute(heard: Interpretation, tool: Tool, call: Mapping[str, Any], since: int = 0) -> Attribution:
@@ -40,7 +58,8 @@ def attribute(heard: Interpretation, tool: Tool, call: Mapping[str, Any], since:
             found.backed[path] = backing
         elif is_exhausted:
             _of_guess(found, argument, values, said, current)
-    return found
+    owners = [mention.own for mention in found.backed.values() if mention.turn >= since]
+    return replace(found, unasked=set(), is_anothers=True) if owners and not any(owners) else found
 
 
 def applied(request: Request, tool: Tool, found: Attribution, call: Mapping[str, Any]) -> Request:
@@ -119,8 +138,11 @@ def _of_omission(found: Attribution, argument: Argument, current: list[Mention],
         return
     # The agent read the same words and passed nothing, so a reader that heard everything must be sure.
     least = SURE if is_exhausted else LOOSE
-    if rivals := [m.value for m in current if m.value not in rejected and m.probability >= least]:
+    unsettled = [m for m in current if m.value not in rejected and m.probability >= least]
+    if rivals := [m.value for m in unsettled if not m.rejects]:
         found.doubted[argument.path] = list(dict.fromkeys(rivals))
+    if refused := [m.value for m in unsettled if m.rejects]:
+        found.suspect[argument.path] = refused
 
 
 def _settled(current: Sequence[Mention], many: bool) -> tuple[list[Mention], list[Value]]:

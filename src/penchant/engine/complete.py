@@ -1,11 +1,11 @@
 """``decide`` with a language model: read what the request states, then fill what is still open."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from penchant.engine.attribution import applied, attribute, request_start, value_of
+from penchant.engine.attribution import Attribution, applied, attribute, request_start, value_of
 from penchant.engine.core import Core
 from penchant.engine.decision import Basis, Decision, Request
 from penchant.engine.ingest import NO_LLM
@@ -27,7 +27,6 @@ from penchant.models import roles
 from penchant.tools import Slot, Tool
 
 TRIES = 3
-MAX_RIVALS = 4  # Values that are put to the user beside their habit.
 
 
 def complete(
@@ -79,11 +78,11 @@ def complete(
     asking = replace(query, call=stated, form=form)
     for _ in range(TRIES):
         filled = ModelReader(llm).read(asking)
-        merged, doubted = _merged(engine, decision, request, query, filled)
+        merged, said = _merged(engine, decision, request, query, filled)
         if not (reason := _objection(engine, found, merged)):
             break
         asking = replace(asking, form=replace(form, problem={"answer": merged.filled, "reason": reason}))
-    return _confirm_conflicts(engine, engine._settle(merged), doubted)
+    return confirm_conflicts(engine, engine._settle(merged), said)
 
 
 def request_words(turns: Sequence[Turn], tool: str) -> str:
@@ -103,7 +102,8 @@ def form_for(engine: Core, decision: Decision, paths: Sequence[str]) -> Form:
 def _open_paths(engine: Core, decision: Decision, heard: Interpretation) -> list[str]:
     """What has no value yet, and each value of ours that words which were not understood may overrule."""
     request, tool = decision._request, engine.tools[decision.tool]
-    doubted = attribute(heard, tool, request.given).doubted
+    found = attribute(heard, tool, request.given)
+    doubted = found.doubted.keys() | found.suspect.keys()
 
     def is_open(path: str, slot: Slot) -> bool:
         if (basis := decision.sources.get(path)) is None or path in doubted:
@@ -117,8 +117,8 @@ def _open_paths(engine: Core, decision: Decision, heard: Interpretation) -> list
 
 def _merged(
     engine: Core, decision: Decision, request: Request, query: Query, filled: Interpretation
-) -> tuple[Request, Mapping[str, Sequence[Any]]]:
-    """The request with what the model found, and the values that the words leave in doubt."""
+) -> tuple[Request, Attribution]:
+    """The request with what the model found, and what the words say of each value."""
     tool = engine.tools[decision.tool]
     stated, implied = dict[str, Any](), dict[str, Any]()
     for path, argument in tool.arguments.items():
@@ -140,7 +140,7 @@ def _merged(
         found.backed.pop(path, None)
         found.named.pop(path, None)
     merged = applied(replace(request, given={**stated, **request.given}), tool, found, call)
-    return replace(merged, filled=implied), found.doubted
+    return replace(merged, filled=implied), found
 
 
 def _objection(engine: Core, tool: Tool, request: Request) -> str:
@@ -154,16 +154,21 @@ def _objection(engine: Core, tool: Tool, request: Request) -> str:
     return "" if broken(request.given) else broken({**request.filled, **request.given})
 
 
-def _confirm_conflicts(engine: Core, decision: Decision, doubted: Mapping[str, Sequence[Any]]) -> Decision:
+def confirm_conflicts(
+    engine: Core, decision: Decision, found: Attribution, asked: Collection[str] = ()
+) -> Decision:
     """Ask before a habit is followed against words that may have asked for something else."""
     tool, request = engine.tools[decision.tool], decision._request
-    values = tool.flatten(decision.arguments)
-    for path, rivals in () if decision.violations else doubted.items():
-        if decision.sources.get(path) is Basis.PREFERENCE and not tool.arguments[path].domain.many:
-            others = [value for value in rivals if value != values[path]][:MAX_RIVALS]
-            trials = {v: engine._settle(replace(request, given={**request.given, path: v})) for v in others}
-            if allowed := [value for value, trial in trials.items() if not trial.violations]:
-                return offered(
-                    decision, tool.arguments[path], [*allowed, values[path]], engine.policy.language
-                )
+
+    def is_allowed(path: str, value: Any) -> bool:
+        return not engine._settle(replace(request, given={**request.given, path: value})).violations
+
+    for path, habit in () if decision.violations else tool.flatten(decision.arguments).items():
+        if decision.sources.get(path) is not Basis.PREFERENCE or path in asked:
+            continue
+        argument = tool.arguments[path]
+        rivals = found.rivals(argument, habit)
+        allowed = [value for value in rivals if is_allowed(path, value)]
+        if allowed or (not rivals and found.casts_doubt_on(argument, habit)):
+            return offered(decision, argument, [*allowed, habit], engine.policy.language)
     return decision

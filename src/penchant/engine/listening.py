@@ -8,6 +8,7 @@ from penchant.engine.core import Core
 from penchant.evidence import Call, Record, Statement
 from penchant.language import Topic
 from penchant.models.observations import observations
+from penchant.models.vocabulary import known_traits
 from penchant.tools import Argument, Domain, Slot, Tool, Value
 
 MAX_RECENT = 200  # How many of the user's last records supply the values that they may speak of again.
@@ -47,6 +48,12 @@ def topics(engine: Core, stored: Sequence[Record] = ()) -> list[Topic]:
             domain = Domain("string", (trait.low, trait.high))
             found.append(Topic(Argument(Slot("", name), (name,), schema, domain, False)))
     return found
+
+
+def value_traits(engine: Core) -> list[Topic]:
+    """The traits whose value is a name, such as a diet, whether or not a tool is linked to them yet."""
+    names = [name for name, trait in (known_traits() | engine._graph.traits).items() if trait.kind == "value"]
+    return [Topic(Argument(Slot("", name), (name,), {}, Domain("string"), False)) for name in names]
 
 
 def situations(stored: Sequence[Record]) -> dict[str, list[str]]:

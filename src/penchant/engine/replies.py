@@ -36,6 +36,7 @@ def reply(engine: "Engine", decision: Decision, text: str) -> Decision:
         turns=[Turn(Role.ASSISTANT, question.text), Turn(Role.USER, text)],
         topics=topics_of(engine, tool, decision.beliefs),
         tool=tool,
+        call={p: value for p, value in request.given.items() if p != path and isinstance(value, str)},
         asked={path: question.options},
         today=(request.at or engine._now()).date(),
     )

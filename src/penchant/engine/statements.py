@@ -29,7 +29,7 @@ def checked(engine: Core, said: Statement) -> Statement:
     if trait is None:
         return said
     if trait.kind == "value":
-        return replace(said, value=_meaning(trait.name, said.value))
+        return replace(said, value=meaning(trait.name, said.value))
     if fold(said.value) not in map(fold, (trait.low, trait.high, "low", "high")):
         raise unknown(f"end of the trait {trait.name}:", said.value, (trait.low, trait.high))
     return said
@@ -58,7 +58,7 @@ def _why_idle(engine: Core, said: Statement) -> str | None:
     return None
 
 
-def _meaning(trait: str, value: Value) -> Value:
+def meaning(trait: str, value: Value) -> Value:
     """What a spelling such as "es" means as a common value: "spanish"."""
     tool = Tool("", "", {"type": "object", "properties": {trait: {"enum": [value]}}})
     return (known_meanings(trait, tool, tool.arguments[trait]) or {}).get(value, value)

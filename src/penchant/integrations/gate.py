@@ -210,9 +210,11 @@ class Gate:
         turns = turns_of(attempt, user, speaker)
         said = [own_words(turn.text) for turn in turns if turn.role is Role.USER]
         arguments = validate.mapping(attempt.arguments, "arguments")
-        message = remembering.remembered(
-            self.engine, user, self._session_of(attempt, user, said), turns, arguments
-        )
+        session = self._session_of(attempt, user, said)
+        try:
+            message = remembering.remembered(self.engine, user, session, turns, arguments)
+        except InvalidInput as error:  # Unlike a forbidden call, this one may be corrected and tried again.
+            return Ruling(Action.BLOCK, attempt, arguments, f"[Penchant] {error}")
         return Ruling(Action.NOTED, attempt, arguments, message)
 
     def _session_of(self, attempt: Attempt, user: str, said: Sequence[str] | None) -> str:

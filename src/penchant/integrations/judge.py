@@ -8,7 +8,7 @@ from typing import Any
 from penchant.constraints.conditions import lacks_context
 from penchant.constraints.verdict import SCHEMA, Outcome
 from penchant.engine.attribution import applied
-from penchant.engine.complete import MAX_RIVALS
+from penchant.engine.complete import confirm_conflicts
 from penchant.engine.decision import Basis, Decision
 from penchant.engine.engine import Engine
 from penchant.engine.questions import offered
@@ -24,9 +24,11 @@ def apply_mentions(engine: Engine, case: Case, first: Decision) -> tuple[Case, D
     guesses = {path: value for path, value in first._request.suggested.items() if path not in edits}
     request = replace(first._request, given=edits, suggested=guesses, answered=())
     request = applied(request, case.tool, found, case.proposed)
-    withheld = {p: habits[p] for p in found.doubted if not case.asks and _rivals(case, p, habits[p])}
+    filled = [p for p, basis in first.sources.items() if basis is Basis.PREFERENCE]
+    added = [case.tool.arguments[p] for p in filled if p not in case.proposed and p not in request.given]
     # An argument that the call needs cannot be left out, so there the doubt is a question.
-    withheld = {path: habit for path, habit in withheld.items() if not case.tool.arguments[path].required}
+    optional = [] if case.asks else [argument for argument in added if not argument.required]
+    withheld = {a.path: habits[a.path] for a in optional if found.casts_doubt_on(a, habits[a.path])}
     request = replace(request, kept=tuple(withheld))
     return replace(case, usual=withheld), first if request == first._request else engine._settle(request)
 
@@ -56,7 +58,7 @@ def judge(engine: Engine, case: Case, decision: Decision) -> Ruling:
     values = case.tool.flatten(decision.arguments)
     doubted = {p: v for p, v in overruled.items() if not _may_override(engine, case, p, values.get(p))}
     if not doubted:
-        return _ruling(engine, case, _confirm_conflicts(engine, case, decision), overruled)
+        return _ruling(engine, case, confirm_conflicts(engine, decision, case.found, case.asked), overruled)
     literal = pin(engine, decision, doubted)
     if literal.violations:
         # A guess is the agent's to mend. Unseen words may have asked for it, so then the user is asked.
@@ -101,25 +103,6 @@ def _lacks_context(engine: Engine, case: Case, decision: Decision) -> bool:
     unproven = {found.id for found in decision.violations if found.outcome is Outcome.UNPROVEN}
     rules = engine._binding(decision.user, decision.tool) if unproven else ()
     return any(r.id in unproven and lacks_context(r, case.tool, decision._request.context) for r in rules)
-
-
-def _confirm_conflicts(engine: Engine, case: Case, decision: Decision) -> Decision:
-    """Ask before a habit fills an argument for which the words may have named something else."""
-    values = case.tool.flatten(decision.arguments)
-    for path in () if decision.violations else case.found.doubted:
-        if decision.sources.get(path) is Basis.PREFERENCE and path not in case.asked:
-            rivals = _rivals(case, path, values[path])
-            if allowed := [v for v in rivals if not pin(engine, decision, {path: v}).violations]:
-                return _offer(engine, decision, path, [*allowed, values[path]])
-    return decision
-
-
-def _rivals(case: Case, path: str, habit: Any) -> list[Any]:
-    """What the user may have named in place of their habit."""
-    named = case.found.doubted[path][:MAX_RIVALS]
-    if not case.tool.arguments[path].domain.many:
-        return [value for value in named if value != habit]
-    return [] if set(named) <= set(habit) else [named]
 
 
 def _offer(engine: Engine, decision: Decision, path: str, values: list[Any]) -> Decision:

@@ -190,7 +190,6 @@ def _limited(engine: Engine, case: Case, first: Decision, found: Attribution) ->
             for path, values in found.rejected.items()
             if path in case.proposed or is_wanted(path)
         },
-        doubted={p: v for p, v in found.doubted.items() if first.sources.get(p) is Basis.PREFERENCE},
     )
 
 

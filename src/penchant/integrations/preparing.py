@@ -36,8 +36,9 @@ def prepared_parts(
     if tool is None or QUOTES in schema.get("properties", ()):
         return description, schema
     left = updates.untouched(tool, {}, engine.policy)
-    preferences = [a for a in tool.arguments.values() if engine._is_preference(a.slot)]
-    if not preferences or not isinstance(schema.get("properties"), dict):
+    shown = schema["properties"] if isinstance(schema.get("properties"), dict) else {}
+    preferences = [a for a in tool.arguments.values() if a.keys[0] in shown and engine._is_preference(a.slot)]
+    if not preferences:
         return description, schema
     loosened = [a.path for a in preferences if a.path not in left and _loosen(schema, a, strict)]
     schema["properties"][QUOTES] = _in_dialect(quotes_schema([a.path for a in preferences]), schema, strict)

@@ -1,11 +1,13 @@
 """An optional tool through which the agent records a standing preference that comes with no call."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from penchant.engine.engine import Engine
 from penchant.engine.lessons import Origin, heard_in_call, turn_keys
-from penchant.engine.listening import situations, topics
+from penchant.engine.listening import situations, topics, value_traits
+from penchant.engine.statements import meaning
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import Rule, validate
 from penchant.evidence.transcripts import Turn
@@ -22,7 +24,7 @@ def remember_preference(
     """Remember a lasting preference that the user has just stated about themself. Not for one-off requests.
 
     Args:
-        about: The argument that it is about, as tool.argument.
+        about: The argument that it is about, as tool.argument, or a trait such as diet.
         value: One of that argument's values.
         quote: The user's exact words.
         attitude: For or against the value, or a limit on a number.
@@ -40,12 +42,14 @@ def remembered(
     """Store the preference if its quote is the user's, and say what was stored."""
     stored = engine._store.read(user).records
     query = Query(turns=turns, topics=topics(engine, stored), situations=situations(stored))
-    topic = _topic(query.topics, str(arguments.get("about")))
+    topic = _topic(query.topics, value_traits(engine), str(arguments.get("about")))
     if (value := topic.domain.canonical(arguments.get("value"))) is None:
         raise unknown(f"value of {topic.name}:", arguments.get("value"), topic.domain.values or ())
     polarity = validate.member(Polarity, arguments.get("attitude") or "prefer", "attitude")
     quote, when = str(arguments.get("quote") or ""), str(arguments.get("when") or "")
     mention = standing_claim(query, topic, value, polarity, quote, when)
+    if not topic.tool and topic.domain.values is None:
+        mention = replace(mention, value=meaning(topic.name, mention.value))
     origin = Origin(user, session, engine._now(), turn_keys(turns, session))
     if not (records := heard_in_call(engine, origin, mention)):
         raise InvalidInput(f"{topic.name} cannot take the attitude {brief(polarity.value)}.")
@@ -58,9 +62,10 @@ def remembered(
     return " ".join(remarks)
 
 
-def _topic(known: Sequence[Topic], about: str) -> Topic:
+def _topic(known: Sequence[Topic], traits: Sequence[Topic], about: str) -> Topic:
     """The topic of that name. The tool may be left off where only one has such an argument."""
     named = [t for t in known if t.name == about] or [t for t in known if t.argument.path == about]
+    named = named or [trait for trait in traits if trait.name == about]
     if len(named) != 1:
-        raise unknown("preference", about, [topic.name for topic in named or known])
+        raise unknown("preference", about, [topic.name for topic in named or (*known, *traits)])
     return named[0]

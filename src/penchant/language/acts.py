@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from penchant.evidence.transcripts import Role, Turn
 from penchant.language.mentions import Act
 from penchant.language.sentences import Sentence, Span, Word, parse
 from penchant.language.tokens import stems
@@ -53,6 +54,16 @@ def opens_with_no(text: str) -> bool:
     """As "no thanks, I'll walk" does, and "no olives" does not."""
     said = parse(text[:MAX_REPLY])
     return bool(said) and polar(said[0].written(said[0].clause_at(0))) is False
+
+
+def reply_to(turns: Sequence[Turn], place: int) -> bool | None:
+    """Does the user's next turn open with a yes or with a no to the assistant's turn at this place?"""
+    if turns[place].role is not Role.ASSISTANT or not turns[place].text.strip():
+        return None
+    reply = turns[place + 1 : place + 2]
+    said = parse(reply[0].text[:MAX_REPLY]) if reply and reply[0].role is Role.USER else ()
+    opening = [word for word in said[0].words if not word.has("hesitation")][:1] if said else []
+    return next((word.has("yes") for word in opening if word.has("yes", "no")), None)
 
 
 def is_inquiry(sentence: Sentence) -> bool:

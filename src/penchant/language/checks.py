@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from penchant.evidence.transcripts import Role
+from penchant.language.acts import reply_to
 from penchant.language.hearing import Hearing
 from penchant.language.reader import Query
 from penchant.language.sentences import Word, parse
@@ -39,7 +40,8 @@ def novel_words(quote: str, query: Query, topic: Topic) -> list[Word]:
     """The words of a quote that the tool and the call's other values do not account for."""
     others = {path: value for path, value in query.call.items() if path != topic.argument.path}
     rest = replace(query, call=others, asked={})
-    return [word for sentence in parse(quote[:MAX_QUOTE]) for word in Hearing(sentence, rest, 0).unaccounted]
+    hearings = [Hearing(sentence, rest, 0) for sentence in parse(quote[:MAX_QUOTE])]
+    return [word for h in hearings for word in dict.fromkeys([*h.unaccounted, *h.unclaimed(topic)])]
 
 
 def elements(topic: Topic, value: Any) -> list[Value]:
@@ -58,8 +60,12 @@ def dialogue(query: Query, places: range, longest_reply: int) -> Iterator[Mappin
 
 
 def latest_turns(query: Query, size: int, longest_reply: int) -> tuple[range, bool]:
-    """The last turns that fit ``size`` characters, and whether they show all that the user could mean."""
+    """The last turns that fit ``size`` characters, and whether they show all that the user could mean.
+
+    They do not if the user agreed to something, since a model easily misses what a bare "yes" asks for.
+    """
     start, is_whole = len(query.turns), not query.partial
+    is_whole &= not any(reply_to(query.turns, place) for place in range(start))
     while start:
         turn = query.turns[start - 1]
         if turn.role in (Role.USER, Role.ASSISTANT):

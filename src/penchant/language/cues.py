@@ -104,6 +104,11 @@ def _owner(
     if sentence.has(span, "third"):
         return False, None
     for at in span[1:]:
+        is_owner = (
+            words[at].text.endswith("'s") and not words[at].has("date") and (sentence, at) not in values
+        )
+        if is_owner and (words[at - 1].has("possessive") or _is_name(sentence, at)):  # "My lodger's shirts"
+            return False, at
         if words[at].has("relation") and sentence.has(range(max(span.start, at - 2), at), "possessive"):
             lead = [word for word in words[span.start : at] if not word.has("addition", "contrast")]
             if len(lead) <= 1 or any(word.has("beneficiary") for word in lead[-3:]):
@@ -152,6 +157,9 @@ def _spread(clause: _Clause, clauses: Sequence[_Clause]) -> Cues:
     cues = clause.cues
     scopes = [o.cues.scope for o in near if o.bare or o.cues.scope is Scope.ONCE]
     scopes += [o.cues.scope for o in alone if o.cues.scope is Scope.ONCE]
+    # In "I usually take oat, but soy today", the request is set against the habit.
+    habits = (o for o in others if o.cues.scope is Scope.STANDING and not o.bare)
+    scopes += [Scope.ONCE for o in habits if o.sentence is clause.sentence and o.group < clause.group]
     owners = [] if cues.scope is Scope.STANDING else [other.cues.own for other in (*near, *alone)]
     cues = replace(
         cues,

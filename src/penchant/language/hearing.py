@@ -54,6 +54,24 @@ class Hearing:
                     replace(mention, value=found.topic.switch[not is_on], polarity=stance.polarity),
                 )
             yield found.span, mention
+            if not stance.clear or self.is_commented(found.span):  # It may as well be a complaint.
+                yield found.span, self._opposite(found, mention)
+
+    def is_commented(self, span: Span) -> bool:
+        """Do unknown words say something of a value, as in "A3 never works" and "hot is too much"?"""
+        for at in range(span.stop, self.sentence.clause_at(span.start).stop):
+            word = self._words[at]
+            if word.has("preposition", "condition"):
+                return False
+            is_unknown = not word.tags and word.number is None
+            if at in self._left_over and (is_unknown or word.has("negation")):
+                return True
+        return False
+
+    def unclaimed(self, topic: Topic) -> list[Word]:
+        """The words that spell a value of another argument, which the call does not have."""
+        others = (s for s in self.spellings if s.topic is not topic and s not in self.passed)
+        return [self._words[at] for at in sorted({at for found in others for at in found.span})]
 
     @property
     def unaccounted(self) -> list[Word]:
@@ -62,6 +80,13 @@ class Hearing:
         if not any(found.topic.domain.values for found in self.spellings):  # "As a treat" asks for something.
             left |= {at for at, word in enumerate(self._words) if word.has("once")}
         return [self._words[at] for at in sorted(left)]
+
+    @staticmethod
+    def _opposite(found: Spelling, mention: Mention) -> Mention:
+        mention = replace(mention, probability=LOOSE)
+        if others := [value for value in found.topic.switch.values() if value != mention.value]:
+            return replace(mention, value=others[0])
+        return replace(mention, polarity=Polarity.AVOID)
 
     @cached_property
     def _left_over(self) -> list[int]:
@@ -125,14 +150,17 @@ class Hearing:
     def _is_free(self, found: Spelling) -> bool:
         """In "a ride to the pool", "pool" is the destination, so it does not select a pooled ride."""
         is_named = any(found.topic.is_numeric or at >= found.span.stop for at in self._naming(found))
-        if (
-            found.topic.is_numeric
-            and not is_named
-            and not self._is_asked(found.topic)
-            and self._has_unspelled_number
-        ):
-            return False  # In "half past 8", with a time in the call, the 8 is no head count.
+        is_bare_number = found.topic.is_numeric and not is_named and not self._is_asked(found.topic)
+        # In "half past 8", with a time in the call, the 8 is no head count.
+        if is_bare_number and (self._has_unspelled_number or self._is_grammatical_one(found.span.start)):
+            return False
         return self._may_count(found) and (is_named or not self._rivals(found))
+
+    def _is_grammatical_one(self, at: int) -> bool:
+        """Is it the "one" of "the one that" or "a one-way flight", which counts nothing?"""
+        before = range(self.sentence.clause_at(at).start, at)[-1:]
+        is_one = self._words[at].number == 1 and self._words[at].text.isalpha()
+        return is_one and self.sentence.has(before, "possessive")
 
     @cached_property
     def _has_unspelled_number(self) -> bool:
@@ -170,10 +198,12 @@ class Hearing:
 
     def _is_plain(self, found: Spelling) -> bool:
         """The agent has read the same words, so a value that it left out needs more than a matching word."""
+        if found in self.passed:
+            return self._is_asked(found.topic) or self._is_plainly_passed(found)
+        if not found.topic.is_numeric and self.is_commented(found.span):
+            return False
         if self._is_asked(found.topic):
             return True
-        if found in self.passed:
-            return self._is_plainly_passed(found)
         if found.topic.domain.format == "time":
             return sum(topic.domain.format == "time" for topic in self._query.topics) == 1
         clause = self.sentence.clause_at(found.span.start)
@@ -186,17 +216,26 @@ class Hearing:
         is_clear = not set(clause) & set(self._left_over)
         if self._naming(found):
             return is_clear or len(self.sentence.clauses) == 1
-        # "Cool, thanks" and "on business" choose nothing.
-        is_reply = self.sentence.has(found.span, "yes", "unsure", "hesitation")
-        if is_reply or (
-            found.span.start > clause.start and self._words[found.span.start - 1].has("relational")
-        ):
+        if self._has_another_sense(found):
             return False
         is_switched_off = bool(found.topic.switch) and self._stance(found).polarity is not Polarity.PREFER
         is_whole = all(
             self._words[at].has("light", "yes", "no", "relation", "third") for at in self._left_over
         )
         return is_switched_off or is_whole or self.sentence.has(clause, "standing", "once")
+
+    def _has_another_sense(self, found: Spelling) -> bool:
+        """Is it a reply or a mere noun, as in "Cool, thanks", "on business" and "print the letter"?"""
+        clause = self.sentence.clause_at(found.span.start)
+        before, after = range(clause.start, found.span.start), range(found.span.stop, clause.stop)
+        is_object = (
+            self.sentence.has(before[-1:], "possessive")
+            and any(self._words[at].stem in self._tool for at in before[-2:-1])
+            and all(self._is_harmless(at) for at in after[:1])
+            and not self.sentence.has(clause, "standing", "once", "negation")
+        )
+        is_reply = self.sentence.has(found.span, "yes", "unsure", "hesitation")
+        return is_object or is_reply or self.sentence.has(before[-1:], "relational")
 
     def _is_plainly_passed(self, found: Spelling) -> bool:
         word = self._words[found.span.start]

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from penchant.evidence.transcripts import Role
-from penchant.language.acts import act_of, is_inquiry, name_in, pointed_at
+from penchant.language.acts import act_of, is_inquiry, name_in, pointed_at, reply_to
 from penchant.language.cues import Cues, cues_of, is_for_another
 from penchant.language.hearing import Hearing
+from penchant.language.indirect import refused_by_name, replied_to
 from penchant.language.mentions import LOOSE, SURE, Act, Interpretation, Mention, Polarity, Scope
 from penchant.language.reader import Query
 from penchant.language.sentences import parse
@@ -25,7 +26,7 @@ MAX_TEXT = 20_000  # Characters of the latest turns that are read.
 class LexicalReader:
     def read(self, query: Query) -> Interpretation:
         mentions: list[Mention] = []
-        is_whole, is_anothers = not query.partial, False
+        is_whole, is_anothers, claimable = not query.partial, False, set[Slot]()
         window = _window(query)
         for place in window:
             turn = query.turns[place]
@@ -36,6 +37,8 @@ class LexicalReader:
             is_whole &= text == turn.text.strip() and not turn.attached
             hearings = [Hearing(sentence, query, place) for sentence in parse(text)]
             is_whole = is_whole and not any(hearing.unaccounted for hearing in hearings)
+            # A label that the agent did not pass may have been its reason for another argument's value.
+            claimable |= {t.slot for t in query.topics for hearing in hearings if hearing.unclaimed(t)}
             if turn.role is Role.USER:
                 mentions += _of_user(hearings, query, place, is_anothers)
                 is_anothers = is_for_another(parse(text)) if query.tool else False
@@ -44,7 +47,8 @@ class LexicalReader:
                 # "A latte for Tom." "Which milk?" "Oat."
                 is_anothers &= "?" in text
         is_whole &= window.start == 0 and query.latest is not None
-        exhausted = _exhausted(query, mentions) if is_whole else frozenset()
+        claimable = {slot for slot in claimable if slot.argument in query.call}
+        exhausted = _exhausted(query, mentions) - claimable if is_whole else frozenset()
         return Interpretation(tuple(m for m in mentions if m.turn >= query.start), exhausted, _act(query))
 
 
@@ -69,8 +73,10 @@ def _of_user(hearings: list[Hearing], query: Query, place: int, is_anothers: boo
     cues = cues_of([hearing.sentence for hearing in hearings], query.situations, values)
     mentions: list[Mention] = []
     for hearing in hearings:
-        for span, mention in hearing.mentions():
+        for span, mention in (*hearing.mentions(), *refused_by_name(hearing, query.topics, place)):
             around = cues[hearing.sentence, hearing.sentence.words[span.start].clause]
+            if around.scope in (Scope.STANDING, Scope.CONDITIONAL) and hearing.is_commented(span):
+                around = replace(around, scope=None)  # "Hot always shrinks them" states no habit.
             mentions += _in_context(mention, around, is_anothers, query)
     if place == query.latest:
         answers = [answer for topic in query.topics for answer in _answer(topic, query, place)]
@@ -102,6 +108,9 @@ def _of_another(hearings: list[Hearing], query: Query, place: int) -> Iterator[M
             for found in hearing.passed:
                 value = query.call[found.topic.argument.path] if found.topic.switch else found.value
                 yield Mention(slot=found.topic.slot, value=value, probability=LOOSE, turn=place)
+    if not query.asked and (agrees := reply_to(query.turns, place)) is not None:
+        for question in (hearing for hearing in hearings if "?" in hearing.sentence.text):
+            yield from replied_to(question, query.topics, agrees, place + 1)
 
 
 def _answer(topic: Topic, query: Query, place: int) -> Iterator[Mention]:
