@@ -91,16 +91,31 @@ WIDE = tool_of(
         "t": {"type": "string"},
         "d": {"type": "string", "format": "date"},
         "xs": {"type": "array", "items": {"type": "integer"}},
+        "u": {},
         "ps": {"type": "array", "items": PAYMENT},
     }
 )
-TEXTS = ["", "a", "ab", "東京", "C:\\users", "\\u{41}", 'say "hi"', "\U000e0041😀", "/tmp", "/tmp/a", "/etc"]
+TEXTS = [
+    "",
+    "a",
+    "A",
+    "ab",
+    "東京",
+    "C:\\users",
+    "\\u{41}",
+    'say "hi"',
+    "\U000e0041😀",
+    "/tmp",
+    "/tmp/a",
+    "/etc",
+]
 DATES = ["2025-12-31", "2026-01-01", "2026-03-15"]
 WIDE_VALUES = {name: st.sampled_from(values) for name, values in SMALL_VALUES.items()} | {
     "x": st.sampled_from([0, 0.1, 0.3, -2.5, 7, 1e-7, 1e15]),
     "s": st.sampled_from(TEXTS),
     "t": st.sampled_from(TEXTS),
     "d": st.sampled_from(DATES),
+    "u": st.sampled_from([1, True, "1", "a", "ab", ["a"], ["ab"], [1], []]),
     "xs": st.lists(st.integers(-2, 3), max_size=3),
     "ps": st.lists(
         st.fixed_dictionaries({"id": st.sampled_from(TEXTS), "amount": st.sampled_from([1, 2.5])}), max_size=2
@@ -179,6 +194,9 @@ wide_rules = _logic(
     | st.sampled_from(
         ['within(s, "/tmp")', "n in xs", "xs == [1, 2]", 'd.startswith("2026")', "given(ps[1].id)"]
     )
+    | st.sampled_from(["u == 1", "u != True", 'u == "a"', '"a" in u', 'u in ["a", 2]', "u == n", "u == s"])
+    | st.sampled_from(['s.lower() == "a"', '"b" not in s.lower()', "s.lower() == t.lower()"])
+    | st.sampled_from(["total(x, days=1) <= 1", "calls(hours=1) + n < 3", 's != "2026-01-01"'])
     | _small_atoms
 )
 wide_calls = st.fixed_dictionaries(WIDE_VALUES).flatmap(

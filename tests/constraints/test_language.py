@@ -109,7 +109,7 @@ def test_context():
     assert outcome(rule, {"price": 99.5, "date": "2026-03-01"}, work) == "ok"
     assert outcome(rule, {"price": 99.5, "date": "2026-02-28"}, work) == "violated"
     assert outcome(rule, {}, {"trip": {"kind": "holiday"}}) == "ok"
-    assert outcome("context.vip == 1", {}, {"vip": True}) == "violated"
+    assert outcome("context.vip == 1", {}, {"vip": True}) == "unproven"
 
 
 def test_an_argument_called_context_does_not_hide_the_context():

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from penchant import Engine, InvalidInput, LLMError, RuleConflict
 from penchant.engine import rules
+from penchant.engine.binding import binding, stale
 from penchant.llm_adapters import ScriptedLLM
 from tests.constraints.cases import SMALL_TOOLS, SMALL_VALUES, small_calls, small_rules
 
@@ -65,8 +66,8 @@ def test_a_rule_expires(engine):
     (record,) = engine.export("ana")
     assert not engine.check("ana", "pay", {"payee": "x", "amount": 60}).ok
     rule = rules.new_rule(engine.tools, None, "ana", "pay", "amount <= 50", expires=record["expires"], at=now)
-    assert rules.binding(engine.tools, None, [rule], "pay", now) == (rule,)
-    assert rules.binding(engine.tools, None, [rule], "pay", now + timedelta(days=2)) == ()
+    assert [bound.id for bound in binding(engine.tools, None, [rule], "pay", now)] == [rule.id]
+    assert binding(engine.tools, None, [rule], "pay", now + timedelta(days=2)) == ()
 
 
 def test_a_conflict_names_a_minimal_set_and_stores_nothing(engine):
@@ -164,8 +165,8 @@ def test_a_rule_that_a_schema_change_made_meaningless_blocks_and_says_so(tmp_pat
 
 def test_a_rule_on_a_removed_tool_is_stale(engine):
     rule = rules.new_rule(engine.tools, None, "ana", "pay", "amount < 5", at=datetime.now(UTC))
-    assert rules.stale(engine.tools, None, [rule]) == {}
-    assert "Unknown tool 'pay'" in rules.stale(Engine(TOOLS[:1]).tools, None, [rule])[rule.id]
+    assert stale(engine.tools, None, [rule]) == {}
+    assert "Unknown tool 'pay'" in stale(Engine(TOOLS[:1]).tools, None, [rule])[rule.id]
 
 
 def test_a_limit_is_filled_but_an_amount_is_asked_for(engine):

@@ -23,6 +23,7 @@ COMMANDS = {
         Command("answer", calls.answer, calls.answer_flags),
         Command("check", calls.check, calls.check_flags),
         Command("require", rules.require, rules.require_flags),
+        Command("deny", rules.deny, rules.deny_flags),
         Command("accept", rules.accept, rules.item_flags),
         Command("retract", rules.retract, rules.item_flags),
         Command("export", logs.export, logs.export_flags),

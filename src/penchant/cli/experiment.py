@@ -23,7 +23,7 @@ _READING = ("columns", "day_first")
 def flags(parser: Parser) -> None:
     parser.usage = "penchant experiment [NAME [OPTION...]]"
     parser.epilog = "`penchant experiment NAME --help` lists an experiment's own options."
-    parser.hide("store", "no_transfer")
+    parser.hide("store", "no_transfer", "alias")
     parser.add_argument("name", nargs="?", metavar="NAME", help="without it, the experiments are listed")
     parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
 
@@ -56,7 +56,7 @@ def parser_for(name: str, experiment: Callable[..., object]) -> Parser:
     about |= {entry.arg_name: entry.description or "" for entry in described.params}
     parser = Parser(f"penchant experiment {name}", described.short_description or "")
     parameters = inspect.signature(experiment).parameters
-    parser.hide("store", "no_transfer", *(key for key in _SHARED if key not in parameters))
+    parser.hide("store", "no_transfer", "alias", *(key for key in _SHARED if key not in parameters))
     if "columns" in parameters:
         reading_flags(parser)
     for key, parameter in parameters.items():

@@ -48,6 +48,7 @@ def engine_options(options: Namespace) -> dict[str, Any]:
         "policy": policy(options),
         "edges": setting(options, "edges") or (),
         "transfer": not options.no_transfer,
+        "aliases": mapping(options.alias, "--alias"),
     }
 
 

@@ -21,6 +21,7 @@ class Parser(argparse.ArgumentParser):
         add("--prior", metavar="FILE", help="what `penchant fit` wrote (default: $PENCHANT_PRIOR)")
         add("--edges", metavar="FILE", help="more links from arguments to traits (default: $PENCHANT_EDGES)")
         add("--policy", metavar="JSON", help="fields of a Policy, or a file (default: $PENCHANT_POLICY)")
+        add("--alias", action="append", metavar="OLD=NEW", help="a renamed tool or tool.argument")
         add("--no-transfer", action="store_true", help="keep every argument's evidence to itself")
         add("--json", action="store_true", help="print one JSON document and nothing else")
 

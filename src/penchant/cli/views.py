@@ -153,8 +153,8 @@ def decision(terminal: Terminal, tool: Tool, decision: Decision) -> None:
     _violations(terminal, decision.violations)
     if decision.question is not None:
         terminal.say(Styled("Question: ", "bold"), decision.question.text)
-    if decision.best_guess != decision.arguments and not decision.violations:
-        terminal.say("Best guess: ", call(tool.name, decision.best_guess))
+    if decision.best_guess not in (None, decision.arguments) and not decision.violations:
+        terminal.say("Best guess: ", call(tool.name, decision.best_guess or {}))
 
 
 def verdict(terminal: Terminal, tool: str, verdict: Verdict) -> None:

@@ -4,16 +4,25 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
-from penchant.constraints.conditions import Condition, conditions_of, failure, undecided
-from penchant.constraints.evaluate import Scope, evaluate
+from penchant.constraints.conditions import (
+    Condition,
+    ambiguity,
+    conditions_of,
+    failure,
+    misreceived,
+    tree_of,
+    undecided,
+)
+from penchant.constraints.doubts import blurred
+from penchant.constraints.evaluate import evaluate
 from penchant.constraints.layout import Layout, layout_of
 from penchant.constraints.narrow import narrowed
-from penchant.constraints.operators import UNDEFINED
+from penchant.constraints.operators import UNDEFINED, Fields
 from penchant.constraints.partial import Candidates, Partial
 from penchant.constraints.repair import repair
 from penchant.constraints.search import MAX_TRIALS, Memo, Search, split
 from penchant.constraints.solver import Deadline
-from penchant.constraints.tree import paths_of
+from penchant.constraints.tree import RECEIVED, paths_of
 from penchant.constraints.verdict import Outcome, Room, Undecided, Verdict, Violation
 from penchant.evidence import Rule
 from penchant.tools import Tool
@@ -69,6 +78,19 @@ class Checker:
         conditions, stale = conditions_of(tool, rules)
         return *_violations(layout, conditions, layout.without_nulls(dict(arguments)), context), *stale
 
+    def received(self, tool: Tool, rules: Sequence[Rule], values: Fields, context: Call) -> list[Violation]:
+        """The violations by the values that a tool's body is about to get. Its schema has had its say."""
+        conditions, found = conditions_of(tool, rules)
+        scope = _closed(layout_of(tool), conditions, values, context) | {RECEIVED: values}
+        for condition in conditions:
+            node = tree_of(condition.rule, tool, received=True) if condition.rule else condition.node
+            try:
+                if (truth := None if isinstance(node, str) else evaluate(node, scope)) is not True:
+                    found.append(misreceived(condition, scope, truth is False))
+            except Undecided as reason:
+                found.append(undecided(condition, reason))
+        return found
+
     def room(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> Room:
         """What a partial call breaks already, and what it leaves of its open arguments."""
         return self.partial(tool, rules, arguments, context).room()
@@ -90,7 +112,7 @@ class Checker:
 
         Raises ``Undecided`` if the solver cannot tell.
         """
-        search, layout = self._search(tool), layout_of(tool)
+        search, layout = self._search(tool, is_urgent=False), layout_of(tool)
         scope = layout.scope({}, {})
         scope |= layout.open_branches(scope)
         conditions, _ = conditions_of(tool, [*rules, new])
@@ -113,24 +135,32 @@ class Checker:
         partial.violations += stale
         return partial
 
-    def _search(self, tool: Tool) -> Search:
-        return Search(layout_of(tool), self._memo, self._timeout, self._trials)
+    def _search(self, tool: Tool, is_urgent: bool = True) -> Search:
+        return Search(layout_of(tool), self._memo, Deadline(self._timeout, is_urgent=is_urgent), self._trials)
 
 
 def _violations(layout: Layout, conditions: list[Condition], call: Call, context: Call) -> list[Violation]:
     """A whole call leaves nothing to search for, so the evaluator decides it."""
     found = layout.validator.violations(call, layout.validator.schema)
-    scope = _closed(layout, conditions, call, context) if conditions else {}
+    if not conditions:
+        return found
+    scope, doubted = (
+        _closed(layout, conditions, call, context),
+        blurred(call, layout.types[()], layout.validator.schema),
+    )
+    unsure = None if doubted == call else _closed(layout, conditions, doubted, context)
     for condition in conditions:
         try:
             if evaluate(condition.node, scope) is not True:
                 found.append(failure(condition, scope, layout.leaves.keys() - layout.required.keys()))
+            elif unsure is not None and evaluate(condition.node, unsure) is not True:
+                found.append(ambiguity(condition, scope))
         except Undecided as reason:
             found.append(undecided(condition, reason))
     return found
 
 
-def _closed(layout: Layout, conditions: list[Condition], call: Call, context: Call) -> Scope:
+def _closed(layout: Layout, conditions: list[Condition], call: Call, context: Call) -> dict[str, Any]:
     """The scope of a whole call, in which whatever is not given is absent."""
     absent = dict.fromkeys([*layout.leaves, *paths_of(c.node for c in conditions)], UNDEFINED)
     return absent | layout.scope(call, context or {})

@@ -5,15 +5,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from penchant.constraints.evaluate import FALSE, Scope, residual
-from penchant.constraints.operators import UNDEFINED, plain
+from penchant.constraints.names import Setting
+from penchant.constraints.operators import UNDEFINED, UNREADABLE, Number, plain
 from penchant.constraints.syntax import Mistake
-from penchant.constraints.tree import CONTEXT, Apply, Literal, Node, Ref
-from penchant.constraints.typecheck import typecheck
+from penchant.constraints.tree import CONTEXT, Apply, Literal, Node, Ref, Window
+from penchant.constraints.typecheck import PLAIN, typecheck
 from penchant.constraints.verdict import SCHEMA, Outcome, Undecided, Violation
+from penchant.constraints.windows import left_of
 from penchant.erasable import erasable_cache
 from penchant.errors import brief
 from penchant.evidence import Rule
 from penchant.tools import Tool
+
+DENIED = "False"  # The expression of a rule that lets no call run.
+_LEFT = {"total": "Of that budget, {:.15g} is left.", "calls": "Of those calls, {:.15g} are left."}
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,37 +30,51 @@ class Condition:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Linked(Rule):
-    """A trait rule on one linked argument. Messages quote ``expression``, and ``rewritten`` is checked."""
+class Bound(Rule):
+    """A rule as it binds one tool now. Messages quote ``expression``."""
 
-    rewritten: str
-
-
-def source(rule: Rule) -> str:
-    """A rule's text in terms of its tool's arguments."""
-    return rule.rewritten if isinstance(rule, Linked) else rule.expression
+    covers: str | None = None
+    """The tool or the pattern that it was stated for."""
+    rewritten: str | None = None
+    """A trait's rule in terms of this tool's argument."""
+    setting: Setting = PLAIN
+    problem: str | None = None
+    """Why it cannot be checked, if what it bound has gone."""
 
 
 @erasable_cache(4096)
-def compiled(expression: str, tool: Tool) -> Node | str:
+def compiled(expression: str, tool: Tool, setting: Setting = PLAIN) -> Node | str:
     """A rule's tree, or the reason why it does not fit the tool as it is now."""
     try:
-        return typecheck(expression, tool)
+        return typecheck(expression, tool, setting)
     except Mistake as mistake:
         return str(mistake)
+
+
+def tree_of(rule: Rule, tool: Tool, *, received: bool = False) -> Node | str:
+    """``compiled``, of a rule in whatever way it is bound."""
+    if not isinstance(rule, Bound):
+        return compiled(rule.expression, tool, Setting(received=received))
+    setting = rule.setting._replace(received=True) if received else rule.setting
+    return rule.problem or compiled(rule.rewritten or rule.expression, tool, setting)
 
 
 def conditions_of(tool: Tool, rules: Iterable[Rule]) -> tuple[list[Condition], list[Violation]]:
     """The rules that fit a tool, and a violation for each that is stale."""
     conditions, stale = [], []
     for rule in rules:
-        if isinstance(node := compiled(source(rule), tool), str):
+        if isinstance(node := tree_of(rule, tool), str):
             words = f"no longer fits {tool.name}, so no call can pass until it is retracted. {node}"
             message = f"The rule {title(rule)} {words}"
             stale.append(Violation(rule.expression, message, rule.id, (), Outcome.STALE, rule.reason))
         else:
             conditions.append(Condition(node, rule))
     return conditions, stale
+
+
+def remaining(rule: Rule) -> list[tuple[Window, Number]]:
+    """What is left of each limit that a rule puts on a window."""
+    return list(left_of(rule.expression, dict(rule.setting.spent))) if isinstance(rule, Bound) else []
 
 
 def title(rule: Rule) -> str:
@@ -65,18 +84,23 @@ def title(rule: Rule) -> str:
 
 def lacks_context(rule: Rule, tool: Tool, context: Mapping[str, Any]) -> bool:
     """Does a rule read a key of the context that was not passed?"""
-    paths = () if isinstance(node := compiled(source(rule), tool), str) else node.paths
+    paths = () if isinstance(node := tree_of(rule, tool), str) else node.paths
     return any(path.startswith(CONTEXT) and context.get(path.removeprefix(CONTEXT)) is None for path in paths)
 
 
 def failure(condition: Condition, scope: Scope, optional: Container[str] = ()) -> Violation:
     """Why a rule is not true however the open paths are filled. The schema lets ``optional`` be left out."""
     left = residual(condition.node, scope)
+    if condition.rule and condition.rule.expression == DENIED:
+        return denial(condition.rule)
     if left is FALSE:
         return _violation(condition, Outcome.VIOLATED, f"is broken{_by(condition, scope)}.")
     if unproven := _for_want_of(condition, left, scope, optional):
         return unproven
     words = "a part of it has no value, as with a missing field, a wrong type or a division by zero"
+    if isinstance(rule := condition.rule, Bound) and (spent := dict(rule.setting.spent)):
+        is_known = None not in spent.values()
+        words = "its amount is not a number, or is negative" if is_known else "an earlier amount is no number"
     return _violation(
         condition, Outcome.UNPROVEN, f"cannot be proved{_by(condition, scope, 'for')}: {words}."
     )
@@ -90,6 +114,26 @@ def dead_end(condition: Condition, core: Sequence[Condition], scope: Scope) -> V
     words = f"{_by(condition, scope, 'with')}, whatever the other arguments are"
     return _violation(
         condition, Outcome.VIOLATED, f"cannot be kept{words}{''.join(f', given {o}' for o in others)}."
+    )
+
+
+def ambiguity(condition: Condition, scope: Scope) -> Violation:
+    """The violation by a call that keeps a rule as it is written, but perhaps not as its tool reads it."""
+    words = (
+        "with an unlisted field, JSON sent as text or a null for a default, the tool may read it otherwise"
+    )
+    return _violation(
+        condition, Outcome.UNPROVEN, f"cannot be proved{_by(condition, scope, 'for')}: {words}."
+    )
+
+
+def misreceived(condition: Condition, scope: Scope, is_broken: bool) -> Violation:
+    """The violation by what a tool's body would receive, once defaults and validators have had their say."""
+    outcome, words = (
+        (Outcome.VIOLATED, "is broken by") if is_broken else (Outcome.UNPROVEN, "cannot be proved for")
+    )
+    return _violation(
+        condition, outcome, f"{words} what the tool would receive{_by(condition, scope, 'as')}."
     )
 
 
@@ -120,11 +164,23 @@ def _violation(condition: Condition, outcome: Outcome, words: str) -> Violation:
     paths = tuple(path for path in condition.node.paths if not path.startswith(CONTEXT) and path != "(call)")
     if (rule := condition.rule) is None:
         return Violation(SCHEMA, f"The schema's demand on {', '.join(paths)} {words}", None, paths, outcome)
-    return Violation(rule.expression, f"The rule {title(rule)} {words}", rule.id, paths, outcome, rule.reason)
+    left = [(window.op, plain(amount)) for window, amount in remaining(rule)]
+    message = " ".join(
+        [f"The rule {title(rule)} {words}", *(_LEFT[op].format(amount) for op, amount in left)]
+    )
+    least = min((amount for op, amount in left if op == "total"), default=None)
+    return Violation(rule.expression, message, rule.id, paths, outcome, rule.reason, least)
+
+
+def denial(rule: Rule) -> Violation:
+    message = f"No call of {rule.tool} may run" + (f': "{rule.reason}".' if rule.reason else ".")
+    return Violation(rule.expression, message, rule.id, (), Outcome.VIOLATED, rule.reason)
 
 
 def _by(condition: Condition, scope: Scope, word: str = "by") -> str:
-    given = [path for path in condition.node.paths if scope.get(path) not in (None, UNDEFINED, {})]
+    given = [
+        path for path in condition.node.paths if scope.get(path) not in (None, UNDEFINED, UNREADABLE, {})
+    ]
     values = [f"{spell(path)}={brief(scope[path])}" for path in given]
     for part in condition.node.walk():
         match part:

@@ -10,7 +10,7 @@ from itertools import product
 from typing import Any
 
 from penchant.constraints.evaluate import operate
-from penchant.constraints.operators import is_number, normal
+from penchant.constraints.operators import is_number, kind_of, normal
 from penchant.constraints.smt import Formula, Script, both, choose, either, implies, negate, numeral, total
 from penchant.constraints.symbolic import (
     Array,
@@ -111,6 +111,10 @@ class Encoder:
         first, last = values[0], values[-1]
         if op == "==":
             return boolean(self._same(first, last))
+        if op == "like":
+            return known(first) if _kind(first) in map(_kind, values[1:]) else []
+        if op == "among":
+            return self._among(first, last)
         if op == "means":
             cases: Term = []
             for key, meaning in [*last, (first, first)]:
@@ -127,6 +131,18 @@ class Encoder:
             return self._on_text(op, values)
         numbers = [number for value in values if (number := as_real(value))]
         return self._on_numbers(op, numbers) if len(numbers) == len(values) else []
+
+    def _among(self, item: Any, whole: Any) -> Term:
+        found = self._operate("in", [item, whole])
+        if (array := as_array(whole)) is None:
+            return found
+
+        def is_apart(element: Any) -> Formula:
+            is_inside = holds(self._operate("in", [item, element])) if _kind(element) is str else False
+            return both(_kind(element) is _kind(item), negate(is_inside))
+
+        apart = (implies(both(i.guard, guard), is_apart(e)) for i in array.items for guard, e in i.term)
+        return boolean(holds(found), both(holds(found, False), *apart))
 
     def _on_numbers(self, op: str, numbers: list[str]) -> Term:
         if op in ("<", "<="):
@@ -148,6 +164,8 @@ class Encoder:
             return self._within(*values)
         if op == "len":
             return known(Real(f"(to_real (str.len {text.term}))"))
+        if op == "lower":
+            return known(text.lowered)
         if op == "number":
             return [text.number]
         if op not in ("day", "instant", "clock"):
@@ -178,6 +196,8 @@ class Encoder:
         below = True if resolved == "." else starts(resolved.rstrip("/") + "/")
         inside = either(self._same(path, resolved), self._same(path, folder), below)
         anchored = starts(anchor) if anchor else negate(either(starts("/"), starts("~")))
+        if anchor.startswith("~"):  # "~bob" is another home.
+            anchored = either(self._same(path, anchor), starts(f"{anchor}/"))
         detours = [f'(str.contains (str.++ {path.term} "/") "{detour}")' for detour in ("..", "/./")]
         detours += [f'(str.contains {path.term} "{detour}")' for detour in ("//", r"\u{5c}", r"\u{0}")]
         readable = both(anchored, negate(either(*detours)))
@@ -265,6 +285,10 @@ class Encoder:
                 value = Real(self.script.name(choose(guard, as_real(other), as_real(value))))
             merged.append((self.script.share(either(*(guard for guard, _ in group))), value))
         return merged
+
+
+def _kind(value: Any) -> type:
+    return {Real: int, Text: str, Array: list, Object: dict}.get(type(value)) or kind_of(value)
 
 
 def as_real(value: Any) -> str:

@@ -7,7 +7,7 @@ scope as ``UNDEFINED``. An answer other than ``OPEN`` holds however the open pat
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from penchant.constraints.operators import OPEN, OPERATORS, UNDEFINED, exact
+from penchant.constraints.operators import OPEN, OPERATORS, UNDEFINED, UNREADABLE, exact
 from penchant.constraints.tree import Apply, Build, Each, Fits, Literal, Node, Ref, apply
 from penchant.constraints.verdict import Undecided
 
@@ -107,6 +107,16 @@ def _connective(op: str, first: Any, *others: Any) -> Any:
         return OPEN
     if op == "given":
         return first is not None and first is not UNDEFINED
+    if op == "passed":  # ``given``, of a field of what the tool receives.
+        value = OPERATORS["get"](first, others[0])
+        if value is UNREADABLE and first is UNREADABLE:
+            return UNDEFINED
+        return (
+            value is not None and value is not UNDEFINED and others[0] not in getattr(first, "defaulted", ())
+        )
+    if op == "absent":  # ``default``, which an explicit null displaces, and so does a missing object.
+        holder, key, default = first, *others
+        return default if isinstance(holder, dict) and key not in holder else OPERATORS["get"](holder, key)
     if op == "default":
         return others[0] if first is None or first is UNDEFINED else first
     if type(first) is not bool:

@@ -87,6 +87,8 @@ class Layout:
             self._place(argument)
         self._paths = {keys: path_of(keys) for keys in self.types}
         self.keys = {path: keys for keys, path in self._paths.items()}
+        self.ambiguous = {path for keys, path in self._paths.items() if self.keys[path] != keys}
+        self.ambiguous |= tool.repeated
         self._certain: list[str] = []
         self._tests: dict[int, tuple[Any, Test]] = {}
         self._parts: dict[Keys, list[Any]] = defaultdict(list)
@@ -110,6 +112,16 @@ class Layout:
 
     def present(self, keys: Keys) -> Node:
         return apply("or", *(apply("given", Ref(path)) for path in self.node(keys).paths))
+
+    def may_be_null(self, keys: Keys) -> bool:
+        """Is it a required argument or object that the schema lets be null?"""
+        return keys in self._blank and self._blank[keys] is None
+
+    def has_plain_default(self, keys: Keys) -> bool:
+        """Is a branch's default just what its fields' own defaults would make it?"""
+        default = self.types[keys].get("default")
+        fields = default.items() if isinstance(default, dict) else ()
+        return all(self.types.get((*keys, name), {}).get("default") == value for name, value in fields)
 
     def scope(self, call: Mapping[str, Any], context: Mapping[str, Any]) -> dict[str, Any]:
         """A partial call as a scope. An argument that is left out or null is open."""

@@ -163,7 +163,7 @@ def _asked_for(node: Node, path: str, positive: bool = True, inside: bool = Fals
     """The literals that a rule wants a path, or a part of it, to equal."""
     if isinstance(node, Each):
         yield from _asked_for(node.body, path, positive, inside or path in node.source.paths)
-    elif isinstance(node, Apply) and node.op in ("==", "in"):
+    elif isinstance(node, Apply) and node.op in ("==", "in", "among"):
         if positive and (inside or path in node.paths):
             yield from literals(part for part in node.operands if not part.paths)
     elif isinstance(node, Apply) and node.op in ("and", "or", "not", "if"):

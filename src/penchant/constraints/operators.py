@@ -24,14 +24,23 @@ Number = int | Fraction
 
 class Gap(Enum):
     UNDEFINED = "absent, or without an answer"
+    UNREADABLE = "an object that a tool receives, and that has no JSON form"
     OPEN = "waiting for an argument that is still to be chosen"
 
 
-UNDEFINED, OPEN = Gap.UNDEFINED, Gap.OPEN
+UNDEFINED, UNREADABLE, OPEN = Gap.UNDEFINED, Gap.UNREADABLE, Gap.OPEN
+
+
+class Fields(dict[str, Any]):
+    """An object as a tool receives it. ``defaulted`` names the fields that hold a default."""
+
+    defaulted: frozenset[str] = frozenset()
+
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _TIME = re.compile(r"\d?\d:\d\d", re.ASCII)
+_RANGE = re.compile(r"\d?\d:\d\d-")  # "09:00-11:00" is more likely a range than a time in a zone.
 _DRIVE = re.compile(r"[A-Za-z]:(?=[/\\]|$)")
 
 
@@ -65,6 +74,36 @@ def same(a: Any, b: Any) -> bool:
     return bool(exact(a) == exact(b)) and (type(a) is bool) == (type(b) is bool)
 
 
+def kind_of(value: Any) -> type:
+    """A value's JSON type, as a Python one. All numbers are ``int``."""
+    return int if type(value) in (Fraction, float) else type(value)
+
+
+def _equal(a: Any, b: Any) -> Any:
+    """``same``, unless a part of either is not known."""
+    return same(a, b) if _is_whole(a) and _is_whole(b) else UNDEFINED
+
+
+def _is_whole(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        return all(map(_is_whole, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, Gap)
+
+
+def _like(value: Any, *examples: Any) -> Any:
+    """An untyped value, if it is of the same kind as one of those that it is compared with."""
+    return value if kind_of(value) in map(kind_of, examples) else UNDEFINED
+
+
+def _among(item: Any, whole: Any) -> Any:
+    """``in``, where ``whole`` is untyped: in an array, a part of an element may or may not be meant."""
+    found = _contains(item, whole)
+    if found is False and isinstance(whole, list):
+        is_near = any(kind_of(e) is not kind_of(item) or _contains(item, e) is True for e in whole)
+        return UNDEFINED if is_near else False
+    return found
+
+
 def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
     def on_numbers(*numbers: Any) -> Any:
         if not all(map(is_number, numbers)):
@@ -84,11 +123,14 @@ def _textual(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _contains(item: Any, whole: Any) -> Any:
     if isinstance(whole, list):
-        return any(same(item, element) for element in whole)
+        found = any(same(item, element) for element in whole)
+        return found if found or _is_whole([item, whole]) else UNDEFINED
     return item in whole if isinstance(whole, str) and isinstance(item, str) else UNDEFINED
 
 
 def _get(whole: Any, key: str | int) -> Any:
+    if whole is UNREADABLE:
+        return UNREADABLE
     if isinstance(whole, dict):
         return exact(whole.get(key, UNDEFINED))
     if isinstance(whole, list) and isinstance(key, int) and -len(whole) <= key < len(whole):
@@ -112,10 +154,17 @@ def _means(value: Any, table: list[list[Any]]) -> Any:
 
 
 def _moment(text: str) -> datetime | None:
+    if not _DATE.match(text) or text[10:11] not in "Tt ":
+        return None
     try:
-        return datetime.fromisoformat(text.upper()) if _DATE.match(text) else None
+        moment = datetime.fromisoformat(text.upper())
     except ValueError:
         return None
+    return moment if _has_real_zone(moment) else None
+
+
+def _has_real_zone(moment: datetime | time) -> bool:
+    return timedelta(hours=-12) <= (moment.utcoffset() or timedelta()) <= timedelta(hours=14)
 
 
 def _day(text: str) -> Any:
@@ -136,12 +185,14 @@ def _clock(text: str) -> Any:
     """Hours since midnight of a time, or of the time of day in a date and time, as written."""
     if (moment := _moment(text)) is not None and len(text) > 10:
         clock = moment.time()
-    elif _TIME.match(text):
+    elif _TIME.match(text) and not _RANGE.match(text):
         try:
             clock = time.fromisoformat((text if text[2] == ":" else "0" + text).upper())
         except ValueError:
             return UNDEFINED
     else:
+        return UNDEFINED
+    if not _has_real_zone(clock):
         return UNDEFINED
     seconds = 3600 * clock.hour + 60 * clock.minute + clock.second
     return Fraction(seconds * 10**6 + clock.microsecond, 3600 * 10**6)
@@ -184,7 +235,10 @@ def _within(path: str, folder: str) -> Any:
 
 
 OPERATORS: dict[str, Callable[..., Any]] = {
-    "==": same,
+    "==": _equal,
+    "like": _like,
+    "among": _among,
+    "lower": _textual(str.lower),
     "<": _numeric(operator.lt),
     "<=": _numeric(operator.le),
     "+": _numeric(operator.add),

@@ -113,7 +113,8 @@ def _width(nodes: Sequence[Node]) -> int:
     """Enough different elements for every loop, index and membership test to have one of its own."""
     parts = [part for node in nodes for part in node.walk()]
     uses = sum(
-        isinstance(part, Each) or (isinstance(part, Apply) and part.op in ("in", "get")) for part in parts
+        isinstance(part, Each) or (isinstance(part, Apply) and part.op in ("in", "among", "get"))
+        for part in parts
     )
     sizes = [
         len(v) if isinstance(v, list) else v

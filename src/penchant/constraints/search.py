@@ -51,8 +51,8 @@ class Memo:
 class Search:
     """The questions of one request about one tool. With no ``trials``, all of them go to Z3."""
 
-    def __init__(self, layout: Layout, memo: Memo, seconds: float, trials: int = MAX_TRIALS) -> None:
-        self.layout, self.deadline = layout, Deadline(seconds)
+    def __init__(self, layout: Layout, memo: Memo, deadline: Deadline, trials: int = MAX_TRIALS) -> None:
+        self.layout, self.deadline = layout, deadline
         self._memo, self._trials, self._left = memo, trials, 0
 
     def completable(self, nodes: Iterable[Node], scope: Scope) -> bool:
@@ -165,6 +165,8 @@ def _samples(hints: list[Any], nodes: Sequence[Node]) -> list[Any]:
     texts = ["x", "y", *words]
     if ops & {"startswith", "endswith", "within"}:
         texts += [f"{start}/x{end}" for start in words for end in ("", *words)]
+    if "within" in ops:  # A sibling of each folder, which is outside it.
+        texts += [f"{folder.rstrip('/')}x" for folder in words]
     if "len" in ops:
         texts += ["x" * size for size in numbers if type(size) is int and size <= MAX_KEY]
     return list(dict.fromkeys([*numbers, *texts]))

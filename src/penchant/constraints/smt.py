@@ -1,6 +1,6 @@
 """Writing SMT-LIB, the text that Z3 reads.
 
-Text is many times cheaper to build than Z3's own Python objects, and can be built without its lock.
+Text is many times cheaper to build than Z3's own Python objects.
 A formula is text or a Python ``bool``, and constants are folded as it is built.
 """
 

@@ -1,7 +1,7 @@
 """The only module that touches Z3.
 
-Z3's global context is not safe under threads, so there is one private context behind a lock. Text goes
-in and plain values come out.
+A Z3 context is not safe under threads, so each session borrows one of its own. Text goes in and plain
+values come out.
 """
 
 import os
@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 from penchant.constraints.operators import Number
@@ -21,17 +20,23 @@ Model = dict[str, Any]
 
 _SAT, _UNSAT = 1, -1
 
-_lock = threading.Lock()
+MAX_SESSIONS = 8  # At once in each lane, since a context takes some 20 MB.
+MAX_IDLE = 4
+
+# Judging new rules has a lane of its own, so that no call waits for somebody else's rule.
+_lanes = {is_urgent: threading.Semaphore(MAX_SESSIONS) for is_urgent in (False, True)}
+_idle: list[Any] = []
 
 
 class Deadline:
     """The processor time that one request may spend in the solver, so that a busy machine changes no answer.
 
-    Z3's own limit on a single question goes by the clock.
+    Z3's own limit on a single question goes by the clock, and so does a wait for a free context.
     """
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, *, is_urgent: bool = True) -> None:
         self.seconds = self.left = seconds
+        self.is_urgent = is_urgent
 
     def passed(self) -> Undecided:
         return Undecided(f"the solver found no answer in {self.seconds:g} s")
@@ -90,33 +95,47 @@ class Session:
 def session(script: Script, deadline: Deadline) -> Iterator[Session]:
     import z3
 
-    with _lock:
+    with _context(deadline) as context:
         try:
-            solver = z3.SimpleSolver(ctx=_context())
-            solver.set(
-                timeout=max(1, round(1000 * deadline.seconds)), ctrl_c=False
-            )  # The host keeps its signals.
+            solver = z3.SimpleSolver(ctx=context)
+            milliseconds = max(1, round(1000 * deadline.left))
+            solver.set(timeout=milliseconds, ctrl_c=False)  # The host keeps its signals.
             solver.from_string("\n".join(script.lines))
             yield Session(solver, script, deadline)
         except z3.Z3Exception as error:
             raise Undecided(f"the solver failed: {error}") from None
 
 
-@cache
-def _context() -> Any:
+@contextmanager
+def _context(deadline: Deadline) -> Iterator[Any]:
+    """A context that no other thread is using. The wait for it counts against the deadline."""
+    lane, start = _lanes[deadline.is_urgent], time.monotonic()
+    is_free = lane.acquire(timeout=max(deadline.left, 0))
+    deadline.left -= time.monotonic() - start
+    if not is_free:
+        raise Undecided(f"the solver was busy for {deadline.seconds:g} s")
+    try:
+        yield (context := _idle_or_new())
+        if len(_idle) < MAX_IDLE:
+            _idle.append(context)
+    finally:
+        lane.release()
+
+
+def _idle_or_new() -> Any:
     import z3
 
-    context = z3.Context()
-    z3.Z3_enable_concurrent_dec_ref(context.ref())  # Any thread may collect the garbage.
-    return context
+    try:
+        return _idle.pop()
+    except IndexError:
+        context = z3.Context()
+        z3.Z3_enable_concurrent_dec_ref(context.ref())  # Any thread may collect the garbage.
+        return context
 
 
 def _after_fork() -> None:
-    """Another thread may have been in the middle of a session when the process forked."""
-    global _lock
-    if _lock.locked():
-        _lock = threading.Lock()
-        _context.cache_clear()
+    """Other threads may have been in the middle of sessions when the process forked."""
+    _lanes.update({is_urgent: threading.Semaphore(MAX_SESSIONS) for is_urgent in _lanes})
 
 
 if hasattr(os, "register_at_fork"):

@@ -67,9 +67,20 @@ class Text:
         """Whether it spells a number, and which."""
         return self.script.declare("Bool"), Real.declare(self.script, Fraction(1, 100))
 
+    @cached_property
+    def lowered(self) -> "Text":
+        """The string in lower case. Unless it is one of its ``literals``, only such strings are searched."""
+        return Text(self.script, None)
+
     def tie(self) -> None:
         """Say what being equal to each literal, or starting with it, means for the readings in use."""
         require, quote = self.script.require, self.script.quote
+        if "lowered" in vars(self):
+            lower = self.term
+            for literal in self.literals:
+                lower = choose(f"(= {self.term} {quote(literal)})", quote(literal.lower()), lower)
+            require(f"(= {self.lowered.term} {lower})")
+            self.lowered.tie()
         for literal in self.literals:
             equal = f"(= {self.term} {quote(literal)})"
             if "number" in vars(self):

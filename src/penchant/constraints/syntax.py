@@ -1,13 +1,14 @@
 """Reading a rule's text into a tree. Python's parser finds the structure; nothing is ever executed."""
 
 import ast
+import keyword
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from typing import Any
 
-from penchant.constraints.tree import Apply, Each, Implication, Literal, Node, Ref
+from penchant.constraints.tree import Apply, Each, Implication, Literal, Node, Ref, Window
 from penchant.erasable import erasable_cache
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.tools.domain import fold
@@ -16,6 +17,7 @@ MAX_DEPTH = 32
 MAX_NODES = 5000
 MAX_LOOPS = 2  # One inside another.
 MAX_DIGITS = 40
+MAX_DAYS = 3660  # In a budget's window.
 
 _STRING = r"""[rR]?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
 _TOKEN = re.compile(
@@ -29,6 +31,9 @@ _KEYWORDS = {"and", "or", "not", "in", "is", "if", "else", "for", "True", "False
 _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"}
 _FUNCTIONS = {"abs": 1, "given": 1, "implies": 2, "len": 1, "max": 2, "means": 2, "min": 2, "number": 1}
 _FUNCTIONS |= {"within": 2, "all": 1, "any": 1, "sum": 1}
+_WINDOWS = {"total": 1, "calls": 0}
+_METHODS = ("startswith", "endswith", "lower")
+_SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
 class Mistake(Exception):
@@ -55,7 +60,8 @@ def parse(text: str) -> Node:
     try:
         body = ast.parse(masked[indent:], mode="eval").body
     except SyntaxError as error:
-        single = re.search(r"(?<![=!<>])=(?!=)", masked)
+        bare = re.sub(rf"\b({'|'.join(_SECONDS)})\s*=", lambda unit: "x" * len(unit[0]), text)
+        single = re.search(r"(?<![=!<>])=(?!=)", _TOKEN.sub(_mask, bare))
         if single:
             raise Mistake("Write == to compare.", single.start()) from None
         at = indent + error.offset - 1 if error.offset else len(text)
@@ -133,6 +139,10 @@ class _Reader:
             case ast.Compare():
                 links = map(self._compare, [node.left, *node.comparators], node.ops, node.comparators)
                 return _joined("and", list(links), at)
+            case ast.Call() if self._source(node.func) in _WINDOWS:
+                return self._window(node)
+            case ast.Call() if isinstance(node.func, ast.Attribute) and not node.keywords:
+                return self._method(node, node.func)
             case ast.Call() if not node.keywords:
                 return self._call(node)
         raise self._mistake(f"{brief(self._source(node))} is not part of the rule language.", node)
@@ -154,19 +164,40 @@ class _Reader:
             test = Apply("in" if isinstance(op, ast.In | ast.NotIn) else "==", (left, right), at=at)
         return Apply("not", (test,), at=at) if isinstance(op, ast.NotEq | ast.NotIn | ast.IsNot) else test
 
+    def _method(self, node: ast.Call, function: ast.Attribute) -> Node:
+        name = self._attribute(function)
+        if name.value not in _METHODS:
+            raise Mistake(unknown("method", name.value, _METHODS), name.at)
+        if len(node.args) != (wanted := int(name.value != "lower")):
+            raise self._mistake(f"{name.value} takes {wanted} argument{'s' * (1 - wanted)}.", node)
+        if not node.args:
+            return self._apply(name.value, node, function.value)
+        options = node.args[0].elts if isinstance(node.args[0], ast.Tuple | ast.List) else node.args
+        tests = [self._apply(name.value, node, function.value, option) for option in options]
+        return _joined("or", tests, self.indent + node.col_offset)
+
+    def _window(self, node: ast.Call) -> Node:
+        name, seconds = self._source(node.func), 0
+        if len(node.args) != _WINDOWS[name] or not node.keywords:
+            raise self._mistake("Write a budget as total(amount, days=7) or calls(hours=1).", node)
+        for span in node.keywords:
+            at = self.indent + span.col_offset
+            if (unit := self.text[at : at + len(span.arg or "")]) not in _SECONDS:
+                raise Mistake(unknown("unit of time", unit, _SECONDS), at)
+            size: Any = self._constant(span.value) if _is_constant(span.value) else None
+            if type(size) not in (int, Fraction) or size <= 0:
+                raise self._mistake(f"{unit} must be a number above zero.", span.value)
+            seconds += size * _SECONDS[unit]
+        if seconds > MAX_DAYS * _SECONDS["days"]:
+            raise self._mistake(f"A budget's window may be at most {MAX_DAYS:,} days long.", node)
+        amount = self.read(node.args[0]) if node.args else Literal(1)
+        return Window(name, amount, float(seconds), at=self.indent + node.col_offset)
+
     def _call(self, node: ast.Call) -> Node:
         at = self.indent + node.col_offset
-        if isinstance(node.func, ast.Attribute):
-            method = self._attribute(node.func)
-            if method.value not in ("startswith", "endswith"):
-                raise Mistake(unknown("method", method.value, ("startswith", "endswith")), method.at)
-            if len(node.args) != 1:
-                raise self._mistake(f"{method.value} takes 1 argument.", node)
-            options = node.args[0].elts if isinstance(node.args[0], ast.Tuple | ast.List) else node.args
-            return _joined("or", [self._apply(method.value, node, node.func.value, o) for o in options], at)
         name = self._source(node.func)
         if name not in _FUNCTIONS:
-            raise self._mistake(unknown("function", name, sorted(_FUNCTIONS)), node)
+            raise self._mistake(unknown("function", name, sorted(_FUNCTIONS | _WINDOWS)), node)
         if len(node.args) != _FUNCTIONS[name] and not (name in ("min", "max") and len(node.args) > 2):
             raise self._mistake(f"{name} takes {_FUNCTIONS[name]} argument(s), not {len(node.args)}.", node)
         if name in ("any", "all", "sum"):
@@ -244,6 +275,14 @@ def _is_constant(node: ast.expr) -> bool:
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub | ast.UAdd):
         return isinstance(node.operand, ast.Constant) and type(node.operand.value) is int
     return isinstance(node, ast.Constant)
+
+
+def spelled(keys: Sequence[str], root: str | None = None) -> str:
+    """How a rule names the argument at ``keys``, or the same under a ``root`` such as ``context``."""
+    is_reserved = root is None and keys[0] in ("context", "true", "false", "null")
+    if not is_reserved and all(key.isidentifier() and not keyword.iskeyword(key) for key in keys):
+        return ".".join([root, *keys] if root else keys)
+    return (root or "arguments") + "".join(f"[{key!r}]" for key in keys)
 
 
 def substitute(text: str, name: str, value: str, presence: str, strings: Mapping[str, object]) -> str:

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 CONTEXT = "context: "
+RECEIVED = "(received)"  # The path of all that a tool's body receives.
 
 
 def in_context(name: str) -> str:
@@ -109,6 +110,22 @@ class Each(Node):
 
     def _head(self) -> str:
         return f"{self.op}[{self.variable!r}]"
+
+
+@dataclass(frozen=True, eq=False)
+class Window(Node):
+    """``total(amount, days=7)``, or ``calls(hours=1)``, whose ``amount`` is 1. Only a parsed rule has one."""
+
+    op: str
+    amount: Node
+    seconds: float
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return (self.amount,)
+
+    def _head(self) -> str:
+        return f"{self.op}[{self.seconds!r}]"
 
 
 @dataclass(frozen=True, eq=False)

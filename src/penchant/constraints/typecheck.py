@@ -1,76 +1,55 @@
-"""Resolving a rule's names against a tool, and checking its types.
+"""Checking a rule's types against a tool.
 
-A type is a simplified schema (see ``tools.schema.simplify``); ``{}`` is "anything", as context is.
-The tree that comes out spells out what the text left implicit: defaults, dates and times.
+The tree that comes out spells out what the text left implicit: defaults, dates and times, what has been
+spent of a budget, and that an untyped value is comparable only with its own kind.
 """
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from penchant.constraints.layout import layout_of
-from penchant.constraints.operators import exact, is_number, same, unit_of
-from penchant.constraints.syntax import MAX_NODES, Mistake, parse
-from penchant.constraints.tree import Apply, Each, Literal, Node, Ref, apply, in_context, in_loop
+from penchant.constraints.names import NOTHING, Names, Setting, Type, Typed, bounded, kind, named, type_of
+from penchant.constraints.operators import is_number, same, unit_of
+from penchant.constraints.syntax import Mistake, parse
+from penchant.constraints.tree import CONTEXT, Apply, Each, Literal, Node, Ref, Window, apply, in_loop
 from penchant.errors import brief, unknown
 from penchant.tools import Tool
 from penchant.tools.domain import as_number
-from penchant.tools.schema import simplify
-
-Type = Mapping[str, Any]
-Typed = tuple[Node, Type]
 
 BOOLEAN, NUMBER = {"type": "boolean"}, {"type": "number"}
+PLAIN = Setting()
 
-_NAMES = {"boolean": "true or false", "array": "an array", "object": "an object", "null": "None"}
-_JSON_CONSTANTS = {"true": True, "false": False, "null": None}
 _FORMATS = {"date": "day", "date-time": "instant", "time": "clock"}
+_SOUND = {"sound": True}  # The type of a value that is one of several kinds, all of which the rule knows.
 
 
-def typecheck(text: str, tool: Tool) -> Node:
+def typecheck(text: str, tool: Tool, setting: Setting = PLAIN) -> Node:
     """The condition that a rule puts on a tool's calls. Raises ``Mistake``."""
-    return _Resolver(tool).expect(parse(text), "boolean")
+    return _Resolver(tool, setting).expect(parse(text), "boolean")
 
 
-def kind(type_: Type) -> str:
-    """``boolean``, ``number``, ``string``, ``array``, ``object``, ``null`` or ``any``."""
-    name = type_.get("type")
-    if name is None:
-        kinds = {kind(_type_of(value)) for value in type_.get("enum", ()) if value is not None}
-        return kinds.pop() if len(kinds) == 1 else "any"
-    return "number" if name == "integer" else str(name)
-
-
-def _type_of(value: Any) -> Type:
-    if isinstance(value, list):
-        return {"type": "array", "items": _type_of(value[0]) if len(set(map(type, value))) == 1 else {}}
-    names = {bool: "boolean", str: "string", dict: "object", type(None): "null"}
-    return {"type": names.get(type(value), "number")}
-
-
-def _named(kind_: str) -> str:
-    return _NAMES.get(kind_, f"a {kind_}")
+def amount_of(window: Window, tool: Tool) -> Node:
+    """What one call of a tool adds to a window. Raises ``Mistake``."""
+    return _Resolver(tool, Setting(lenient=True)).expect(window.amount, "number")
 
 
 class _Resolver:
-    def __init__(self, tool: Tool) -> None:
-        self.tool, self.layout = tool, layout_of(tool)
-        self.variables: dict[str, Type] = {}
+    def __init__(self, tool: Tool, setting: Setting) -> None:
+        self.names, self.setting = Names(tool, setting), setting
 
     def expect(self, node: Node, *kinds: str) -> Node:
         return self._of_kind(self.infer(node), node.at, *kinds)
 
     def infer(self, node: Node, defaults: bool = True) -> Typed:
         if isinstance(node, Literal):
-            return node, _type_of(node.value)
+            return node, type_of(node.value)
         if isinstance(node, Each):
             return self._loop(node)
+        if isinstance(node, Window):
+            return self._window(node), NUMBER
         if isinstance(node, Apply) and node.op != "get":
             return self._apply(node)
-        tree, type_ = self._path(node)
-        if defaults and type_.get("default") is not None:
-            tree = apply("default", tree, Literal(exact(type_["default"])))
-        return tree, type_
+        return self._path(node, defaults)
 
     def _of_kind(self, typed: Typed, at: int, *kinds: str) -> Node:
         tree, type_ = typed
@@ -81,66 +60,41 @@ class _Resolver:
         if "number" in kinds and _spells_numbers(type_):
             return apply("number", tree)
         if kind(type_) not in (*kinds, "any"):
-            wanted = " or ".join(map(_named, kinds))
-            raise Mistake(f"Expected {wanted}, but this is {_named(kind(type_))}.", at)
+            wanted = " or ".join(map(named, kinds))
+            raise Mistake(f"Expected {wanted}, but this is {named(kind(type_))}.", at)
         return tree
 
-    def _path(self, node: Node) -> Typed:
+    def _path(self, node: Node, defaults: bool) -> Typed:
         steps: list[Literal] = []
         while isinstance(node, Apply) and node.op == "get":
             node, key = node.operands
             assert isinstance(key, Literal)
             steps.insert(0, key)
-        tree, type_ = self._root(node, steps) if isinstance(node, Ref) else self.infer(node)
-        for step in steps:
-            if type_.get("default") is not None:
-                tree = apply("default", tree, Literal(type_["default"]))
-            tree, type_ = apply("get", tree, step), self._member(type_, step)
-        return tree, type_
+        typed = self.names.root(node, steps, defaults) if isinstance(node, Ref) else self.infer(node)
+        for place, step in enumerate(steps, 1):
+            typed = self.names.member(typed, step, defaults or place < len(steps))
+        return typed
 
-    def _root(self, node: Ref, steps: list[Literal]) -> Typed:
-        """Resolve a name, and take from ``steps`` those that are part of an argument's path."""
-        name, top = node.path, self.layout.members[()]
-        if name in self.variables:
-            return Ref(in_loop(name)), self.variables[name]
-        if name == "context" and steps and isinstance(steps[0].value, str):
-            own = self.layout.members.get((name,), ())
-            if steps[0].value not in own and (own or kind(self.layout.types.get((name,), {})) != "object"):
-                return Ref(in_context(steps.pop(0).value)), {}
-        if name not in top and name in _JSON_CONSTANTS:
-            return self.infer(Literal(_JSON_CONSTANTS[name], at=node.at))
-        if name in top or name != "arguments" or not steps:
-            steps.insert(0, Literal(name, at=node.at))
-        keys: tuple[str, ...] = ()
-        while steps and keys in self.layout.members:
-            step, members = steps.pop(0), self.layout.members[keys]
-            if step.value not in members:
-                near = members if keys else [*members, *self.tool.arguments]
-                raise Mistake(
-                    unknown(f"argument of {'.'.join((self.tool.name, *keys))}:", step.value, near), step.at
-                )
-            keys = (*keys, step.value)
-        return self.layout.node(keys), self.layout.types[keys]
-
-    def _member(self, type_: Type, step: Literal) -> Type:
-        if type(step.value) is int and kind(type_) in ("array", "any"):
-            return type_.get("items") or {}
-        if not isinstance(step.value, str) or kind(type_) not in ("object", "any"):
-            raise Mistake(f"{_named(kind(type_)).capitalize()} has no part {brief(step.value)}.", step.at)
-        properties = type_.get("properties")
-        if properties and step.value not in properties and not type_.get("additionalProperties"):
-            raise Mistake(unknown("field", step.value, properties), step.at)
-        return simplify((properties or {}).get(step.value), self.tool.schema)
+    def _window(self, node: Window) -> Node:
+        """What earlier calls spent plus this call's amount, which has no value if it is negative."""
+        if self.names.variables or any(isinstance(part, Window) for part in node.amount.walk()):
+            raise Mistake(f"{node.op} cannot stand inside a loop or another total.", node.at)
+        amount = self.expect(node.amount, "number")
+        if any(path.startswith(CONTEXT) for path in amount.paths):
+            raise Mistake("total adds up arguments, and cannot read the context.", node.at)
+        if node.op == "total":
+            amount = apply("if", apply("<=", Literal(0), amount), amount, NOTHING)
+        return apply("+", Literal(dict(self.setting.spent).get(node.text, 0)), amount)
 
     def _loop(self, node: Each) -> Typed:
         source = self.infer(node.source)
-        outer = self.variables
+        outer = self.names.variables
         if node.variable in outer and node.variable:
             raise Mistake(f"The loop variable {node.variable!r} is already in use.", node.at)
         elements = self._of_kind(source, node.source.at, "array")
-        self.variables = {**outer, node.variable: source[1].get("items") or {}}
+        self.names.variables = {**outer, node.variable: source[1].get("items") or {}}
         body = self.expect(node.body, "number" if node.op == "sum" else "boolean")
-        self.variables = outer
+        self.names.variables = outer
         return Each(node.op, in_loop(node.variable), elements, body), NUMBER if node.op == "sum" else BOOLEAN
 
     def _apply(self, node: Apply) -> Typed:
@@ -152,7 +106,7 @@ class _Resolver:
             case "given":
                 if not isinstance(operands[0], Ref) and getattr(operands[0], "op", None) != "get":
                     raise Mistake("given takes the name of an argument.", operands[0].at)
-                return apply(op, self.infer(operands[0], defaults=False)[0]), BOOLEAN
+                return self.names.given(self.infer(operands[0], defaults=False)[0]), BOOLEAN
             case "if":
                 return self._choice(*operands)
             case "==":
@@ -162,7 +116,11 @@ class _Resolver:
             case "<" | "<=" | "-":
                 return self._ordered(node), NUMBER if op == "-" else BOOLEAN
             case "startswith" | "endswith" | "within":
-                return apply(op, *(self.expect(part, "string") for part in operands)), BOOLEAN
+                texts = [self.expect(part, "string") for part in operands]
+                _check_case(*texts)
+                return apply(op, *texts), BOOLEAN
+            case "lower":
+                return self._lower(operands[0])
             case "len":
                 return apply(op, self.expect(operands[0], "string", "array")), NUMBER
             case "number":
@@ -171,8 +129,14 @@ class _Resolver:
                 table = operands[1].value if isinstance(operands[1], Literal) else None
                 if not isinstance(table, list) or any(not isinstance(p, list) or len(p) != 2 for p in table):
                     raise Mistake("means takes a list of pairs.", operands[1].at)
-                return apply(op, self.infer(operands[0])[0], operands[1]), {}
+                value = self.infer(operands[0])
+                return apply(op, value[0], operands[1]), {} if self._is_untyped(value) else _SOUND
         return apply(op, *(self.expect(part, "number") for part in operands)), NUMBER
+
+    def _lower(self, node: Node) -> Typed:
+        tree, type_ = self.infer(node)
+        labels = {"enum": [str(label).lower() for label in type_["enum"]]} if "enum" in type_ else {}
+        return apply("lower", self._of_kind((tree, type_), node.at, "string")), {"type": "string", **labels}
 
     def _choice(self, test: Node, then: Node, otherwise: Node) -> Typed:
         first, second = self.infer(then), self.infer(otherwise)
@@ -188,28 +152,46 @@ class _Resolver:
         if isinstance(b, Literal):
             if b.value is None:
                 return apply("not", apply("given", a))
-            _check_spelling(b.value, first, b.at)
-            if first.get("format") in _FORMATS and isinstance(b.value, str) and (unit := unit_of(b.value)):
-                return apply("==", apply(unit, a), apply(unit, b))
+            if not self.setting.lenient:
+                _check_spelling(b.value, first, b.at)
+            _check_case(a, b)
+            if (moment := _same_moment(left, b)) is not None:
+                return moment
         kinds = {kind(first), kind(second)}
         if kinds == {"number", "string"} and (_spells_numbers(first) or _spells_numbers(second)):
             return apply("==", apply("number", a), apply("number", b))
         if len(kinds - {"any"}) > 1:
-            raise Mistake(f"This compares {_named(kind(first))} with {_named(kind(second))}.", at)
-        return apply("==", a, b)
+            raise Mistake(f"This compares {named(kind(first))} with {named(kind(second))}.", at)
+        if self._is_untyped(left):
+            return bounded(apply("==", _like(a, [b]), b), at)
+        return bounded(apply("==", a, _like(b, [a])), at) if self._is_untyped(right) else apply("==", a, b)
+
+    def _is_untyped(self, typed: Typed) -> bool:
+        """May a value be of a kind that the rule's author did not think of, as 1 is for True?"""
+        tree, type_ = typed
+        if isinstance(tree, Literal) or type_ is _SOUND or ("enum" in type_ and kind(type_) == "any"):
+            return False
+        return kind(type_) == "any" or self.setting.received  # A validator may have changed its type.
 
     def _member_of(self, item: Node, whole: Node) -> Node:
         left, right = self.infer(item), self.infer(whole)
         if isinstance(whole, Literal) and isinstance(whole.value, list):
-            options = [self.infer(Literal(value, at=whole.at)) for value in whole.value]
-            tests = [self._equal(left, option, item.at) for option in options]
-            if not all(isinstance(t, Apply) and t.op == "==" and t.operands[0] is left[0] for t in tests):
-                return _bounded(apply("or", *tests), item.at)
-        elif kind(right[1]) == "string":
-            self._of_kind(left, item.at, "string")
-        else:
-            self._equal((Ref(""), right[1].get("items") or {}), left, item.at)
-        return apply("in", left[0], self._of_kind(right, whole.at, "array", "string"))
+            return self._one_of(left, [Literal(value, at=whole.at) for value in whole.value], item.at)
+        holder, elements = self._of_kind(right, whole.at, "array", "string"), right[1].get("items") or {}
+        if kind(right[1]) == "string":
+            _check_case(holder, self._of_kind(left, item.at, "string"))
+            return apply("in", left[0], holder)
+        self._equal((Ref(""), elements), left, item.at)
+        is_sure = (kind(elements) != "any" or "enum" in elements) and kind(left[1]) != "any"
+        return apply("in" if is_sure else "among", left[0], holder)
+
+    def _one_of(self, left: Typed, options: list[Literal], at: int) -> Node:
+        is_untyped = self._is_untyped(left)
+        value = _like(left[0], options) if is_untyped and options else left[0]
+        tests = [self._equal((left[0], _SOUND) if is_untyped else left, self.infer(o), at) for o in options]
+        if all(isinstance(test, Apply) and test.op == "==" and test.operands[0] is left[0] for test in tests):
+            return apply("in", value, Literal([option.value for option in options]))
+        return bounded(apply("or", *(self._equal(left, self.infer(option), at) for option in options)), at)
 
     def _ordered(self, node: Apply) -> Node:
         """A comparison or difference: of numbers, of dates in days, or of times in hours."""
@@ -238,14 +220,36 @@ class _Resolver:
         result = readings.pop()
         for reading in [*readings, *([apply(node.op, *trees)] if kinds == {"any"} else [])]:
             result = apply("default", reading, result)
-        return _bounded(result, node.at)
+        return bounded(result, node.at)
 
 
-def _bounded(tree: Node, at: int) -> Node:
-    """Guard a tree that repeats an operand, since repeats inside repeats grow exponentially."""
-    if any(count >= MAX_NODES for count, _ in enumerate(tree.walk())):
-        raise Mistake(f"The rule has more than {MAX_NODES:,} parts.", at)
-    return tree
+def _same_moment(left: Typed, literal: Literal) -> Node | None:
+    """Equality with an ISO date or time, at the literal's precision; ``None`` for any other literal."""
+    tree, type_ = left
+    if not isinstance(literal.value, str) or (unit := unit_of(literal.value)) is None:
+        return None
+    alike = apply("==", apply(unit, tree), apply(unit, literal))
+    if type_.get("format") in _FORMATS:
+        return alike
+    if "enum" in type_ or kind(type_) not in ("string", "any"):
+        return None
+    # With no format, another spelling of the same moment may or may not be meant as the same.
+    return apply("or", apply("==", tree, literal), apply("and", alike, NOTHING))
+
+
+def _like(tree: Node, others: Sequence[Node]) -> Node:
+    """A value if it is of the kind of one of ``others``. No tool takes a number for a word such as "all"."""
+    examples = {type(o.value) if isinstance(o, Literal) else o: o for o in others}
+    words = [o.value for o in others if isinstance(o, Literal) and isinstance(o.value, str)]
+    are_words = len(words) == len(others) and all(as_number(word) is None for word in words)
+    return apply("like", tree, *examples.values(), *([Literal(0)] if are_words else []))
+
+
+def _check_case(text: Node, other: Node) -> None:
+    """``"Peanut" not in dish.lower()`` would let everything through, so it is a mistake."""
+    is_lowered = isinstance(text, Apply) and text.op == "lower" and isinstance(other, Literal)
+    if is_lowered and isinstance(word := getattr(other, "value", None), str) and word != word.lower():
+        raise Mistake(f"{brief(word)} has capitals, which lower() never gives.", other.at)
 
 
 def _spells_numbers(type_: Type) -> bool:

@@ -33,6 +33,7 @@ class Violation(Result):
     arguments: tuple[str, ...] = ()
     outcome: Outcome = Outcome.VIOLATED
     reason: str | None = None  # The rule in the user's words.
+    left: float | None = None  # How much remains of the budget that the call would exceed.
 
     def __str__(self) -> str:
         return self.message
@@ -48,11 +49,12 @@ class Violation(Result):
             "arguments": list(self.arguments),
             "outcome": self.outcome.value,
             "reason": self.reason,
+            **({} if self.left is None else {"left": self.left}),
         }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        about = tuple(data["arguments"]), Outcome(data["outcome"]), data.get("reason")
+        about = tuple(data["arguments"]), Outcome(data["outcome"]), data.get("reason"), data.get("left")
         return cls(data["rule"], data["message"], data["id"], *about)
 
 

@@ -8,6 +8,7 @@ from penchant.engine.decision import Request
 from penchant.evidence.transcripts import Role, Turn
 from penchant.language import LOOSE, SURE, TAKEN, Interpretation, Mention, Polarity, Scope, letters
 from penchant.tools import Argument, Domain, Tool, Value
+from penchant.tools.domain import decoded, listed
 
 MAX_RIVALS = 4  # Values that are put to the user beside their habit.
 
@@ -85,6 +86,8 @@ def value_of(argument: Argument, mentions: Sequence[Mention]) -> Any:
 
 def in_schema(domain: Domain, value: Any) -> Any:
     """In the schema's own type and spelling. What does not fit is left for the checker to explain."""
+    if domain.many:
+        value = decoded(value)
     if isinstance(value, list):
         return [in_schema(domain, element) for element in value]
     is_text = isinstance(value, str) and domain.type == "string" and domain.values is None
@@ -99,8 +102,8 @@ def request_start(turns: Sequence[Turn], tool: str) -> int:
 
 
 def _elements(domain: Domain, value: Any) -> list[Any]:
-    listed = value if isinstance(value, list) else [value]
-    return [element if (known := domain.canonical(element)) is None else known for element in listed]
+    elements = listed(value) if domain.many or isinstance(value, list) else [value]
+    return [element if (known := domain.canonical(element)) is None else known for element in elements]
 
 
 def _backing(said: Sequence[Mention], values: Sequence[Any]) -> Mention | None:

@@ -1,5 +1,6 @@
 """What an engine is made of, and how it reads and writes the log. ``Engine`` adds the verbs."""
 
+import logging
 import os
 import threading
 from collections import Counter
@@ -10,7 +11,8 @@ from functools import cached_property
 from typing import Any, Self, cast
 
 from penchant.constraints import Checker
-from penchant.engine import reasoned, rules, states, typos, updates
+from penchant.constraints.conditions import Bound, title
+from penchant.engine import binding, budgets, reasoned, states, typos, updates
 from penchant.engine.belief import Belief
 from penchant.engine.decide import decide
 from penchant.engine.decision import Decision, Request
@@ -19,13 +21,14 @@ from penchant.engine.edges import as_links
 from penchant.engine.histories import Histories
 from penchant.engine.history import History
 from penchant.engine.measures import Measures, measures_of
-from penchant.engine.omissions import ANSWER, Omissions
+from penchant.engine.omissions import Omissions
 from penchant.engine.policy import Policy
 from penchant.erasable import is_cacheable
 from penchant.errors import InvalidInput, StoreError, brief
 from penchant.evidence import Record, Rule, Status, digest, validate
+from penchant.evidence.records import ANSWER
 from penchant.llm_adapters import LLM, open_llm
-from penchant.models.graph import build_graph
+from penchant.models.graph import PreferenceGraph, build_graph
 from penchant.models.observations import Kind, context_of
 from penchant.models.posterior import posterior
 from penchant.models.prior import Prior
@@ -33,7 +36,8 @@ from penchant.models.roles import Role, annotation, role_of, undecided
 from penchant.models.updates import is_update
 from penchant.models.user import Model
 from penchant.stores import open_store
-from penchant.tools import Argument, Catalogue, Slot, Tool, load_tools
+from penchant.tools import Argument, Slot, Tool, load_tools
+from penchant.tools.aliases import with_aliases
 
 MAX_MEMO = 64  # Sets of beliefs that are remembered per user until their next record.
 _TICK = timedelta(microseconds=1)
@@ -50,8 +54,9 @@ class Core:
         policy: Policy | None = None,
         edges: Any = (),
         transfer: bool = True,
+        aliases: Mapping[str, str] | None = None,
     ) -> None:
-        self.tools = load_tools(tools)
+        self.tools = load_tools(tools) if aliases is None else with_aliases(load_tools(tools), aliases)
         self.llm = open_llm(llm)
         self.prior = Prior.load(prior) if isinstance(prior, str | os.PathLike) else prior or Prior()
         self.policy = policy or Policy()
@@ -59,10 +64,11 @@ class Core:
             if not isinstance(value, kind):
                 raise InvalidInput(f"{kind.__name__.lower()} must be a {kind.__name__}, not {brief(value)}.")
         self.policy.check_patterns(self.tools)
-        links = [*self.prior.links, *as_links(self.tools, edges)]
-        self._graph = build_graph(self.tools, links=links, transfer=transfer)
+        self._links = [*self.prior.links, *as_links(self.tools, edges)]
+        self._graph = build_graph(self.tools, links=self._links, transfer=transfer)
         self._model = Model(self.tools, self._graph, self.prior, self._is_preference, transfer)
         self._checker = Checker()
+        self._seen_rules: set[str] = set()
         self._preferences: dict[Slot, bool] = {}
         self._measures: dict[str, Measures] = {}
         self._blank: dict[Slot, Belief] = {}
@@ -76,6 +82,11 @@ class Core:
     def graph(self) -> Any:
         """The preference graph as a ``networkx.DiGraph``. Changing it does not change the engine."""
         return self._graph.to_networkx()
+
+    @cached_property
+    def _all_links(self) -> PreferenceGraph:
+        """The graph for rules and units, which hold even where nothing is to transfer."""
+        return self._graph if self._model.transfer else build_graph(self.tools, links=self._links)
 
     def close(self) -> None:
         """Release the store. An engine is also a context manager that does this."""
@@ -117,9 +128,7 @@ class Core:
 
     def _measures_of(self, tool: Tool) -> Measures:
         if (known := self._measures.get(tool.name)) is None:
-            # A unit is a unit even where nothing is to transfer.
-            graph = self._graph if self._model.transfer else build_graph(Catalogue([tool]))
-            known = self._measures[tool.name] = measures_of(tool, graph, self._is_preference)
+            known = self._measures[tool.name] = measures_of(tool, self._all_links, self._is_preference)
         return known
 
     def _version(self) -> Hashable | None:
@@ -130,9 +139,11 @@ class Core:
         if self._closed:
             raise StoreError("This engine is closed.")
 
-    def _append(self, records: Sequence[Record]) -> int:
+    def _append(self, records: Sequence[Record], after: int | None = None) -> int:
         self._check_open()
-        added = self._store.append(records) if records else 0
+        if not records:
+            return 0
+        added = self._store.append(records) if after is None else self._store.append(records, after)
         if added:
             self._histories.wrote(Counter(record.user for record in records if record.user is not None))
         return added
@@ -147,9 +158,34 @@ class Core:
         held = (rule for owner in owners for rule in self._histories.get(owner, version).rules)
         return [rule for rule in held if rule.status is Status.ACCEPTED]
 
-    def _binding(self, user: str | None, tool: str, version: Hashable | None = None) -> tuple[Rule, ...]:
+    def _in_force(self, user: str | None, tool: str, version: Hashable | None = None) -> tuple[Bound, ...]:
+        """The rules on a tool, as if nothing had been spent."""
         held = self._rules(user, version)
-        return rules.binding(self.tools, self._graph, held, tool, self._now()) if held else ()
+        for rule in held:
+            self._warn_if_orphaned(rule)
+        return binding.binding(self.tools, self._all_links, held, tool, self._now()) if held else ()
+
+    def _binding(
+        self, user: str | None, tool: str, reservation: str | None = None, version: Hashable | None = None
+    ) -> tuple[Bound, ...]:
+        """The rules on a tool, with what the user has spent apart from one ``reservation``."""
+        version = self._version() if version is None else version
+        rules = self._in_force(user, tool, version)
+        if user is None or not (spans := budgets.spans(rules)):
+            return rules
+        known, now = self._histories.get(user, version, max(spans)), self._now()
+        return tuple(budgets.with_spent(rule, known, now, reservation) for rule in rules)
+
+    def _warn_if_orphaned(self, rule: Rule) -> None:
+        """Log, once, that a rule binds nothing: its tool may have been renamed."""
+        if rule.tool in self.tools or rule.id in self._seen_rules or binding.expired(rule, self._now()):
+            return
+        self._seen_rules.add(rule.id)
+        if reason := binding.why_orphaned(self.tools, self._all_links, rule):
+            logging.getLogger("penchant").warning(
+                "The rule %s %s is orphaned, and binds nothing. %s Engine(aliases=...) follows a renaming.",
+                *(rule.id, title(rule), reason),
+            )
 
     def _beliefs(
         self,
@@ -196,8 +232,9 @@ class Core:
         session: str | None = None,
         at: datetime | str | None = None,
         context: Mapping[str, Any] | None = None,
+        reservation: str | None = None,
     ) -> Decision:
-        """``decide``, with values that an LLM has ``filled``."""
+        """``decide``, with values that an LLM has ``filled``, for a call that may hold a ``reservation``."""
         found = self.tools.tool(tool)
         asked, guessed = validate.mapping(arguments, "arguments"), validate.mapping(suggested, "suggested")
         request = Request(
@@ -209,6 +246,7 @@ class Core:
             None if session is None else validate.name(session, "session"),
             None if at is None else validate.moment(at),
             validate.mapping(context, "context"),
+            reservation=reservation,
         )
         if is_update(found, {**request.suggested, **request.given}):
             request = replace(request, cleared=updates.cleared(found, asked, guessed))
@@ -225,19 +263,19 @@ class Core:
             given = {**request.filled, **request.suggested, **request.given}
             request = replace(request, context=known.reasons.with_given(tool.name, given, request.context))
         at = request.at or self._now()
-        binding = self._binding(request.user, tool.name, version)
+        rules = self._binding(request.user, tool.name, request.reservation, version)
         if request.cleared:
-            request = replace(request, cleared=updates.checkable(tool, request.cleared, binding))
+            request = replace(request, cleared=updates.checkable(tool, request.cleared, rules))
         # The same request against the same log is the same decision, however often a hook fires.
-        id = digest(vars(request), known.cursor, [rule.id for rule in binding])
-        occasion = id, at.toordinal(), binding, self.policy
+        id = digest(vars(request), known.cursor, [rule.id for rule in rules])
+        occasion = id, at.toordinal(), rules, self.policy
         last, state, decision = known.memo.get("decision", (None, None, None))
         if (now := self._histories.state(request.user, known, at)) is state and occasion == last:
             return cast(Decision, decision)
         beliefs = self._beliefs(request.user, known, list(tool.arguments.values()), at, request.context)
         situation = Situation(
             tool,
-            binding,
+            rules,
             beliefs,
             self.policy,
             self._checker,
@@ -254,11 +292,11 @@ class Core:
     def _allowed(self, request: Request) -> Mapping[str, tuple[Any, ...]]:
         """What the rules left the user to choose among, before they chose any preference."""
         tool = self.tools.tool(request.tool)
-        if not (binding := self._binding(request.user, tool.name)):
+        if not (rules := self._binding(request.user, tool.name, request.reservation)):
             return {}
         chosen = {a.path for a in tool.arguments.values() if self._is_preference(a.slot)}
         facts = tool.nest({path: value for path, value in request.given.items() if path not in chosen})
-        return self._checker.room(tool, binding, facts, request.context).allowed
+        return self._checker.room(tool, rules, facts, request.context).allowed
 
     def _was_filled(self, user: str, session: str | None, slot: Slot) -> bool:
         """Has a habit already supplied this argument in a call of the session, on any worker?"""
@@ -283,5 +321,10 @@ class Core:
 
 def _is_shareable(decision: Decision) -> bool:
     options = decision.question.options if decision.question else ()
-    values = (*decision.best_guess.values(), *decision._request.suggested.values(), *options)
+    values = (
+        *decision.arguments.values(),
+        *(decision.best_guess or {}).values(),
+        *decision._request.suggested.values(),
+        *options,
+    )
     return all(map(is_cacheable, values))

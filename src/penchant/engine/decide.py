@@ -7,12 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from penchant.constraints import Violation
-from penchant.constraints.conditions import lacks_context
+from penchant.constraints.conditions import lacks_context, remaining
+from penchant.constraints.operators import plain
 from penchant.constraints.verdict import Outcome
+from penchant.constraints.windows import paths_read
 from penchant.engine import states
 from penchant.engine.belief import State
 from penchant.engine.decision import Basis, Decision, Question, Request
 from penchant.engine.draft import Draft, Situation
+from penchant.engine.guesses import likeliest, within_rules
 from penchant.engine.questions import pose
 from penchant.engine.states import Strategy
 from penchant.evidence.results import FrozenDict
@@ -29,7 +32,7 @@ def decide(situation: Situation, request: Request, id: str) -> Decision:
     else:
         draft.fill()
         question = _most_valuable_question(draft)
-        guesses = _guesses(draft)
+        guesses = likeliest(draft)
         if question is None:  # Nothing is ready until the whole call has passed.
             violations = tuple(
                 situation.checker.violations(draft.tool, draft.rules, draft.whole(), request.context)
@@ -44,10 +47,13 @@ def decide(situation: Situation, request: Request, id: str) -> Decision:
         phrasing.acknowledgement(path, former, draft.values[path], draft.policy.language)
         for path, former in revised.items()
     )
+    guess: dict[str, Any] | None = draft.whole(cleared | guesses)
+    if question or violations or guesses:
+        guess = within_rules(draft, draft.whole(cleared | guesses))
     return Decision(
         id=id,
         arguments=FrozenDict(draft.whole(cleared)),
-        best_guess=FrozenDict(draft.whole(cleared | guesses)),
+        best_guess=None if guess is None else FrozenDict(guess),
         ready=question is None and not violations,
         strategy=_overall(question, bool(violations), bool(revised)),
         question=question,
@@ -126,7 +132,17 @@ def _question(draft: Draft, path: str, problem: tuple[Violation, Any] | None = N
         refused = (*draft.beliefs[path].avoided, *draft.request.declined.get(path, ()))
         closed = draft.allowed.get(path, draft.tool.arguments[path].domain.values or ())
         options = tuple(value for value in closed if value not in refused) or tuple(closed)
-    return pose(draft.tool.arguments[path], strategy, options, draft.policy.language, problem)
+    return pose(
+        draft.tool.arguments[path], strategy, options, draft.policy.language, problem, _left(draft, path)
+    )
+
+
+def _left(draft: Draft, path: str) -> Any:
+    """What remains of the tightest budget on an argument, if there is one."""
+    limits = (limit for rule in draft.rules for limit in remaining(rule))
+    return min(
+        (plain(left) for window, left in limits if path in paths_read(window, draft.tool)), default=None
+    )
 
 
 def _about_clash(situation: Situation, draft: Draft, violations: tuple[Violation, ...]) -> Question | None:
@@ -154,16 +170,6 @@ def _about_clash(situation: Situation, draft: Draft, violations: tuple[Violation
     path, violation = clashes[0]
     problem = violation, draft.values[path]
     return pose(draft.tool.arguments[path], Strategy.ASK, (), draft.policy.language, problem)
-
-
-def _guesses(draft: Draft) -> dict[str, Any]:
-    guesses = {
-        path: states.guess(draft.beliefs[path], draft.policy)
-        for path in draft.open_preferences()
-        if path in draft.room.needed
-        or (states.patterned(draft.beliefs[path], draft.policy) and not draft.is_kept(path))
-    }
-    return draft.jointly({path: value for path, value in guesses.items() if value is not None})
 
 
 def _overruled(draft: Draft) -> dict[str, Any]:

@@ -13,8 +13,9 @@ from penchant.errors import InvalidInput, brief
 from penchant.evidence.results import FrozenDict, Result
 
 FORMAT = 2
-_SINCE_2 = ("kept", "cleared")  # A decision whose request has neither is written as format 1.
-_TUPLES = ("answered", "skipped", *_SINCE_2)
+_SINCE_2 = ("kept", "cleared", "reservation")  # A decision that uses nothing newer is written as format 1.
+_TUPLES = ("answered", "skipped", "kept", "cleared")
+_MAPPINGS = ("arguments", "best_guess", "overruled")
 
 
 class Basis(StrEnum):
@@ -62,10 +63,9 @@ class Request:
     answered: tuple[str, ...] = ()  # Given in answer to a question, and so already recorded.
     declined: Mapping[str, list[Any]] = field(default_factory=dict)  # Values that were refused.
     skipped: tuple[str, ...] = ()  # The user does not mind.
-    kept: tuple[
-        str, ...
-    ] = ()  # No habit replaces or fills these: the user may have asked for something else.
+    kept: tuple[str, ...] = ()  # No habit replaces or fills these: the user may have asked otherwise.
     cleared: tuple[str, ...] = ()  # Set to null by an update.
+    reservation: str | None = None  # The share of a budget that this very call may hold already.
 
     def to_dict(self) -> dict[str, Any]:
         data = {name: list(value) if name in _TUPLES else value for name, value in vars(self).items()}
@@ -85,8 +85,8 @@ class Decision(Result):
     id: str
     arguments: Mapping[str, Any]
     """What was given, plus what is established, plus what the rules force, plus suggestions that stand."""
-    best_guess: Mapping[str, Any]
-    """The call to make when asking is impossible. It is never one to make if there are ``violations``."""
+    best_guess: Mapping[str, Any] | None
+    """The call to make when asking is impossible, or ``None`` if every guess would break a rule."""
     ready: bool
     """May ``arguments`` run now?"""
     strategy: Strategy
@@ -124,9 +124,10 @@ class Decision(Result):
 
     def to_dict(self) -> dict[str, Any]:
         data = {name: value for name, value in vars(self).items() if name != "_request"}
+        is_newer = self.best_guess is None or any(getattr(self._request, name) for name in _SINCE_2)
         return data | {
-            "format": FORMAT if self._request.kept or self._request.cleared else 1,
-            **{name: dict(data[name]) for name in ("arguments", "best_guess", "overruled")},
+            "format": FORMAT if is_newer else 1,
+            **{name: dict(data[name]) for name in _MAPPINGS if data[name] is not None},
             "strategy": self.strategy.value,
             "question": self.question and self.question.to_dict(),
             "violations": [violation.to_dict() for violation in self.violations],
@@ -144,7 +145,7 @@ class Decision(Result):
                 f"The decision has format {brief(found)}, but this release reads up to {FORMAT}."
             )
         fields |= {
-            **{name: FrozenDict(data[name]) for name in ("arguments", "best_guess", "overruled")},
+            **{name: FrozenDict(data[name]) for name in _MAPPINGS if data[name] is not None},
             "strategy": Strategy(data["strategy"]),
             "question": data["question"] and Question.from_dict(data["question"]),
             "violations": tuple(map(Violation.from_dict, data["violations"])),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from penchant.constraints import Checker, Room
+from penchant.constraints.layout import layout_of
 from penchant.constraints.partial import Partial
 from penchant.engine import states
 from penchant.engine.belief import Belief
@@ -86,7 +87,17 @@ class Draft:
 
     def is_kept(self, path: str) -> bool:
         """Does the argument stay as the agent wrote it, or left it out, whatever the user's habit?"""
-        return path in self._kept
+        return path in self._kept or self._would_displace(path)
+
+    def _would_displace(self, path: str) -> bool:
+        """Would filling a field create its object, and so discard the rest of that object's default?"""
+        keys = self.tool.arguments[path].keys if path in self.tool.arguments else ()
+        for depth in range(1, len(keys)):
+            default, branch = layout_of(self.tool).types[keys[:depth]].get("default"), ".".join(keys[:depth])
+            written = (*self.request.given, *self.request.suggested)
+            if default and not any(f"{other}.".startswith(f"{branch}.") for other in written):
+                return not layout_of(self.tool).has_plain_default(keys[:depth])
+        return False
 
     def open_preferences(self) -> list[str]:
         return [path for path in self.tool.arguments if path not in self.values and self.is_preference(path)]
@@ -237,8 +248,10 @@ class Draft:
             self._set(forced if together else forced[:1], Basis.RULE)
 
     def _safe(self, path: str, value: Any) -> bool:
-        """Not even a rule switches on a destructive flag unasked."""
+        """Not even a rule switches on a destructive flag unasked, or discards an object's default."""
         argument = self.tool.arguments.get(path)
+        if self._would_displace(path):
+            return False
         if argument is None or value is False or self.is_preference(path):
             return True
         return role_of(self.tool, argument) is not Role.DESTRUCTIVE

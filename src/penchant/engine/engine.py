@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from penchant.constraints import Verdict
-from penchant.engine import history, outcomes, rules, statements, typos
+from penchant.constraints.conditions import DENIED
+from penchant.engine import binding, budgets, history, outcomes, rules, spending, statements, typos
 from penchant.engine.belief import Belief
 from penchant.engine.core import Core
 from penchant.engine.decision import Decision
@@ -35,6 +36,7 @@ class Engine(Reasoning):
         policy: Thresholds and costs.
         edges: Links from arguments to traits, or a file of them. They override the built-in ones.
         transfer: ``False`` keeps every argument's evidence to itself.
+        aliases: The present name of each renamed tool or ``tool.argument``, by its old one.
 
     Each method that may wait has an async twin whose name starts with ``a``, such as ``adecide``.
     """
@@ -112,12 +114,13 @@ class Engine(Reasoning):
     ) -> str:
         """Accept a hard rule, for everybody if ``user`` is ``None``, and return its id.
 
-        With ``trait`` in place of ``tool``, it binds every argument that is linked to that common value.
+        ``tool`` may be a pattern such as ``github_*``. With ``trait`` in its place, the rule binds every
+        argument that is linked to that common value.
         """
         until = None if expires is None else validate.moment(expires, "expires")
         new = rules.new_rule(
             self.tools,
-            self._graph,
+            self._all_links,
             _owner(user),
             tool,
             rule,
@@ -127,7 +130,12 @@ class Engine(Reasoning):
             at=self._now(),
         )
         self._bind(new, self._history(new.user).standing.get(new.id))
+        self._warn_if_orphaned(new)
         return new.id
+
+    def deny(self, user: str | None, tool: str, *, reason: str | None = None, expires: When = None) -> str:
+        """Let no call of a tool, or of a pattern's tools, run. Returns the rule's id."""
+        return self.require(user, validate.name(tool, "tool"), DENIED, reason=reason, expires=expires)
 
     def accept(self, user: str | None, id: str) -> None:
         """Make a proposed rule binding."""
@@ -177,7 +185,7 @@ class Engine(Reasoning):
             day_first=day_first,
             on_progress=on_progress,
             replace=replace,
-            graph=self._graph,
+            graph=self._all_links,
         )
 
     def decide(
@@ -265,18 +273,7 @@ class Engine(Reasoning):
         self, user: str | None, tool: str, arguments: Arguments, *, context: Arguments | None = None
     ) -> Verdict:
         """Check a whole call against the schema and the accepted rules."""
-        found, owner, known = self.tools.tool(tool), _owner(user), validate.mapping(context, "context")
-
-        def likes() -> dict[str, Mapping[Any, float]]:
-            if owner is None:
-                return {}
-            beliefs = self._beliefs(
-                owner, self._history(owner), list(found.arguments.values()), self._now(), known
-            )
-            return {path: belief.probabilities for path, belief in beliefs.items()}
-
-        call = validate.mapping(arguments, "arguments")
-        return self._checker.check(found, self._binding(owner, tool), call, known, likes)
+        return self._check(_owner(user), tool, arguments, validate.mapping(context, "context"))
 
     def belief(
         self, user: str, tool: str, argument: str, *, at: When = None, context: Arguments | None = None
@@ -306,10 +303,16 @@ class Engine(Reasoning):
             self._mark(found, Status.RETRACTED)
 
     def export(self, user: str | None) -> list[dict[str, Any]]:
-        """One JSON-ready dict for each of the user's items and rules. ``None`` owns everybody's rules."""
+        """One JSON-ready dict for each of the user's items and rules. ``None`` owns everybody's rules.
+
+        The gate's tallies of what ran are among them once there is a budget to count them.
+        """
         from copy import deepcopy
 
-        return [deepcopy(to_dict(record)) for record in self._items(_owner(user))]
+        items = self._items(_owner(user))
+        rules = (record for record in (*items, *self._items(None)) if isinstance(record, Rule))
+        listed = items if budgets.spans(rules) else [item for item in items if not spending.is_tally(item)]
+        return [deepcopy(to_dict(record)) for record in listed]
 
     def forget(self, user: str) -> int:
         """Erase the user, leaving no marker that names them. Returns the number of records erased."""
@@ -320,11 +323,12 @@ class Engine(Reasoning):
             self._histories.drop(str(user))
             self._omissions.drop(str(user))
             self._checker.clear()
-            rules.clear_caches()
+            binding.clear_caches()
             erase_caches()
 
     aobserve, atell = threaded(observe), threaded(tell)
-    arequire, aaccept, aretract = threaded(require), threaded(accept), threaded(retract)
+    arequire, adeny = threaded(require), threaded(deny)
+    aaccept, aretract = threaded(accept), threaded(retract)
     aingest, aimport_log, acomplete = threaded(ingest), threaded(import_log), threaded(complete)
     adecide, aanswer, afeedback = threaded(decide), threaded(answer), threaded(feedback)
     areply, aword = threaded(reply), threaded(word)
@@ -337,6 +341,25 @@ class Engine(Reasoning):
 
     async def __aexit__(self, *error: object) -> None:
         await self.aclose()
+
+    def _check(
+        self,
+        user: str | None,
+        name: str,
+        arguments: Arguments,
+        context: Arguments,
+        reservation: str | None = None,
+    ) -> Verdict:
+        tool, call = self.tools.tool(name), validate.mapping(arguments, "arguments")
+
+        def likes() -> dict[str, Mapping[Any, float]]:
+            if user is None:
+                return {}
+            known = self._history(user)
+            beliefs = self._beliefs(user, known, list(tool.arguments.values()), self._now(), context)
+            return {path: belief.probabilities for path, belief in beliefs.items()}
+
+        return self._checker.check(tool, self._binding(user, name, reservation), call, context, likes)
 
     def _final_call(self, decision: Decision, arguments: Arguments, at: When = None) -> Call:
         tool, request = self.tools.tool(decision.tool), decision._request
@@ -358,7 +381,7 @@ class Engine(Reasoning):
     def _bind(self, rule: Rule, stored: Record | None) -> None:
         if stored is not None and stored.status is Status.ACCEPTED:
             return
-        rules.admit(self._checker, self.tools, self._graph, self._rules(rule.user), rule, self._now())
+        rules.admit(self._checker, self.tools, self._all_links, self._rules(rule.user), rule, self._now())
         if stored is None:
             self._append([rule])
         else:

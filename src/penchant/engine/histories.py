@@ -26,16 +26,22 @@ class Histories:
         self._unsaved: Counter[str] = Counter()  # Records that are not in the user's snapshot.
         self._lock = threading.Lock()
 
-    def get(self, user: str | None, version: Hashable | None) -> History:
-        """The user's history, given the store's ``version`` as of the start of this read."""
+    def get(self, user: str | None, version: Hashable | None, reach: float = 0) -> History:
+        """The user's history, given the store's ``version`` as of the start of this read.
+
+        Its spending goes back at least ``reach`` seconds.
+        """
         with self._lock:
             seen, known = self._cached.get(user, (None, None))
             if known is not None and not _has_lapsed(known):
                 self._cached.move_to_end(user)
-                if version is not None and version == seen:
+                if version is not None and version == seen and known.spending.reach >= reach:
                     return known
         known = known or self._from_snapshot(user)
-        known = self._refreshed(user, None if known is None or _has_lapsed(known) else known)
+        is_usable = known is not None and not _has_lapsed(known) and known.spending.reach >= reach
+        known = self._refreshed(
+            user, known if is_usable else None, max(reach, known.spending.reach if known else 0)
+        )
         with self._lock:
             self._cached[user] = version, known
             if len(self._cached) > MAX_USERS:
@@ -82,7 +88,7 @@ class Histories:
         self._save(user for user, count in longest if count >= SNAPSHOT_EVERY)
         self._cached.clear()
 
-    def _refreshed(self, user: str | None, known: History | None) -> History:
+    def _refreshed(self, user: str | None, known: History | None, reach: float) -> History:
         page = self._store.read(user, known.cursor if known else 0)
         if known is not None and not page.whole:
             if not page.records:
@@ -95,7 +101,7 @@ class Histories:
         if user is not None and len(page.records) >= SNAPSHOT_EVERY:
             with self._lock:
                 self._unsaved[user] = max(self._unsaved[user], len(page.records))
-        return history.build(self._model, page.records, page.cursor)
+        return history.build(self._model, page.records, page.cursor, reach)
 
     def _from_snapshot(self, user: str | None) -> History | None:
         saved = None if user is None else self._store.load_snapshot(user, self._key)

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from penchant.engine.spending import Spending
 from penchant.evidence import Call, Mark, Note, Record, Rule, Statement, Status
 from penchant.models.filter import Array
 from penchant.models.observations import SAID, Observation, in_order, observations
@@ -39,6 +40,7 @@ class History:
     state: UserState
     # The statements that expire are the same ones for any reading from ``valid[0]`` to before ``valid[1]``.
     valid: tuple[datetime, datetime] = (_EARLIEST, _LATEST)
+    spending: Spending = field(default_factory=Spending)
     memo: dict[Any, Any] = field(default_factory=dict)  # What has been derived from this very history.
 
     @property
@@ -88,11 +90,12 @@ def timeline(catalogue: Catalogue, records: Iterable[Record]) -> list[Observatio
     return in_order(_observed(catalogue, current(records)))
 
 
-def build(model: Model, records: list[Record], cursor: int) -> History:
-    """The history of a whole log, without the statements that have expired by now."""
+def build(model: Model, records: list[Record], cursor: int, reach: float = 0) -> History:
+    """The history of a whole log, without expired statements, and with ``reach`` seconds of spending."""
     items, valid = unexpired(current(records), datetime.now(UTC))
     empty = History(model, cursor, {}, model.start, None, np.empty(0, np.int64), [], model.start, valid)
-    return _advanced(empty, cursor, _standing(items), _observed(model.catalogue, items))
+    built = _advanced(empty, cursor, _standing(items), _observed(model.catalogue, items))
+    return replace(built, spending=Spending(reach).extended(records))
 
 
 def extend(history: History, records: list[Record], cursor: int) -> History | None:
@@ -110,7 +113,8 @@ def extend(history: History, records: list[Record], cursor: int) -> History | No
         early = min(seen.at for seen in new) <= history.horizon
         if early or np.isin(_sessions(new), history.closed).any():
             return None
-    return _advanced(history, cursor, _standing(items), new)
+    advanced = _advanced(history, cursor, _standing(items), new)
+    return replace(advanced, spending=history.spending.extended(records))
 
 
 def _advanced(old: History, cursor: int, standing: dict[str, Rule | Note], new: list[Observation]) -> History:

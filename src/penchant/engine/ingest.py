@@ -1,17 +1,20 @@
 """From a chat transcript to records: statements, proposed rules, and the calls that were made."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from penchant.engine import spending
 from penchant.engine.attribution import attribute
 from penchant.engine.core import Core
-from penchant.engine.lessons import IN_CALL, Origin, choice_weight, records_of, turn_keys
+from penchant.engine.lessons import Origin, choice_weight, records_of, turn_keys
 from penchant.engine.listening import situations, topics, topics_of
 from penchant.errors import LLMError, brief
 from penchant.evidence import Call, Record, Source, Statement, validate
-from penchant.evidence.transcripts import Role, ToolCall, Turn, read_turns, spoken_by
+from penchant.evidence.records import GATED
+from penchant.evidence.transcripts import Role, ToolCall, Turn, read_turns, result_of, spoken_by
 from penchant.language import (
     QUOTES,
     AgentReader,
@@ -54,7 +57,7 @@ def ingest(
         situations=situations(stored),
     )
     heard = Interpretation() if engine.llm is None else ModelReader(engine.llm).read(query)
-    calls, quoted = _calls(engine, origin, turns, heard)
+    calls, quoted = _calls(engine, origin, turns, heard, spending.origins(stored))
     if engine.llm is None:
         _refuse_to_lose(engine, query, calls)
     records: list[Record] = [*calls]
@@ -63,8 +66,10 @@ def ingest(
         is_request = (mention.scope, mention.polarity) == (Scope.REQUEST, Polarity.PREFER)
         if mention.teaches and not (is_request and _in_calls(engine, mention, calls)):
             records += records_of(engine, origin, mention)
-    held = {record.id.removeprefix(IN_CALL) for record in stored}
-    new = list({record.id: record for record in records if record.id not in held}.values())
+    held = {record.id.removeprefix(GATED) for record in stored}
+    new = list(
+        {record.id: record for record in records if record.id.removeprefix(GATED) not in held}.values()
+    )
     engine._append(new)
     return new
 
@@ -79,7 +84,7 @@ def _resume(origin: Origin, stored: Sequence[Record]) -> int:
 
 
 def _calls(
-    engine: Core, origin: Origin, turns: Sequence[Turn], heard: Interpretation
+    engine: Core, origin: Origin, turns: Sequence[Turn], heard: Interpretation, tallied: Counter[str]
 ) -> tuple[list[Call], list[Mention]]:
     """The transcript's calls, and the standing wishes that the agent quoted in them."""
     calls, quoted, session = list[Call](), list[Mention](), origin.session
@@ -90,7 +95,7 @@ def _calls(
                 weights, lasting = _weigh(engine, call, turns[:place], heard)
                 overall = Source.USER if weights and all(weights.values()) else Source.AGENT
                 record = Call(
-                    id=f"{origin.keys[place]}-{number}",
+                    id=f"{GATED * _is_gated(turns, place, number, tallied)}{origin.keys[place]}-{number}",
                     user=origin.user,
                     at=origin.at,
                     tool=call.name,
@@ -103,6 +108,15 @@ def _calls(
                 calls.append(record)
                 quoted += lasting
     return calls, quoted
+
+
+def _is_gated(turns: Sequence[Turn], place: int, number: int, tallied: Counter[str]) -> bool:
+    """Did the gate stop or count this call? Then no budget may count it again."""
+    call = turns[place].calls[number]
+    if spending.NOT_RUN in str(result_of(turns, place, number))[:500]:
+        return True
+    tallied[origin := spending.origin_of(call.name, _arguments(call))] -= 1
+    return tallied[origin] >= 0
 
 
 def _arguments(call: ToolCall) -> dict[str, Any]:

@@ -6,17 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from penchant.constraints.syntax import spelled
 from penchant.engine import rules
 from penchant.engine.core import Core
 from penchant.engine.measures import units_of
 from penchant.errors import InvalidInput
 from penchant.evidence import Record, Stance, Statement, Status, digest
+from penchant.evidence.records import GATED
 from penchant.evidence.transcripts import Role, Turn
-from penchant.language import Mention, Polarity, Scope, Topic, unit_after
+from penchant.language import Mention, Polarity, Scope, Topic, period_of, unit_after
 from penchant.tools import Argument, Value
 
 REQUEST_RELIABILITY = 0.7  # At most: one request says less of next time than "I always…" does.
-IN_CALL = "gate-"  # Begins the id of a statement that was heard during a call, and not by ``ingest``.
 _OPERATORS = {Polarity.NEVER: "!=", Polarity.AT_MOST: "<=", Polarity.AT_LEAST: ">="}
 
 
@@ -83,7 +84,7 @@ def records_of(engine: Core, origin: Origin, mention: Mention) -> Iterator[Recor
 def heard_in_call(engine: Core, origin: Origin, mention: Mention) -> list[Record]:
     """``records_of``, under ids that do not tell ``ingest`` that the turn has been read in full."""
     records = records_of(engine, origin, mention)
-    return [replace(r, id=IN_CALL + r.id) if isinstance(r, Statement) else r for r in records]
+    return [replace(r, id=GATED + r.id) if isinstance(r, Statement) else r for r in records]
 
 
 def _statement(origin: Origin, mention: Mention) -> Statement:
@@ -111,12 +112,18 @@ def _quote(mention: Mention) -> str:
 
 
 def _expression(argument: Argument, mention: Mention, units: Mapping[Argument, Value]) -> str:
-    name, operator, value = rules.spelled(argument.keys), _OPERATORS[mention.polarity], mention.value
+    name, operator, value = spelled(argument.keys), _OPERATORS[mention.polarity], mention.value
     value = int(value) if isinstance(value, float) and value.is_integer() else value
     test = f"{operator} {value!r}"
     rule = f"all(each {test} for each in {name})" if argument.domain.many else f"{name} {test}"
+    if hours := period_of(mention, Topic(argument)):
+        window = f"hours={hours:g}" if hours % 24 else f"days={hours / 24:g}"
+        amount = f"sum({name})" if argument.domain.many else name
+        for unit, label in units.items():
+            amount = f"{amount} if {spelled(unit.keys)} == {label!r} else 0"
+        rule = f"total({amount}, {window}) {test}"
     for unit, label in units.items():
-        rule = f"implies({rules.spelled(unit.keys)} == {label!r}, {rule})"
+        rule = f"implies({spelled(unit.keys)} == {label!r}, {rule})"
     for key, wanted in mention.context.items():
-        rule = f"implies({rules.spelled(('context', key))} == {wanted!r}, {rule})"
+        rule = f"implies({spelled([key], 'context')} == {wanted!r}, {rule})"
     return rule

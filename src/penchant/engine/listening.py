@@ -52,7 +52,8 @@ def topics(engine: Core, stored: Sequence[Record] = ()) -> list[Topic]:
 
 def value_traits(engine: Core) -> list[Topic]:
     """The traits whose value is a name, such as a diet, whether or not a tool is linked to them yet."""
-    names = [name for name, trait in (known_traits() | engine._graph.traits).items() if trait.kind == "value"]
+    traits = {**known_traits(), **engine._graph.traits}
+    names = [name for name, trait in traits.items() if trait.kind == "value"]
     return [Topic(Argument(Slot("", name), (name,), {}, Domain("string"), False)) for name in names]
 
 

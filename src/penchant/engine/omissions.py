@@ -7,10 +7,9 @@ from typing import NamedTuple
 from penchant.engine import history
 from penchant.engine.histories import MAX_USERS
 from penchant.evidence import Call, Mark, Source
+from penchant.evidence.records import ANSWER
 from penchant.stores import Store
 from penchant.tools import Catalogue, Slot
-
-ANSWER = "answer-"  # Begins the id of each record of an answer.
 
 
 class Omission(NamedTuple):

@@ -6,14 +6,14 @@ from datetime import datetime
 from typing import Any
 
 from penchant.engine.decision import Basis, Decision, Question, Request
-from penchant.engine.omissions import ANSWER
 from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import Call, Source, digest
+from penchant.evidence.records import ANSWER
 from penchant.language import Act, Topic, act_of, is_talk
 from penchant.models.observations import read
 from penchant.tools import Argument, Tool
-from penchant.tools.domain import MAX_LABEL
+from penchant.tools.domain import MAX_LABEL, decoded, listed
 
 _NO = object()  # An answer that turns down what was put to the user.
 
@@ -101,10 +101,10 @@ def _last_left(decision: Decision, argument: Argument, refused: list[Any]) -> An
 def _fitting(argument: Argument, value: Any) -> Any:
     """An answer in the schema's own spelling."""
     if argument.domain.values is None and argument.domain.type in ("string", "opaque"):
-        return [value] if argument.domain.many and not isinstance(value, list) else value
+        return listed(value) if argument.domain.many else value
     if not argument.domain.many:
         return _canonical(argument, value)
-    return [_canonical(argument, element) for element in (value if isinstance(value, list) else [value])]
+    return [_canonical(argument, element) for element in listed(value)]
 
 
 def final_call(
@@ -112,7 +112,7 @@ def final_call(
 ) -> Call:
     """The record of what ran, with the source of each value and what the rules ``allowed`` it to be."""
     request, final = decision._request, tool.flatten(arguments)
-    proposed = tool.flatten(decision.best_guess)
+    proposed = tool.flatten(decision.arguments) | tool.flatten(decision.best_guess or {})
     sources = {path: _source(tool, decision, path, value, proposed) for path, value in final.items()}
     offered = {p: v for p, v in proposed.items() if p in final and decision.sources.get(p) is not Basis.USER}
     waived = dict.fromkeys(path for path in request.skipped if path not in final)
@@ -150,6 +150,7 @@ def _source(tool: Tool, decision: Decision, path: str, value: Any, proposed: Map
 
 def stated_value(argument: Argument, value: Any) -> Any:
     """A stated value in the schema's own spelling. Unlike history, a statement must fit today's schema."""
+    value = decoded(value) if argument.domain.many else value
     elements = value if argument.domain.many and isinstance(value, list) else [value]
     if argument.domain.type == "opaque":
         raise InvalidInput(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from penchant.engine import display, history, reasoned, rules, states
+from penchant.engine import binding, display, history, reasoned, states
 from penchant.engine.belief import Belief, State
 from penchant.engine.core import Core
 from penchant.evidence import Rule, Status, to_dict
@@ -124,7 +124,7 @@ def profile(engine: Core, user: str, at: datetime) -> Profile:
     ]
     every, now = (*engine._history(None).rules, *known.rules), engine._now()
     standing = [rule for rule in every if rule.status is not Status.RETRACTED]
-    held = [rule for rule in standing if not rules.expired(rule, now)]
+    held = [rule for rule in standing if not binding.expired(rule, now)]
     tally = Tally(engine.tools)
     for _ in tally.through(engine._store.read(user).records):
         pass
@@ -134,8 +134,8 @@ def profile(engine: Core, user: str, at: datetime) -> Profile:
         tuple(belief for belief in beliefs if belief.evidence or belief.transfer),
         FrozenDict(_traits(model, state)),
         tuple(held),
-        tuple(rule for rule in standing if rules.expired(rule, now)),
-        FrozenDict(rules.stale(engine.tools, engine._graph, held)),
+        tuple(rule for rule in standing if binding.expired(rule, now)),
+        FrozenDict(binding.stale(engine.tools, engine._all_links, held)),
         FrozenDict({**report.unknown_tools, **report.unknown_arguments, **report.unknown_values}),
     )
 

@@ -17,17 +17,19 @@ import numpy as np
 
 from penchant import language, models
 from penchant.engine.history import History
+from penchant.engine.spending import Entry, Spending
 from penchant.evidence import Record, digest, from_dict, to_dict
 from penchant.models import fills, filter, slots, track, traits
 from penchant.models.observations import Kind, Observation
 from penchant.models.user import Model, UserState
 from penchant.tools import Slot
 
-FORMAT = 2
+FORMAT = 3
 
 _TUPLES: dict[str, Any] = {
     cls.__name__: cls
     for cls in (
+        *(Entry, Spending),
         *(Slot, Observation, UserState, filter.State, track.Track, track.Revision),
         *(fills.Fills, slots.SlotState, slots.Rival, slots.Item, traits.TraitState, traits.Source),
     )
@@ -37,7 +39,9 @@ _TUPLES: dict[str, Any] = {
 def key(model: Model) -> str:
     """What a snapshot's contents depend on, besides the log."""
     domains = [(a.slot, repr(a.domain), model.is_preference(a.slot)) for a in model.catalogue.arguments()]
-    return digest(FORMAT, _code(), model.prior.to_dict(), repr(model.graph.links), model.transfer, domains)
+    aliases = model.catalogue.former, [tool.former for tool in model.catalogue.values()]
+    links = repr(model.graph.links)
+    return digest(FORMAT, _code(), model.prior.to_dict(), links, model.transfer, domains, aliases)
 
 
 @cache
@@ -84,6 +88,7 @@ def dump(history: History) -> bytes:
         history.tail,
         history.state,
         history.valid,
+        history.spending,
     ]
     return zlib.compress(json.dumps(encode(parts)).encode() + b"\n" + blob, 1)
 

@@ -130,10 +130,10 @@ class Tally:
         return [spellings[match] for match in get_close_matches(words(written), spellings)]
 
     def _compare(self, name: str, arguments: Mapping[str, Any]) -> None:
-        if (tool := self._catalogue.get(name)) is None:
+        if (tool := self._catalogue.present(name)) is None:
             self._count(self._tools, name, name, self._catalogue)
             return
-        for path, value in tool.flatten(arguments).items():
+        for path, value in tool.flatten_stored(arguments).items():
             if path in tool.arguments:
                 for stranger in _strangers(tool.arguments[path], value):
                     values = tool.arguments[path].domain.values or ()

@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from penchant.constraints.syntax import spelled
 from penchant.constraints.verdict import Undecided
 from penchant.engine import reasoned, rules, states
 from penchant.engine.casebook import Case, Casebook
@@ -135,7 +136,7 @@ class Verifier:
         engine, tool = self.book.engine, self.book.engine.tools[choice.slot.tool]
         if not (binding := engine._binding(self.book.user, tool.name)):
             return
-        claim = f"{rules.spelled(tool.arguments[choice.slot.argument].keys)} == {choice.value!r}"
+        claim = f"{spelled(tool.arguments[choice.slot.argument].keys)} == {choice.value!r}"
         for expression in (*(f"{claim} and {test}" for test in self._tests(tool.name, cue)), claim):
             try:
                 rule = rules.new_rule(
@@ -160,4 +161,4 @@ class Verifier:
             yield f"context.{cue.name} {cue.relation} {cue.value!r}"
         elif argument := self.book.engine.tools[tool].arguments.get(cue.name):
             value = argument.domain.canonical(cue.value) if cue.relation == "==" else cue.value
-            yield f"{rules.spelled(argument.keys)} {cue.relation} {value!r}"
+            yield f"{spelled(argument.keys)} {cue.relation} {value!r}"

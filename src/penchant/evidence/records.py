@@ -12,7 +12,11 @@ from penchant.errors import InvalidInput, brief, unknown
 
 FORMAT = 2
 # A record that uses none of these is written as format 1, so that the first release can still read it.
-_SINCE_2 = {"call": ("reliability",), "statement": ("expires",)}
+_SINCE_2 = {"call": ("reliability",), "statement": ("expires",), "rule": ("slots",)}
+
+# How the ids of two kinds of record begin. Neither counts towards a budget.
+ANSWER = "answer-"  # The answer to a question, which is no call.
+GATED = "gate-"  # What the gate heard or ruled on. It keeps its own tally of what ran.
 
 
 class Source(StrEnum):
@@ -92,7 +96,11 @@ class Statement(Record):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Rule(Record):
-    """A hard rule on one ``tool``, or on every argument linked to ``trait``. No user means everybody."""
+    """A hard rule on a ``tool`` or a pattern, or on every argument linked to ``trait``.
+
+    No user means everybody. ``slots`` are the tools and paths that a pattern's or a trait's rule read when
+    it was made, so that it is noticed if one of them is renamed.
+    """
 
     kind = "rule"
 
@@ -101,6 +109,7 @@ class Rule(Record):
     trait: str | None = None
     reason: str | None = None
     expires: datetime | None = None
+    slots: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -131,6 +140,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "status": Status,
     "source": Source,
     "stance": Stance,
+    "slots": lambda slots: tuple((str(tool), str(path)) for tool, path in slots),
     "sources": lambda sources: {path: Source(source) for path, source in sources.items()},
 }
 
@@ -148,6 +158,8 @@ def to_dict(record: Record) -> dict[str, Any]:
             value = value.isoformat()
         elif isinstance(value, StrEnum):
             value = value.value
+        elif name == "slots":
+            value = [list(slot) for slot in value]
         elif name == "sources":
             value = {path: source.value for path, source in value.items()}
         data[name] = value

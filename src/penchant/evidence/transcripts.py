@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import islice, takewhile
 from typing import Any
 
 from penchant.errors import InvalidInput, brief, unknown
@@ -39,6 +40,8 @@ class Turn:
     name: str | None = None
     attached: bool = False
     """Does it also hold what is not text, such as a picture or a recording?"""
+    results: tuple[Any, ...] = field(default=(), compare=False, repr=False)
+    """The tools' results that it carries, if they are not its text."""
 
 
 _ROLES = {
@@ -74,6 +77,19 @@ def read_turns(messages: Any) -> list[Turn]:
     return turns
 
 
+def result_of(turns: Sequence[Turn], place: int, number: int) -> Any:
+    """The result of one call of a turn, or ``None``. Results are taken to come in their calls' order."""
+    start, end = place, place + 1
+    while start and turns[start - 1].calls:  # Calls that were made together may each have a turn.
+        start -= 1
+    while end < len(turns) and turns[end].calls:
+        end += 1
+    following = takewhile(lambda turn: turn.role is Role.TOOL, islice(turns, end, None))
+    results = [result for turn in following for result in turn.results or [turn.text] * bool(turn.text)]
+    number += sum(len(turn.calls) for turn in turns[start:place])
+    return results[number] if number < len(results) else None
+
+
 def spoken_by(turns: Sequence[Turn], user: str, speaker: str | None = None) -> list[Turn]:
     """The turns, with those of other people in a group chat marked as ``OTHER``.
 
@@ -97,13 +113,14 @@ def _turns(message: Any) -> Iterator[Turn]:
         return
     name = message.get("role") or (kind if kind in _ROLES else "user" if "parts" in message else None)
     if name is None and kind not in ("", "message"):
-        yield Turn(Role.TOOL)  # Outputs, reasoning and hosted tools of the Responses API.
+        # Outputs, reasoning and hosted tools of the Responses API.
+        yield Turn(Role.TOOL, results=(message["output"],) if "output" in message else ())
         return
     if (role := _ROLES.get(str(name).lower())) is None:
         raise unknown("role", name, _ROLES) if name else InvalidInput(f"{brief(message)} has no role.")
     parts = _parts(message.get("content", message.get("parts")))
     if role is Role.USER and any(map(_is_result, parts)):
-        yield Turn(Role.TOOL)
+        yield Turn(Role.TOOL, results=tuple(filter(_is_result, parts)))
     texts = (
         part.get("text") for part in parts if part.get("type") in _TEXT_PARTS and not part.get("thought")
     )

@@ -74,7 +74,7 @@ def run(
                 for day in range(CHOICES):
                     engine.observe(user, tool, call, at=_START + timedelta(days=day))
             slot = _slot(target)
-            guess = _guess(catalogue, engine.decide(user, slot.tool, at=_END).best_guess, slot)
+            guess = _guess(catalogue, engine.decide(user, slot.tool, at=_END).best_guess or {}, slot)
             return {
                 "target": str(slot),
                 "trait": target["trait"],

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from penchant.constraints.layout import layout_of
 from penchant.engine.attribution import Attribution
 from penchant.evidence import validate
 from penchant.evidence.transcripts import Role, Turn, read_turns, spoken_by
@@ -37,6 +38,8 @@ class Case:
     """The arguments that the agent was told to ask about, and now comes back with."""
     asked: tuple[str, ...] = ()
     """The argument of each question that has been dealt with so far."""
+    reservation: str = field(default="", compare=False)
+    """The name under which the call holds its share of the user's budgets."""
 
     @property
     def is_wordless(self) -> bool:
@@ -63,6 +66,22 @@ def with_nulls(tool: Tool, proposed: Mapping[str, Any], arguments: Mapping[str, 
     properties = tool.schema.get("properties", {})
     nulls = [name for name, value in proposed.items() if value is None and _is_optional(properties.get(name))]
     return dict.fromkeys(nulls) | dict(arguments)
+
+
+def without_displacing_nulls(tool: Tool, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The arguments without each null that stands in place of a default, which is what a rule reads."""
+    layout = layout_of(tool)
+
+    def cleaned(fields: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+        return {
+            name: cleaned(value, (*keys, name))
+            if isinstance(value, Mapping) and (*keys, name) in layout.members
+            else value
+            for name, value in fields.items()
+            if value is not None or layout.types.get((*keys, name), {}).get("default") is None
+        }
+
+    return cleaned(validate.mapping(arguments, "arguments"), ())
 
 
 def _is_optional(schema: Any) -> bool:

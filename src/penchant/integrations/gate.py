@@ -6,9 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from inspect import isawaitable, iscoroutinefunction
-from typing import Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
+from penchant.constraints.conditions import DENIED, denial
+from penchant.engine import budgets, reservations
 from penchant.engine.attribution import in_schema
+from penchant.engine.binding import covers, expired
 from penchant.engine.decision import Basis, Decision, Question
 from penchant.engine.engine import Engine
 from penchant.engine.states import Strategy
@@ -16,7 +19,7 @@ from penchant.engine.threads import threaded
 from penchant.errors import InvalidInput, PenchantError, StoreError, brief
 from penchant.evidence import digest, validate
 from penchant.evidence.transcripts import Role
-from penchant.integrations import remembering
+from penchant.integrations import remembering, running
 from penchant.integrations.answers import answered, is_no_answer, unanswered, withdrawn
 from penchant.integrations.case import Case, open_case, turns_of
 from penchant.integrations.judge import apply_mentions, judge, keep
@@ -26,6 +29,9 @@ from penchant.integrations.listener import Choice, Listener
 from penchant.integrations.preparing import prepared
 from penchant.integrations.ruling import Action, Attempt, Ruling, asking, refusal
 from penchant.language import own_words, polar, without_quotes
+
+if TYPE_CHECKING:
+    from penchant.integrations.received import Invocation
 
 Name = str | Callable[..., str]
 Shadow = bool | Callable[[Ruling], object] | list[Ruling] | logging.Logger
@@ -118,7 +124,7 @@ class Gate:
     def review(self, attempt: Attempt) -> Ruling:
         """The first ruling on a call. Follow a question with ``answer`` or ``relay``."""
         if self._record is None:
-            return _failing_closed(attempt, lambda: self._review(attempt))
+            return self._reserving(attempt, lambda: self._review(attempt))
         try:
             self._record(_failing_closed(attempt, lambda: self._review(attempt)))
         except Exception:  # Whatever goes wrong in shadow mode, the agent must not notice.
@@ -130,25 +136,24 @@ class Gate:
         case, decision, question = ruling._case, ruling.decision, question or ruling.question
         if case is None or decision is None or question is None:
             raise InvalidInput("This ruling has no question to answer.")
-        return _failing_closed(ruling.attempt, lambda: answered(self.engine, case, decision, question, value))
+        return self._reserving(ruling.attempt, lambda: answered(self.engine, case, decision, question, value))
 
     def relay(self, ruling: Ruling) -> Ruling:
         """Hand a question to the agent. If it has had this one before, go on without the answer."""
-        return _failing_closed(ruling.attempt, lambda: self._relay(ruling))
+        return self._reserving(ruling.attempt, lambda: self._relay(ruling)) if ruling.question else ruling
 
     def recheck(self, ruling: Ruling, arguments: Mapping[str, Any]) -> Ruling:
         """Check a call again that was edited, or kept waiting, after it was admitted."""
-        if (decision := ruling.decision) is None:
-            return ruling
         arguments = without_quotes(arguments) if isinstance(arguments, Mapping) else arguments
+        return _failing_closed(ruling, lambda: running.rechecked(self.engine, ruling, arguments))
 
-        def checked() -> Ruling:
-            context = decision._request.context
-            if verdict := self.engine.check(decision.user, decision.tool, arguments, context=context):
-                return replace(ruling, arguments=arguments)
-            return replace(ruling, action=Action.BLOCK, message=refusal(verdict.violations, verdict.repair))
-
-        return _failing_closed(ruling.attempt, checked)
+    def release(self, ruling: Ruling) -> None:
+        """Give back what a call reserved of a budget. Only for a tool that certainly did not act."""
+        try:
+            if ruling._reservation is not None:
+                reservations.release(self.engine, ruling._reservation)
+        except PenchantError as error:  # It then stays spent, which breaks no rule.
+            log.error("A reservation for %s could not be released: %s", ruling.attempt.tool, error)
 
     def learn(self, ruling: Ruling) -> None:
         """Record a call that has succeeded: the user's choices and statements, and the habits followed."""
@@ -156,24 +161,41 @@ class Gate:
             return
         self._ledger.close(case, decision)
         try:
-            self.engine._append(lessons(self.engine, case, decision, ruling.arguments))
+            records = lessons(self.engine, case, decision, ruling.arguments)
+            if ruling._reservation is not None:
+                records.append(reservations.settlement(self.engine, ruling._reservation))
+            self.engine._append(records)
         except PenchantError as error:  # The tool has run. An error now would make the agent run it twice.
             log.error("A call of %s ran, but could not be recorded: %s", decision.tool, error)
 
     areview, aanswer, arelay = threaded(review), threaded(answer), threaded(relay)
-    arecheck, alearn = threaded(recheck), threaded(learn)
+    arecheck, alearn, arelease = threaded(recheck), threaded(learn), threaded(release)
+
+    def _start(self, ruling: Ruling, invocation: Callable[[], "Invocation"]) -> Ruling:
+        """Check what a Python tool is about to receive. Unless it may run, its reservation is released."""
+        try:
+            last = _failing_closed(ruling, lambda: running.started(self.engine, ruling, invocation))
+        except Exception:  # The arguments do not fit the function, so its body is never entered.
+            self.release(ruling)
+            raise
+        if not last.runs:
+            self.release(ruling)
+        return last
+
+    _astart = threaded(_start)
+
+    def _reserving(self, attempt: Attempt, rule: Callable[[], Ruling]) -> Ruling:
+        return _failing_closed(attempt, lambda: running.reserved(self.engine, rule()))
 
     def _review(self, attempt: Attempt) -> Ruling:
         engine, user = self.engine, validate.name(_resolved(self._user, attempt), "user")
         speaker = _resolved(self._speaker, attempt)
         if attempt.tool not in engine.tools:
-            if any(rule.tool == attempt.tool for rule in engine._rules(user)):
-                raise InvalidInput(f"There are rules for {brief(attempt.tool)}, but its schema is unknown.")
-            if attempt.tool == remembering.NAME and not self.shadow:
-                return self._remember(attempt, user, speaker)
-            return Ruling(Action.RUN, attempt, attempt.arguments)
+            return self._unknown(attempt, user, speaker)
         case = open_case(engine.tools[attempt.tool], attempt, user, speaker)
-        first = self._first_decision(user, case)
+        session = self._session_of(attempt, user, case.said)
+        case = replace(case, reservation=running.reservation_name(case, session))
+        first = self._first_decision(user, case, session)
         asks = self._on_doubt == "ask" or (self._on_doubt is None and case.is_wordless)
         case = replace(case, asks=asks, pending=self._ledger.pending(case, first))
         case = self._listener.hear(engine, case, first)
@@ -182,18 +204,33 @@ class Gate:
         case, decision = apply_mentions(engine, case, first)
         return judge(engine, case, self._confirmed(case, decision, case.said[-1]) if case.said else decision)
 
-    def _first_decision(self, user: str, case: Case) -> Decision:
+    def _unknown(self, attempt: Attempt, user: str, speaker: str | None) -> Ruling:
+        """A tool that the engine does not know runs unchecked, unless a rule is about it."""
+        engine, is_ours = self.engine, attempt.tool == remembering.NAME and not self.shadow
+        rules = [r for r in engine._rules(user) if covers(engine.tools, r.tool, attempt.tool)]
+        rules = [rule for rule in rules if not expired(rule, engine._now())]
+        if denials := [denial(rule) for rule in rules if rule.expression == DENIED]:
+            return Ruling(Action.BLOCK, attempt, attempt.arguments, refusal(denials))
+        if is_ours:
+            return self._remember(attempt, user, speaker)
+        if rules:
+            raise InvalidInput(f"There are rules for {brief(attempt.tool)}, but its schema is unknown.")
+        return Ruling(Action.RUN, attempt, attempt.arguments)
+
+    def _first_decision(self, user: str, case: Case, session: str) -> Decision:
         """The decision if every value that the model wrote were a guess."""
         tool, attempt = case.tool, case.attempt
         edits = {path: case.proposed[path] for path in case.edited}
         edits |= {p: in_schema(tool.arguments[p].domain, v) for p, v in edits.items() if p in tool.arguments}
-        return self.engine.decide(
+        has_budget = budgets.spans(self.engine._in_force(user, tool.name))
+        return self.engine._decide(
             user,
             tool.name,
             tool.nest(edits),
             suggested=case.arguments,
-            session=self._session_of(attempt, user, case.said),
+            session=session,
             context=_resolved(self._context, attempt),
+            reservation=case.reservation if has_budget else None,
         )
 
     def _held(self, case: Case, decision: Decision) -> Ruling | None:
@@ -254,7 +291,9 @@ class Gate:
         return ruling
 
 
-def _failing_closed(attempt: Attempt, rule: Callable[[], Ruling]) -> Ruling:
+def _failing_closed(about: Attempt | Ruling, rule: Callable[[], Ruling]) -> Ruling:
+    """A refusal in place of any error. It keeps an earlier ruling's reservation, so that can be released."""
+    attempt, held = (about.attempt, about._reservation) if isinstance(about, Ruling) else (about, None)
     try:
         return rule()
     except StoreError as error:  # Its text may name a file or a server, which is not for the model.
@@ -262,7 +301,7 @@ def _failing_closed(attempt: Attempt, rule: Callable[[], Ruling]) -> Ruling:
         message = "[Penchant] The call was not run, since the user's rules cannot be read now. Tell the user."
     except PenchantError as error:
         message = refusal([str(error)])
-    return Ruling(Action.BLOCK, attempt, attempt.arguments, message)
+    return Ruling(Action.BLOCK, attempt, attempt.arguments, message, _reservation=held)
 
 
 def _resolved(option: Any, attempt: Attempt) -> Any:

@@ -110,8 +110,9 @@ def _offer(engine: Engine, decision: Decision, path: str, values: list[Any]) -> 
 
 
 def _blocked(engine: Engine, case: Case, decision: Decision, *remarks: str) -> Ruling:
-    verdict = engine.check(
-        decision.user, decision.tool, decision.arguments, context=decision._request.context
+    request = decision._request
+    verdict = engine._check(
+        request.user, request.tool, decision.arguments, request.context, request.reservation
     )
     message = refusal([*decision.violations, *remarks], verdict.repair)
     return Ruling(Action.BLOCK, case.attempt, case.arguments, message, decision, case)

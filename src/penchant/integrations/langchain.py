@@ -7,7 +7,7 @@ from penchant.engine.decision import Question
 from penchant.engine.engine import Engine
 from penchant.errors import optional
 from penchant.integrations.gate import Gate, Name, Options
-from penchant.integrations.ruling import Action, Attempt, Ruling
+from penchant.integrations.ruling import Attempt, Ruling
 
 optional("langchain.agents", "langchain")
 
@@ -16,11 +16,11 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage  # noqa
 from langchain_core.tools import BaseTool, StructuredTool  # noqa: E402
 from langchain_core.utils.function_calling import convert_to_openai_tool  # noqa: E402
 from langgraph.func import task  # noqa: E402
-from langgraph.types import Command, interrupt  # noqa: E402
+from langgraph.types import interrupt  # noqa: E402
+
+from penchant.integrations.langchain_run import Outcome, Run, held  # noqa: E402
 
 __all__ = ["PenchantMiddleware", "definitions"]
-
-Outcome = ToolMessage | Command[Any]
 
 
 def definitions(tools: Iterable[Any]) -> list[dict[str, Any]]:
@@ -67,8 +67,8 @@ class PenchantMiddleware(AgentMiddleware[Any, Any]):
         else:
             ruling = self._gate.admit(_attempt(request))
         if not ruling.runs:
-            return _held(ruling)
-        run = _Run(self._gate, ruling)
+            return held(ruling)
+        run = Run(self._gate, ruling)
         outcome = handler(run.request(request))
         if run.succeeded(outcome):
             self._gate.learn(run.ruling)
@@ -84,8 +84,8 @@ class PenchantMiddleware(AgentMiddleware[Any, Any]):
         else:
             ruling = await self._gate.aadmit(_attempt(request))
         if not ruling.runs:
-            return _held(ruling)
-        run = _Run(self._gate, ruling)
+            return held(ruling)
+        run = Run(self._gate, ruling)
         outcome = await handler(run.request(request))
         if run.succeeded(outcome):
             await self._gate.alearn(run.ruling)
@@ -105,58 +105,6 @@ class PenchantMiddleware(AgentMiddleware[Any, Any]):
             return tool
         update = {"description": shown.get("description", ""), "args_schema": shown["parameters"]}
         return StructuredTool(name=tool.name, extras=tool.extras, return_direct=tool.return_direct, **update)
-
-
-class _Run:
-    """An admitted call on its way through the later middleware, which may still edit it."""
-
-    def __init__(self, gate: Gate, ruling: Ruling) -> None:
-        self._gate, self.ruling = gate, ruling
-
-    def request(self, request: ToolCallRequest) -> ToolCallRequest:
-        if self.ruling.decision is None:
-            return request
-        request = request.override(tool_call={**request.tool_call, "args": dict(self.ruling.arguments)})
-        return request.override(tool=self._checking(request.tool)) if request.tool else request
-
-    def succeeded(self, outcome: Outcome) -> bool:
-        return self.ruling.runs and all(reply.status != "error" for reply in self._replies(outcome))
-
-    def annotate(self, outcome: Outcome) -> Outcome:
-        if self.ruling.runs and self.ruling.message:
-            for reply in self._replies(outcome):
-                note = {"type": "text", "text": self.ruling.message}
-                text = isinstance(reply.content, str)
-                reply.content = self.ruling.annotate(reply.content) if text else [*reply.content, note]
-        return outcome
-
-    def _replies(self, outcome: Any) -> list[ToolMessage]:
-        if isinstance(outcome, Command):
-            return self._replies(outcome.update.get("messages") if isinstance(outcome.update, dict) else None)
-        if isinstance(outcome, list):
-            return [reply for part in outcome for reply in self._replies(part)]
-        mine = isinstance(outcome, ToolMessage) and outcome.tool_call_id == self.ruling.attempt.id
-        return [outcome] if mine else []
-
-    def _checking(self, tool: BaseTool) -> BaseTool:
-        """A copy of the tool that checks its arguments once more, when nothing can change them."""
-
-        def visible(call: Any) -> dict[str, Any]:
-            """Without the state, the runtime and whatever else LangChain has injected."""
-            return {name: value for name, value in call["args"].items() if name in known}
-
-        def invoke(call: Any, *rest: Any, **options: Any) -> Any:
-            self.ruling = self._gate.recheck(admitted, visible(call))
-            return tool.invoke(call, *rest, **options) if self.ruling.runs else _held(self.ruling)
-
-        async def ainvoke(call: Any, *rest: Any, **options: Any) -> Any:
-            self.ruling = await self._gate.arecheck(admitted, visible(call))
-            return await tool.ainvoke(call, *rest, **options) if self.ruling.runs else _held(self.ruling)
-
-        admitted = self.ruling
-        schema = self._gate.engine.tools[admitted.attempt.tool].schema
-        known = {*admitted.arguments, *schema.get("properties", ())}
-        return tool.model_copy(update={"invoke": invoke, "ainvoke": ainvoke})
 
 
 def _attempt(request: ToolCallRequest) -> Attempt:
@@ -188,10 +136,3 @@ def _question(ruling: Ruling) -> Callable[[], Any]:
         return call | ruling.question.to_dict() if ruling.question else None
 
     return task(penchant_question)
-
-
-def _held(ruling: Ruling) -> ToolMessage:
-    status: Any = "success" if ruling.action is Action.NOTED else "error"
-    return ToolMessage(
-        ruling.message, tool_call_id=ruling.attempt.id, name=ruling.attempt.tool, status=status
-    )

@@ -8,6 +8,7 @@ from penchant.engine.decision import Basis, Decision
 from penchant.engine.engine import Engine
 from penchant.engine.lessons import Origin, choice_weight, heard_in_call, turn_keys
 from penchant.evidence import Record
+from penchant.evidence.records import GATED
 from penchant.integrations.case import Case
 
 
@@ -22,7 +23,11 @@ def lessons(engine: Engine, case: Case, decision: Decision, arguments: Mapping[s
     if chosen:
         call = engine._final_call(decision, case.tool.nest(chosen))
         records.append(
-            replace(call, reliability={path: weights[path] for path in chosen if weights[path] < 1})
+            replace(
+                call,
+                id=GATED + call.id,
+                reliability={path: weights[path] for path in chosen if weights[path] < 1},
+            )
         )
     if case.lasting:
         origin = Origin(

@@ -11,11 +11,13 @@ from penchant.engine.engine import Engine
 from penchant.errors import optional
 from penchant.integrations.gate import Gate, Name, Options
 from penchant.integrations.preparing import prepared_parts
+from penchant.integrations.received import Invocation
 from penchant.integrations.ruling import Attempt, Ruling, refusal
 
 optional("agents", "openai-agents")
 
 from agents import FunctionTool, ToolOutputFileContent, ToolOutputImage, ToolOutputText  # noqa: E402
+from agents.function_schema import function_schema  # noqa: E402
 from agents.tool import maybe_invoke_function_tool_failure_error_function as format_failure  # noqa: E402
 from agents.tool import set_function_tool_failure_error_function as set_formatter  # noqa: E402
 from agents.tool_context import ToolContext  # noqa: E402
@@ -65,7 +67,10 @@ def guard_tools(
 def _guarded(gate: Gate, tool: FunctionTool, partial: bool | Callable[..., bool] | None) -> FunctionTool:
     async def invoke(context: ToolContext[Any], text: str) -> Any:
         if (arguments := _parsed(text)) is None:
-            unchecked = gate.shadow or tool.name not in gate.engine.tools
+            is_unknown = tool.name not in gate.engine.tools
+            unchecked = gate.shadow or (
+                is_unknown and (await gate.aadmit(Attempt(tool.name, {}, host=(context,)))).runs
+            )
             reason = "Its arguments are not a JSON object"
             return await tool.on_invoke_tool(context, text) if unchecked else refusal([reason])
         session = context.run_config.group_id if context.run_config else None
@@ -78,7 +83,17 @@ def _guarded(gate: Gate, tool: FunctionTool, partial: bool | Callable[..., bool]
             return ruling.message
         if ruling.decision is None:
             return await tool.on_invoke_tool(context, text)
-        result, failed = await _run(tool, context, json.dumps(ruling.arguments))
+        text = json.dumps(ruling.arguments)
+        context._function_tool_arguments = None  # What was prepared for an approval may since have changed.
+        try:
+            ruling = await gate._astart(ruling, lambda: _invocation(tool, context, text))
+        except Exception as error:  # The arguments did not pass the tool's own validation.
+            if (told := await format_failure(function_tool=tool, context=context, error=error)) is None:
+                raise
+            return told
+        if not ruling.runs:
+            return ruling.message
+        result, failed = await _run(tool, context, text)
         if not failed:
             await gate.alearn(ruling)
         if tool.output_json_schema is not None and not isinstance(result, str):
@@ -91,6 +106,18 @@ def _guarded(gate: Gate, tool: FunctionTool, partial: bool | Callable[..., bool]
         # A note or a question would break an output schema, and end the run. The tool still checks its own.
         guarded.output_json_schema = guarded._output_type_adapter = None
     return guarded
+
+
+def _invocation(tool: FunctionTool, context: ToolContext[Any], text: str) -> Invocation:
+    """Convert the arguments as the SDK does, and have it pass those very objects to the function."""
+    if (function := getattr(tool, "__wrapped__", None)) is None:
+        return Invocation(None, (), {})  # A hand-made tool is given the text itself.
+    invoker: Any = tool.on_invoke_tool
+    prepared = context._function_tool_arguments = invoker.prepare_arguments(text, tool.name).owner(
+        text, tool.name
+    )
+    takes_context = function_schema(function, strict_json_schema=False).takes_context
+    return Invocation(function, [*[context] * takes_context, *prepared.args], prepared.kwargs)
 
 
 def _is_partial(context: ToolContext[Any]) -> bool:

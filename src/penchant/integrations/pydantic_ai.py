@@ -10,6 +10,7 @@ from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput, brief, optional
 from penchant.integrations.gate import Gate, Name, Options
 from penchant.integrations.preparing import prepared_parts
+from penchant.integrations.received import Invocation, declared
 from penchant.integrations.ruling import Attempt, Ruling
 
 optional("pydantic_ai", "pydantic-ai")
@@ -103,7 +104,14 @@ class _Guarded(toolsets.WrapperToolset[Any]):
             return ruling.message  # A ModelRetry would use up the tool's retries, and then end the run.
         if isinstance(tool, _Unvalidated):
             tool = tool.original
-            tool_args = await _validated(tool, ruling, ctx)
+            try:
+                tool_args = await _validated(tool, ruling, ctx)
+            except Exception:
+                await self.gate.arelease(ruling)
+                raise
+            ruling = await self.gate._astart(ruling, lambda: Invocation(None, (), tool_args, _fields(tool)))
+            if not ruling.runs:
+                return ruling.message
         result = await super().call_tool(name, tool_args, ctx, tool)
         await self.gate.alearn(ruling)
         if isinstance(
@@ -122,6 +130,14 @@ async def _validated(tool: toolsets.ToolsetTool[Any], ruling: Ruling, ctx: RunCo
     if tool.args_validator_func and isawaitable(waiting := tool.args_validator_func(ctx, **arguments)):
         await waiting
     return arguments
+
+
+def _fields(tool: toolsets.ToolsetTool[Any]) -> dict[str, Any]:
+    """The parameters of the function behind a tool. Validation has applied its defaults already."""
+    while inner := getattr(tool, "source_tool", None):
+        tool = inner
+    schema = getattr(getattr(tool, "call_func", None), "__self__", None)
+    return declared(getattr(schema, "function", None))
 
 
 def _is_partial(ctx: RunContext[Any]) -> bool:

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from penchant.constraints import Violation
 from penchant.engine.decision import Basis, Decision, Question
+from penchant.engine.spending import NOT_RUN
 from penchant.errors import brief
 
 if TYPE_CHECKING:
+    from penchant.engine.reservations import Reservation
     from penchant.integrations.case import Case
 
 MAX_REASONS = 5
@@ -57,6 +59,7 @@ class Ruling:
     """For the agent: what was changed in a call that runs, or why the call does not run."""
     decision: Decision | None = field(default=None, repr=False)
     _case: "Case | None" = field(default=None, repr=False)
+    _reservation: "Reservation | None" = field(default=None, repr=False, compare=False)
 
     @property
     def runs(self) -> bool:
@@ -126,7 +129,7 @@ def _reminder(usual: Mapping[str, Any]) -> str:
 def asking(question: Question, reasons: Iterable[Violation], *, again: bool = False) -> str:
     unsaid = [reason for reason in reasons if reason.message.rstrip(". ") not in question.text]
     return _joined(
-        "[Penchant] The call was not run.",
+        f"{NOT_RUN}.",
         *_sentences(unsaid),
         f"Ask the user: {json.dumps(question.text, ensure_ascii=False)}",
         f"Then call again with {question.argument} set to their answer, unless they cancel.",
@@ -136,7 +139,7 @@ def asking(question: Question, reasons: Iterable[Violation], *, again: bool = Fa
 
 def refusal(reasons: Iterable[Violation | str], repair: Mapping[str, Any] | None = None) -> str:
     nearest = f"The nearest allowed arguments are {_shown(repair)}." if repair else ""
-    return _joined("[Penchant] The call was not run.", *_sentences(reasons), nearest, "Do not repeat it.")
+    return _joined(f"{NOT_RUN}.", *_sentences(reasons), nearest, "Do not repeat it.")
 
 
 def _sentences(reasons: Iterable[Violation | str]) -> list[str]:

@@ -9,6 +9,7 @@ from penchant.language.cues import standing_sentences
 from penchant.language.lexical import LexicalReader
 from penchant.language.mentions import LOOSE, SURE, TAKEN, Act, Interpretation, Mention, Polarity, Scope
 from penchant.language.model import ModelReader
+from penchant.language.periods import period_of
 from penchant.language.quotes import QUOTES, AgentReader, quotes_schema, standing_claim, without_quotes
 from penchant.language.reader import Form, Query, Reader
 from penchant.language.sentences import content_words
@@ -42,6 +43,7 @@ __all__ = [
     "name_in",
     "opens_with_no",
     "own_words",
+    "period_of",
     "pointed_at",
     "polar",
     "quotes_schema",

@@ -10,6 +10,7 @@ from penchant.evidence.transcripts import Role
 from penchant.language.checks import dialogue, latest_turns, source_of
 from penchant.language.cues import condition
 from penchant.language.mentions import Interpretation, Mention, Polarity, Scope, log_odds
+from penchant.language.periods import periods_in
 from penchant.language.reader import Query
 from penchant.language.sentences import parse
 from penchant.language.shortlist import Shortlist
@@ -40,7 +41,8 @@ Give one item for each value and each argument that it applies to; give no items
 - whose: user, or other if it is somebody else's taste or order.
 - scope: standing (a habit or taste); request (asked for now, with no word on the future);
   once (said to be an exception); conditional (holds only in some situation).
-- when: for a conditional item, key=value, from the known situations if one fits; otherwise empty."""
+- when: for a conditional item, key=value, from the known situations if one fits; for a limit on a sum
+  over time, its period in English, as "per week"; otherwise empty."""
 
 
 def read_listing(llm: LLM, calibration: Calibration, query: Query) -> Interpretation:
@@ -137,8 +139,10 @@ def _checked(item: Mapping[str, Any], topic: Topic, query: Query, places: range)
         return None
     if polarity in (Polarity.AT_MOST, Polarity.AT_LEAST) and topic.domain.type not in ("integer", "number"):
         return None
-    scope = Scope(item["scope"])
-    if scope is Scope.STANDING and _is_spoken_of(item["when"], source.sentence):
+    scope, period = Scope(item["scope"]), _period(item["when"]) if polarity is Polarity.AT_MOST else None
+    if period:
+        scope = Scope.STANDING if scope is Scope.CONDITIONAL else scope
+    elif scope is Scope.STANDING and _is_spoken_of(item["when"], source.sentence):
         scope = Scope.CONDITIONAL
     context = condition(item["when"], query.situations) if scope is Scope.CONDITIONAL else {}
     found = (s for sentence in parse(item["quote"]) for s in spellings(sentence, topic, [value]))
@@ -152,8 +156,13 @@ def _checked(item: Mapping[str, Any], topic: Topic, query: Query, places: range)
         sentence=source.sentence,
         turn=source.turn,
         context=context,
+        period=period,
         spelled=any(s.value == value or topic.switch for s in found),
     )
+
+
+def _period(when: str) -> float | None:
+    return next(iter(periods_in(f"per {when.rpartition('=')[2]}")), None)
 
 
 def _is_spoken_of(when: str, sentence: str) -> bool:

@@ -60,6 +60,8 @@ class Mention:
     """The place, among the query's turns, of the one that holds the quote."""
     context: Mapping[str, str] = field(default_factory=dict)
     """The situation to which it is limited."""
+    period: float | None = None
+    """For a limit on a sum, the hours over which it is taken, if the reader knows better than the words."""
     sentence: str = ""
     """The whole sentence around the quote."""
     spelled: bool = False

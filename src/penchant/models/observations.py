@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from penchant.evidence import Call, Record, Source, Stance, Statement
-from penchant.tools import Catalogue, Domain, Slot, Value
-from penchant.tools.domain import MAX_LABEL, fold
+from penchant.tools import Catalogue, Domain, Slot, Tool, Value
+from penchant.tools.domain import MAX_LABEL, fold, listed
 
 Context = tuple[tuple[str, str], ...]
 REQUEST = "request"  # In a context: the user's own words, which ``reasons`` reads.
@@ -67,15 +68,22 @@ def context_of(context: Mapping[str, Any], prefix: str = "") -> Context:
 
 def observations(record: Record, catalogue: Catalogue) -> Iterator[Observation]:
     """What a record says about today's tools. Arguments and values that they lack are skipped."""
-    if isinstance(record, Call) and record.tool in catalogue:
-        yield from _of_call(record, catalogue)
+    if isinstance(record, Call) and (tool := catalogue.present(record.tool)):
+        yield from _of_call(_renamed(record, tool), tool)
     elif isinstance(record, Statement):
         yield from _of_statement(record, catalogue)
 
 
-def _of_call(call: Call, catalogue: Catalogue) -> Iterator[Observation]:
-    tool, context = catalogue[call.tool], context_of(call.context)
-    for path, raw in tool.flatten(call.arguments).items():
+def _renamed(call: Call, tool: Tool) -> Call:
+    """The call with today's paths in what it says about its arguments."""
+    names = ("sources", "offered", "allowed", "reliability") if tool.former else ()
+    paths: Any = {n: {tool.former.get(p, p): v for p, v in getattr(call, n).items()} for n in names}
+    return replace(call, **paths) if paths else call
+
+
+def _of_call(call: Call, tool: Tool) -> Iterator[Observation]:
+    context = context_of(call.context)
+    for path, raw in tool.flatten_stored(call.arguments).items():
         argument, kind = tool.arguments.get(path), _KINDS.get(call.sources.get(path, call.source))
         if argument is None or kind is None or (value := read(argument.domain, raw)) is None:
             continue
@@ -92,12 +100,13 @@ def _of_call(call: Call, catalogue: Catalogue) -> Iterator[Observation]:
 
 def _of_statement(said: Statement, catalogue: Catalogue) -> Iterator[Observation]:
     values = said.value if isinstance(said.value, list) else [said.value]
+    slot, context = Slot("", said.argument), context_of(said.context)
     if said.tool is not None:
-        if said.tool not in catalogue or said.argument not in catalogue[said.tool].arguments:
+        tool = catalogue.present(said.tool)
+        if not (argument := tool and tool.arguments.get(tool.former.get(said.argument, said.argument))):
             return
-        values = [catalogue[said.tool].arguments[said.argument].domain.canonical(value) for value in values]
+        slot, values = argument.slot, [argument.domain.canonical(value) for value in values]
     kind = Kind.DISLIKE if said.stance is Stance.AVOID else Kind.STATEMENT
-    slot, context = Slot(said.tool or "", said.argument), context_of(said.context)
     for value in values:
         if isinstance(value, Value) and said.reliability > 0:
             yield Observation(
@@ -109,7 +118,7 @@ def read(domain: Domain, raw: Any) -> Any:
     """A call's value in canonical form (a tuple for an array), or ``None`` if the domain lacks it."""
     if not domain.many:
         return domain.canonical(raw)
-    elements = raw if isinstance(raw, list | tuple) else [raw]
+    elements = listed(raw)
     known = {domain.key(value): value for value in map(domain.canonical, elements) if value is not None}
     return tuple(known[key] for key in sorted(known)) if known or not elements else None
 

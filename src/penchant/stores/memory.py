@@ -30,10 +30,13 @@ class MemoryStore:
         self._lock = threading.Lock()
         forks.guard(self, lambda store: store._lock)
 
-    def append(self, records: Iterable[Record]) -> int:
+    def append(self, records: Iterable[Record], after: int | None = None) -> int:
         encoded = [rows.encode(record) for record in records]
         added = 0
         with self._open():
+            heads = (self._logs.get(row.owner, _Log(0)).head for row in encoded)
+            if after is not None and any(head != after for head in heads):
+                return 0
             for owner, key, body in encoded:
                 if (log := self._logs.get(owner)) is None:
                     log = self._logs[owner] = _Log(next(self._numbers) * rows.SPAN)

@@ -75,9 +75,9 @@ class PostgresStore:
         self._pool = Pool(url)
         self._pool.run(lambda db: _migrate(db, migrations))
 
-    def append(self, records: Iterable[Record]) -> int:
+    def append(self, records: Iterable[Record], after: int | None = None) -> int:
         with rows.Batch(records) as batch:
-            return self._pool.run(lambda db: _append(db, batch))
+            return self._pool.run(lambda db: _append(db, batch, after))
 
     def read(self, user: str | None, after: int = 0) -> Page:
         owner = rows.owner_of(user)
@@ -117,8 +117,11 @@ class PostgresStore:
         return self._pool.run(lambda db: db.execute(sql, parameters, binary=True).fetchall())
 
 
-def _append(db: Connection, batch: rows.Batch) -> int:
+def _append(db: Connection, batch: rows.Batch, after: int | None) -> int:
     heads = _begin(db, batch.owners)
+    if after is not None and any(head != after for head in heads.values()):
+        db.execute("ROLLBACK")
+        return 0
     if newcomers := [owner for owner, head in heads.items() if not head]:
         for owner, number, has_records in db.execute(_NEW_LOGS, (newcomers,)):
             if has_records:

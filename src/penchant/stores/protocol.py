@@ -22,8 +22,11 @@ class Page(NamedTuple):
 class Store(Protocol):
     """An append-only log per user. Safe to share between threads; faults are ``StoreError``."""
 
-    def append(self, records: Iterable[Record]) -> int:
-        """Write all or nothing, durably. Returns how many were new: a known (user, id) is skipped."""
+    def append(self, records: Iterable[Record], after: int | None = None) -> int:
+        """Write all or nothing, durably. Returns how many were new: a known (user, id) is skipped.
+
+        With ``after``, one user's records are written only if that cursor is still the end of their log.
+        """
 
     def read(self, user: str | None, after: int = 0) -> Page:
         """The user's records that arrived after the cursor. ``None`` owns the rules for everybody."""

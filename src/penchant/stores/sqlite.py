@@ -46,9 +46,11 @@ class SqliteStore:
         self._names = (str(self.path), f"{self.path}-wal")
         self._connect()
 
-    def append(self, records: Iterable[Record]) -> int:
+    def append(self, records: Iterable[Record], after: int | None = None) -> int:
         with rows.Batch(records) as batch, self._current(self._writer) as db:
             _begin(db)
+            if after is not None and any(_head(db, owner) != after for owner in batch.owners):
+                return 0
             heads = {owner: _head(db, owner) or _new_log(db) for owner in sorted(batch.owners)}
             added = 0
             for chunk in batch.chunks():

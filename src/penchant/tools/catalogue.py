@@ -51,16 +51,27 @@ class Tool:
     description: str
     schema: Mapping[str, Any]
     annotations: Mapping[str, Any] = field(default_factory=dict)
+    former: Mapping[str, str] = field(default_factory=dict)
+    """The path that each renamed argument has now, by the one that it had."""
 
     @cached_property
     def arguments(self) -> dict[str, Argument]:
         """Every leaf argument, by path, in the schema's order."""
+        return {argument.path: argument for argument in self._listed}
+
+    @cached_property
+    def repeated(self) -> set[str]:
+        """The paths that two arguments share, as a field called "a.b" and the field b of a do."""
+        return {argument.path for argument in self._listed if self.arguments[argument.path] is not argument}
+
+    @cached_property
+    def _listed(self) -> list[Argument]:
         memo: Memo = {}
         root = simplify(self.schema, self.schema, memo=memo)
         for nesting in range(MAX_NESTING, 0, -1):  # A vast schema is read less deeply.
             found = list(islice(self._leaves([root], (), True, nesting, memo), MAX_ARGUMENTS + 1))
             if len(found) <= MAX_ARGUMENTS:
-                return {argument.path: argument for argument in found}
+                return found
         raise InvalidInput(f"Tool {self.name!r} has more arguments than the limit of {MAX_ARGUMENTS:,}.")
 
     def argument(self, path: str) -> Argument:
@@ -78,6 +89,10 @@ class Tool:
             elif value is not None:
                 flat[path] = value
         return flat
+
+    def flatten_stored(self, call: Mapping[str, Any]) -> dict[str, Any]:
+        """``flatten``, of a call that may use old names."""
+        return {self.former.get(path, path): value for path, value in self.flatten(call).items()}
 
     def nest(self, flat: Mapping[str, Any]) -> dict[str, Any]:
         """The inverse of ``flatten``."""
@@ -123,9 +138,10 @@ class Tool:
 
 
 class Catalogue(Mapping[str, Tool]):
-    """The tools that an engine knows, by name."""
+    """The tools that an engine knows, by name. ``former`` gives a renamed tool's name by its old one."""
 
-    def __init__(self, tools: Iterable[Tool]) -> None:
+    def __init__(self, tools: Iterable[Tool], former: Mapping[str, str] | None = None) -> None:
+        self.former = dict(former or {})
         self._tools: dict[str, Tool] = {}
         for tool in tools:
             if tool.name in self._tools:
@@ -137,6 +153,10 @@ class Catalogue(Mapping[str, Tool]):
         if not isinstance(name, str) or name not in self._tools:
             raise unknown("tool", name, self._tools)
         return self._tools[name]
+
+    def present(self, name: str) -> Tool | None:
+        """The tool that has this name, or once had it."""
+        return self._tools.get(self.former.get(name, name))
 
     def argument(self, slot: Slot) -> Argument:
         return self.tool(slot.tool).argument(slot.argument)

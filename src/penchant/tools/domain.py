@@ -1,9 +1,11 @@
 """The values that one argument can take, as the preference model sees them."""
 
+import json
 import math
 import re
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -190,3 +192,17 @@ def _numeric(schema: Mapping[str, Any], kind: Type) -> Domain:
         steps = range(-(-math.ceil(low) // step) * step, math.floor(high) + 1, step)
         values = None if steps[MAX_SCALE:] else tuple(steps) or None
     return Domain(kind, values, minimum=low, maximum=high)
+
+
+def decoded(value: Any) -> Any:
+    """The array or object that some text spells as JSON, as models send them now and then; or the value."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def listed(value: Any) -> list[Any]:
+    """The elements of an array's value, which may also be one element or JSON text."""
+    value = decoded(value)
+    return list(value) if isinstance(value, list | tuple) else [value]

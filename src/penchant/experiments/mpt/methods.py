@@ -41,7 +41,7 @@ def penchant(tools: Catalogue, llm: LLM | None = None) -> Method:
             decision = completed
         else:
             return Answer(None, "")
-        return Answer(dict(decision.best_guess), decision.prompt)
+        return Answer(dict(decision.best_guess or {}), decision.prompt)
 
     def method(history: Sequence[Session], queries: Sequence[Query]) -> list[Answer]:
         engine.forget("user")

@@ -8,11 +8,20 @@ from typing import Any
 from penchant.integrations.gate import Gate
 from penchant.integrations.ledger import remember
 from penchant.integrations.mcp import forms
-from penchant.integrations.mcp.wire import CAPABILITIES, VERSION, Message, Peer, member, new_id
+from penchant.integrations.mcp.wire import (
+    CAPABILITIES,
+    INVALID_PARAMS,
+    VERSION,
+    Message,
+    Peer,
+    member,
+    new_id,
+)
 from penchant.integrations.ruling import Action, Attempt, Ruling, refusal
 
 MAX_PAUSED = 1000
 QUESTION = "penchant"  # The key of our question among a result's input requests.
+_REFUSED = (-32601, INVALID_PARAMS)  # No such method, or bad parameters: the tool was never entered.
 _CONTINUATION = ("requestState", "inputResponses")
 
 
@@ -68,6 +77,8 @@ class Calls:
             else:
                 ruling = self._answered(ruling, member(response, "result"))
         if call.cancelled or not ruling.runs:
+            if not call.params.get("requestState"):  # A server that has been called once may have acted.
+                self._gate.release(ruling)
             return held(call, ruling.message)
         return self._run(call, ruling, params)
 
@@ -109,6 +120,8 @@ class Calls:
         call.dispatched.set()
         response = waiting.result()
         result = member(response, "result")
+        if member(response, "error").get("code") in _REFUSED and "requestState" not in params:
+            self._gate.release(ruling)
         if ruling.decision is None or not result:
             return response
         if result.get("resultType") == "input_required":

@@ -1,0 +1,124 @@
+"""An admitted LangChain call, on its way through later middleware and the tool's own validation."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from langchain.agents.middleware.types import ToolCallRequest
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import BaseTool
+from langgraph.types import Command
+
+from penchant.integrations.gate import Gate
+from penchant.integrations.received import Invocation
+from penchant.integrations.ruling import Action, Ruling
+
+Outcome = ToolMessage | Command[Any]
+
+
+class _Stopped(Exception):
+    """What the tool's body would have received breaks a rule."""
+
+
+class Run:
+    def __init__(self, gate: Gate, ruling: Ruling) -> None:
+        self._gate, self._admitted, self.ruling = gate, ruling, ruling
+        self._has_started = False
+
+    def request(self, request: ToolCallRequest) -> ToolCallRequest:
+        if self.ruling.decision is None:
+            return request
+        request = request.override(tool_call={**request.tool_call, "args": dict(self.ruling.arguments)})
+        return request.override(tool=self._checking(request.tool)) if request.tool else request
+
+    def succeeded(self, outcome: Outcome) -> bool:
+        return self.ruling.runs and all(reply.status != "error" for reply in self._replies(outcome))
+
+    def annotate(self, outcome: Outcome) -> Outcome:
+        if self.ruling.runs and self.ruling.message:
+            for reply in self._replies(outcome):
+                note = {"type": "text", "text": self.ruling.message}
+                text = isinstance(reply.content, str)
+                reply.content = self.ruling.annotate(reply.content) if text else [*reply.content, note]
+        return outcome
+
+    def _replies(self, outcome: Any) -> list[ToolMessage]:
+        if isinstance(outcome, Command):
+            return self._replies(outcome.update.get("messages") if isinstance(outcome.update, dict) else None)
+        if isinstance(outcome, list):
+            return [reply for part in outcome for reply in self._replies(part)]
+        mine = isinstance(outcome, ToolMessage) and outcome.tool_call_id == self.ruling.attempt.id
+        return [outcome] if mine else []
+
+    def _checking(self, tool: BaseTool) -> BaseTool:
+        """A copy of the tool that checks its arguments once more, when no middleware can change them."""
+        converting = tool.model_copy(update=self._bodies(tool))
+
+        def invoke(call: Any, *rest: Any, **options: Any) -> Any:
+            self.ruling, self._has_started = self._gate.recheck(self._admitted, self._visible(call)), False
+            try:
+                return converting.invoke(call, *rest, **options) if self.ruling.runs else held(self.ruling)
+            except _Stopped:
+                return held(self.ruling)
+            finally:
+                if not self._has_started:
+                    self._gate.release(self.ruling)
+
+        async def ainvoke(call: Any, *rest: Any, **options: Any) -> Any:
+            self.ruling = await self._gate.arecheck(self._admitted, self._visible(call))
+            self._has_started = False
+            try:
+                return (
+                    await converting.ainvoke(call, *rest, **options)
+                    if self.ruling.runs
+                    else held(self.ruling)
+                )
+            except _Stopped:
+                return held(self.ruling)
+            finally:
+                if not self._has_started:
+                    await self._gate.arelease(self.ruling)
+
+        return tool.model_copy(update={"invoke": invoke, "ainvoke": ainvoke})
+
+    def _bodies(self, tool: BaseTool) -> dict[str, Callable[..., Any]]:
+        """The tool's ``_run`` and ``_arun``, behind a check of the values that its validation has made."""
+        infos = getattr(tool.args_schema, "model_fields", {})
+        injected = {"run_manager", "config"} - tool.args.keys()
+        plain, waiting = getattr(tool, "func", None), getattr(tool, "coroutine", None)
+
+        def invocation(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Invocation:
+            own = {name: value for name, value in kwargs.items() if name not in injected}
+            return Invocation(function, args, own, infos)
+
+        @functools.wraps(tool._run)
+        def run(*args: Any, **kwargs: Any) -> Any:
+            self._begin(self._gate._start(self.ruling, lambda: invocation(plain or tool._run, args, kwargs)))
+            return tool._run(*args, **kwargs)
+
+        @functools.wraps(tool._run if type(tool)._arun is BaseTool._arun else tool._arun)
+        async def arun(*args: Any, **kwargs: Any) -> Any:
+            body = waiting or plain or arun.__wrapped__
+            self._begin(await self._gate._astart(self.ruling, lambda: invocation(body, args, kwargs)))
+            return await tool._arun(*args, **kwargs)
+
+        return {"_run": run, "_arun": arun}
+
+    def _begin(self, ruling: Ruling) -> None:
+        self.ruling, self._has_started = ruling, ruling.runs
+        if not ruling.runs:
+            raise _Stopped(ruling.message)
+
+    def _visible(self, call: Any) -> dict[str, Any]:
+        """The arguments without the state, the runtime and whatever else LangChain has injected."""
+        schema = self._gate.engine.tools[self._admitted.attempt.tool].schema
+        known = {*self._admitted.arguments, *schema.get("properties", ())}
+        return {name: value for name, value in call["args"].items() if name in known}
+
+
+def held(ruling: Ruling) -> ToolMessage:
+    """What the model is told of a call that does not run."""
+    status: Any = "success" if ruling.action is Action.NOTED else "error"
+    return ToolMessage(
+        ruling.message, tool_call_id=ruling.attempt.id, name=ruling.attempt.tool, status=status
+    )

@@ -1,0 +1,41 @@
+"""Old names of tools and arguments, so that what was stored under them still counts."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from penchant.errors import InvalidInput, brief, unknown
+from penchant.tools.catalogue import Catalogue, Slot
+
+
+def with_aliases(catalogue: Catalogue, aliases: Any) -> Catalogue:
+    """A catalogue that knows ``{"old_tool": "tool", "tool.old_argument": "tool.argument"}``."""
+    if not isinstance(aliases, Mapping) or not all(
+        isinstance(n, str) for pair in aliases.items() for n in pair
+    ):
+        raise InvalidInput(f"aliases must map old names to new ones, not {brief(aliases)}.")
+    tools = {old: new for old, new in aliases.items() if new in catalogue}
+    if present := [old for old in tools if old in catalogue]:
+        raise InvalidInput(f"{brief(present[0])} cannot be an alias, since a tool still has that name.")
+    paths: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for old in aliases.keys() - tools.keys():
+        slot, path = _renamed_argument(catalogue, tools, old, aliases[old])
+        paths[slot.tool][path] = slot.argument
+    renamed = (replace(tool, former={**tool.former, **paths[name]}) for name, tool in catalogue.items())
+    return Catalogue(renamed, catalogue.former | tools)
+
+
+def _renamed_argument(catalogue: Catalogue, tools: Mapping[str, str], old: str, new: str) -> tuple[Slot, str]:
+    """The argument that ``new`` names, and the path that ``old`` gave it. A tool's name may hold dots."""
+    slots = {str(argument.slot): argument.slot for argument in catalogue.arguments()}
+    for name in (name for name in (*catalogue, *tools) if old.startswith(f"{name}.")):
+        tool, path = catalogue[tools.get(name, name)], old.removeprefix(f"{name}.")
+        slot = slots.get(new) or slots.get(f"{tool.name}.{new}")
+        if slot is not None and slot.tool == tool.name:
+            if path in tool.arguments:
+                raise InvalidInput(f"{brief(old)} cannot be an alias, since that argument still exists.")
+            return slot, path
+    if new in slots:
+        raise InvalidInput(f"The alias {brief(old)} must be an argument of the same tool as {brief(new)}.")
+    raise unknown(f"tool or argument for the alias {brief(old)}:", new, [*catalogue, *slots])
