@@ -245,3 +245,36 @@ def test_calibration_and_fit_read_a_log_as_import_does(penchant, panel, capsys):
     with pytest.raises(SystemExit):
         penchant("experiment", "calibration", "--help")
     assert not re.search("--no-transfer|--edges|--store", capsys.readouterr().out)
+
+
+def test_deny_and_patterns_bind_whole_tools(penchant):
+    table = ("check", "ana", "book_table", "city=Rome", "price_range=cheap")
+    penchant("require", "ana", "book_*", 'not given(city) or "oslo" not in city.lower()')
+    penchant(*table)
+    penchant(*table[:3], "city=OSLO", table[4], status=1)
+    id = penchant("deny", "--everybody", "book_t*", "--reason", "We eat at home", "--json").json["id"]
+    assert "We eat at home" in penchant(*table, status=1).out
+    penchant("retract", "--everybody", id)
+    penchant(*table)
+    assert "book_table" in penchant("deny", "ana", "book_tabel", status=2).err
+
+
+def test_a_budget_counts_imported_calls(penchant):
+    penchant("require", "ana", "book_hotel", "total(nights, days=30) <= 5")
+    Path("stay.jsonl").write_text('{"user": "ana", "tool": "book_hotel", "arguments": {"nights": 3}}')
+    penchant("import", "stay.jsonl")
+    verdict = penchant(
+        "check", "ana", "book_hotel", "city=Rome", "room=suite", "nights=3", "--json", status=1
+    )
+    assert verdict.json["violations"][0]["left"] == verdict.json["repair"]["nights"] == 2
+
+
+def test_an_alias_carries_a_rule_over_a_renaming(penchant, caplog):
+    penchant("require", "ana", "book_hotel", "nights <= 2")
+    text = Path("tools.json").read_text()
+    Path("tools.json").write_text(text.replace("book_hotel", "stay").replace('"nights"', '"length"'))
+    call = ("check", "ana", "stay", "city=Rome", "room=suite", "length=3")
+    penchant(*call)
+    assert "orphaned" in caplog.text
+    aliases = ("--alias", "book_hotel=stay", "--alias", "stay.nights=stay.length")
+    assert "length=2" in penchant(*call, *aliases, status=1).out

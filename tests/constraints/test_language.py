@@ -158,7 +158,7 @@ def test_within(path, folder, expected):
         ('"wiif" in extras', 1, "Did you mean 'wifi'"),
         ("any(p.amont > 1 for p in payments)", 7, "Did you mean 'amount'"),
         ("lenn(to) > 1", 1, "Did you mean 'len'"),
-        ("to.lower() == 'a'", 4, "Unknown method"),
+        ("to.title() == 'a'", 4, "Unknown method"),
         ("price", 1, "Expected true or false"),
         ("price <= 'cheap'", 10, "Expected a number"),
         ("to > 5", 1, "Expected a number"),

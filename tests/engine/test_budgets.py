@@ -125,7 +125,8 @@ def test_a_repeated_hook_reserves_once_and_a_reused_id_does_not():
 def test_recheck_replaces_its_own_reservation_and_release_gives_it_back():
     engine = budgeted()
     gate, ruling = Gate(engine, user="ana"), admit(engine, 400)
-    assert (edited := gate.recheck(ruling, {"to": "bo", "amount": 450})).runs
+    edited = gate.recheck(ruling, {"to": "bo", "amount": 450})
+    assert edited.runs
     assert not gate.recheck(edited, {"to": "bo", "amount": 501}).runs
     assert left(engine) == 50
     gate.release(edited)
@@ -255,7 +256,8 @@ def test_any_order_of_steps_leaves_what_a_plain_list_does(steps):
         if step == "restart":
             engine = Engine(TOOLS, store=engine._store)
         elif step == "admit":
-            assert (ruling := admit(engine, amount)).runs == (amount <= room)
+            ruling = admit(engine, amount)
+            assert ruling.runs == (amount <= room)
             held += [ruling] * ruling.runs
         elif held and step == "recheck":
             ruling = gate.recheck(held[0], {"to": "bo", "amount": amount})

@@ -15,6 +15,7 @@ def log(path, number, received):
 
 
 if __name__ == "__main__":
+    sys.path.insert(0, str(Path(__file__).parents[2]))  # The cases are pickled from ``tests``.
     folder, server = Path(sys.argv[1]), MCPServer("generated")
     for number, case in enumerate(pickle.loads((folder / "cases").read_bytes())):
         server.add_tool(case.function(partial(log, folder / "received", number)), name=f"act_{number}")

@@ -60,25 +60,16 @@ def test_no_forbidden_value_reaches_an_mcp_server(tmp_path):
 
     collect()
     (tmp_path / "cases").write_bytes(pickle.dumps(sample))
-    program = f"import sys, runpy; sys.path.insert(0, {str(ROOT)!r}); runpy.run_module(sys.argv.pop(1), run_name='__main__')"
-    server = [sys.executable, "-c", program, "tests.integrations.generated_server", str(tmp_path)]
+    server = [sys.executable, str(ROOT / "tests/integrations/generated_server.py"), str(tmp_path)]
     with Engine(list_tools(server), store=tmp_path / "prefs.db") as engine:
         for number, case in enumerate(sample):
             engine.require("ana", f"act_{number}", case.expression)
 
     async def call_all():
-        words = [
-            "-m",
-            "penchant",
-            "mcp",
-            "--user",
-            "ana",
-            "--store",
-            str(tmp_path / "prefs.db"),
-            "--",
-            *server,
-        ]
-        async with Client(StdioServerParameters(command=sys.executable, args=words)) as client:
+        proxy = ["-m", "penchant", "mcp", "--user", "ana", "--store", str(tmp_path / "prefs.db")]
+        async with Client(
+            StdioServerParameters(command=sys.executable, args=[*proxy, "--", *server])
+        ) as client:
             for number, case in enumerate(sample):
                 for call in case.calls:
                     await client.call_tool(f"act_{number}", call)

@@ -66,7 +66,7 @@ def test_a_validator_cannot_carry_a_value_past_a_rule(runner):
 
 def test_nor_can_one_behind_validate_call():
     @validate_call
-    def pay(amount: Cents = Field(1)):
+    def pay(amount: Cents = Field(1)):  # noqa: B008
         return amount
 
     paying = guard(ruled(pay, "amount <= 500"), pay, user="ana")

@@ -174,3 +174,12 @@ def test_a_closed_store_says_so(store):
     for use in (store.version, lambda: store.read("ana"), lambda: store.append([call("ana", 1)])):
         with pytest.raises(StoreError, match="closed"):
             use()
+
+
+def test_a_conditional_write_needs_the_users_log_to_be_unchanged(store):
+    assert store.append([call("ana", 1)], after=0) == 1
+    cursor = store.read("ana").cursor
+    store.append([call("bo", 1)])
+    assert store.append([call("ana", 2), call("ana", 3)], after=cursor) == 2
+    assert store.append([call("ana", 4)], after=cursor) == store.append([call("ana", 4)], after=0) == 0
+    assert ids(store.read("ana")) == ["1", "2", "3"]

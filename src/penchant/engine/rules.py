@@ -109,7 +109,8 @@ def _for_trait(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule, trait: 
     trait_rules.check_wording(catalogue, graph, rule.expression, trait)
     if reason := stale(catalogue, graph, [rule]).get(rule.id):
         raise InvalidInput(f"The rule does not fit the arguments that are linked to {trait}. {reason}")
-    return replace(rule, slots=tuple(tuple(link.slot) for link in trait_rules.links_to(graph, trait)))  # type: ignore[misc]
+    slots = (link.slot for link in trait_rules.links_to(graph, trait))
+    return replace(rule, slots=tuple((slot.tool, slot.argument) for slot in slots))
 
 
 def _for_pattern(catalogue: Catalogue, rule: Rule) -> Rule:
