@@ -266,3 +266,32 @@ def test_any_order_of_steps_leaves_what_a_plain_list_does(steps):
         elif held:
             getattr(gate, step)(ruling := held.pop(0))
             spent += ruling.arguments["amount"] * (step == "learn")
+
+
+def test_a_call_that_has_run_counts_again_when_its_id_comes_back():
+    engine = budgeted()
+    for spent in (200, 400):
+        rulings = [admit(engine, 200, "call_0") for _ in range(2)]  # Its hook fires twice.
+        Gate(engine, user="ana").learn(rulings[-1])
+        assert left(engine) == 500 - spent
+    assert not admit(engine, 200, "call_0").runs
+
+
+def test_a_patterns_tool_without_the_amount_spends_nothing():
+    engine = budgeted("amount is None or total(amount, days=7) <= 100", "*")
+    assert Gate(engine, user="ana").admit(Attempt("rent_car", {"price_per_day": 900}, "Go on")).runs
+    assert admit(engine, 60).runs
+    message = admit(engine, "60").message
+    assert "40 is left" in message and "type" not in message
+
+
+@pytest.mark.parametrize("limit", ["amount <= 100", "total(amount, days=7) <= 100"])
+def test_a_default_that_given_spares_is_warned_of(limit, caplog):
+    def tip(amount: float = 900): ...
+
+    engine = Engine([tip])
+    engine.require("ana", "*", f"amount is None or {limit}")
+    engine.require("bo", "*", "not given(amount) or amount <= 900")
+    assert not engine.check("ana", "tip", {}) and not caplog.text
+    engine.require("cy", "*", f"not given(amount) or {limit}")
+    assert "default amount=900" in caplog.text

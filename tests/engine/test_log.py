@@ -102,7 +102,7 @@ def test_a_snapshot_spares_the_replay_unless_it_is_damaged_or_of_another_model(t
     monkeypatch.setattr(
         history,
         "build",
-        lambda model, records, cursor: builds.append(len(records)) or build(model, records, cursor),
+        lambda model, records, *rest: builds.append(len(records)) or build(model, records, *rest),
     )
 
     def opened(**options):

@@ -273,7 +273,7 @@ def test_an_export_comes_back_as_it_was(read):
 @pytest.mark.parametrize(
     ("index", "change"),
     [
-        (0, {"format": 2}),
+        (0, {"format": 99}),
         (0, {"kind": "dream"}),
         (0, {"user": None}),
         (0, {"at": None}),

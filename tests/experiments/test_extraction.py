@@ -68,7 +68,13 @@ def test_a_model_that_ignores_rules_breaks_them_only_when_they_are_in_the_prompt
     def careless(request):
         if "rules" not in (data := sent(request)):  # It reads the city, and gives a price that is too high.
             city = next(city for city in filling._CITIES if city in data["dialogue"][0]["user"])
-            guesses = {"to": city, "city": city, "price_per_night": 999}
+            guesses = {
+                "to": city,
+                "city": city,
+                "cuisine": "italian",
+                "price": "moderate",
+                "price_per_night": 999,
+            }
             return {name: guesses.get(name) for name in data["fill"]}
         last = {"string": "Rome", "integer": 9, "number": 999}
         return {
@@ -103,6 +109,6 @@ def test_fitted_shortlist_weights_favour_likeness(data):
     if embedder() is None:
         pytest.skip("the embedding model is not available")
     dialogues = read_dialogues(data / "carmem" / "train.jsonl", 25)
-    weights = fit_shortlist(Engine(data / "carmem" / "tools.json"), dialogues)
+    weights = fit_shortlist([(Engine(data / "carmem" / "tools.json"), dialogues)])
     assert weights["lexical"]["bias"] < 0 < weights["lexical"]["value"]
     assert weights["semantic"]["near_option"] > 1

@@ -240,7 +240,7 @@ def test_a_traits_rule_binds_without_transfer_and_blocks_when_its_argument_is_lo
         return [v.outcome for v in engine.check("ana", "book_table", {name: 9}).violations]
 
     assert outcomes("guests", transfer=False) == outcomes("party_size") == ["violated"]
-    assert outcomes("count") == ["stale"]
+    assert outcomes("size_code") == ["stale"]
 
 
 def test_a_renamed_tools_rule_is_named_in_a_warning_and_follows_an_alias(tmp_path, caplog):
@@ -317,7 +317,7 @@ def test_a_pattern_also_denies_tools_that_the_engine_does_not_know(hub):
 
 
 def test_a_patterns_rule_says_what_to_do_about_a_tool_without_its_argument(hub):
-    with pytest.raises(RuleConflict, match=r"github_me.*not given"):
+    with pytest.raises(RuleConflict, match=r"github_me.*is None"):
         hub.require("ana", "github_*", 'owner == "ana"')
     with pytest.raises(InvalidInput, match="ownr"):
         hub.require("ana", "github_*", 'not given(ownr) or ownr == "ana"')

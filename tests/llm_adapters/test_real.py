@@ -6,6 +6,7 @@ import pytest
 
 from penchant.engine.engine import Engine
 from penchant.experiments import filling
+from penchant.integrations import Attempt, Gate
 from penchant.llm_adapters import LiteLLM, ask_json
 from penchant.llm_adapters.structured import record
 from tests.llm_adapters.travel import TOOLS, assistant, gist, user
@@ -56,3 +57,13 @@ def test_complete_fills_the_request_and_keeps_the_rules(llm):
 def test_no_ready_decision_breaks_a_rule(llm):
     row = filling.run(llm=llm, requests=3)["Filling"]["complete"]
     assert (row["ready"], row["break a rule"]) == (2, 0)
+
+
+def test_the_gate_asks_once_and_keeps_a_paraphrased_request(llm):
+    engine = Engine(TOOLS, llm=llm)
+    engine.tell("ana", "book_flight", "seat", "aisle")
+    gate, before = Gate(engine, user="ana", reader="llm"), llm.usage.calls
+    call = {"to": "Lisbon", "cabin": "economy", "seat": "window"}
+    attempt = Attempt("book_flight", call, "Economy to Lisbon, and I'd like to watch the clouds", id="c1")
+    assert [gate.admit(attempt).arguments for _ in range(2)] == [call, call]
+    assert llm.usage.calls == before + 1

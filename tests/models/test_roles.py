@@ -136,7 +136,7 @@ def test_an_annotation_has_the_last_word():
 def test_nothing_that_names_a_thing_on_github_is_a_preference(data):
     catalogue = github(data)
     habits = {a.path for a in catalogue.arguments() if role_of(catalogue[a.slot.tool], a) is Role.PREFERENCE}
-    assert {"merge_method", "draft", "perPage"} <= habits
+    assert {"merge_method", "draft"} <= habits and "perPage" not in habits
     assert habits.isdisjoint(
         {
             "owner",

@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from penchant.errors import StoreError
-from penchant.stores import open_store
+from penchant.evidence import to_dict
+from penchant.stores import open_store, rows
 from tests.stores.places import call, ids, rule, run_sql
 
 # Forks happen in a process of their own, since the test runner may hold threads of JAX or Z3.
@@ -117,7 +118,7 @@ def test_a_damaged_snapshot_is_only_a_missing_one(target):
 def test_a_record_of_a_newer_format_is_not_skipped(target, monkeypatch):
     with closing(open_store(target)) as store:
         with monkeypatch.context() as later_release:
-            later_release.setattr("penchant.evidence.records.FORMAT", 2)
+            later_release.setattr(rows, "to_dict", lambda record: to_dict(record) | {"format": 99})
             store.append([rule("ana")])
-        with pytest.raises(StoreError, match="format 2"):
+        with pytest.raises(StoreError, match="format 99"):
             store.read("ana")

@@ -6,6 +6,7 @@ from typing import Any
 
 from penchant.cli.terminal import Styled, Terminal
 from penchant.constraints import Verdict, Violation
+from penchant.constraints.conditions import wording
 from penchant.engine.belief import Belief, State
 from penchant.engine.decision import Basis, Decision
 from penchant.engine.display import likeliest
@@ -111,7 +112,7 @@ def _rule(rule: Rule, stale: str | None, expired: bool = False) -> list[object]:
         rule.expires and f"until {rule.expires:%Y-%m-%d}",
         stale and f"stale: {stale}",
     ]
-    text = [rule.expression, Styled(f" ({rule.reason})" if rule.reason else "", "dim")]
+    text = [wording(rule), Styled(f" ({rule.reason})" if rule.reason else "", "dim")]
     status = Styled(", ".join(str(remark) for remark in remarks if remark), "red" if stale else "")
     return [rule.tool or f"trait {rule.trait}", text, status, rule.id]
 

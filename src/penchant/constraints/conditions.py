@@ -79,7 +79,12 @@ def remaining(rule: Rule) -> list[tuple[Window, Number]]:
 
 def title(rule: Rule) -> str:
     """A rule as messages name it: the user's words, then the expression."""
-    return f'"{rule.reason}" ({rule.expression})' if rule.reason else f"({rule.expression})"
+    return f'"{rule.reason}" ({wording(rule)})' if rule.reason else f"({wording(rule)})"
+
+
+def wording(rule: Rule) -> str:
+    """A rule's expression, or what a denial means."""
+    return "no call may run" if rule.expression == DENIED else rule.expression
 
 
 def lacks_context(rule: Rule, tool: Tool, context: Mapping[str, Any]) -> bool:

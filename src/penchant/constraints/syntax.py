@@ -183,7 +183,7 @@ class _Reader:
         for span in node.keywords:
             at = self.indent + span.col_offset
             if (unit := self.text[at : at + len(span.arg or "")]) not in _SECONDS:
-                raise Mistake(unknown("unit of time", unit, _SECONDS), at)
+                raise Mistake(f"A window is in {', '.join(_SECONDS)}. For a month, write days=30.", at)
             size: Any = self._constant(span.value) if _is_constant(span.value) else None
             if type(size) not in (int, Fraction) or size <= 0:
                 raise self._mistake(f"{unit} must be a number above zero.", span.value)

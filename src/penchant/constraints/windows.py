@@ -38,7 +38,8 @@ def spent_by(window: Window, tool: Tool, call: Mapping[str, Any]) -> Number | No
         return None
     if isinstance(amount, Number):
         return max(amount, 0)
-    return 0 if any(scope[path] is UNDEFINED for path in node.paths) else None
+    is_lacking = not node.paths or any(scope[path] is UNDEFINED for path in node.paths)
+    return 0 if is_lacking else None
 
 
 def paths_read(window: Window, tool: Tool) -> tuple[str, ...]:

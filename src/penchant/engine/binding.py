@@ -75,8 +75,8 @@ def why_orphaned(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule) -> st
     if rule.trait is not None:
         return f"No argument is linked to the trait {brief(rule.trait)} any more."
     if is_pattern(catalogue, rule.tool):
-        return f"No tool matches {brief(rule.tool)}."
-    return str(unknown("tool", rule.tool, catalogue))
+        return f"No tool matches {brief(rule.tool)}. The tools are {brief(list(catalogue))}."
+    return f"{unknown('tool', rule.tool, catalogue)} If it was renamed, an alias carries the rule over."
 
 
 def clear_caches() -> None:

@@ -183,7 +183,7 @@ class Core:
         self._seen_rules.add(rule.id)
         if reason := binding.why_orphaned(self.tools, self._all_links, rule):
             logging.getLogger("penchant").warning(
-                "The rule %s %s is orphaned, and binds nothing. %s Engine(aliases=...) follows a renaming.",
+                "The rule %s %s is orphaned, and binds nothing. %s",
                 *(rule.id, title(rule), reason),
             )
 

@@ -1,5 +1,6 @@
 """The engine's verbs. Each checks its input, then hands over to a pure function or to the log."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
@@ -382,6 +383,9 @@ class Engine(Reasoning):
         if stored is not None and stored.status is Status.ACCEPTED:
             return
         rules.admit(self._checker, self.tools, self._all_links, self._rules(rule.user), rule, self._now())
+        for part in binding.on_tools(self.tools, self._all_links, rule):
+            for warning in rules.spared_defaults(self._checker, self.tools[part.tool or ""], part):
+                logging.getLogger("penchant").warning("%s", warning)
         if stored is None:
             self._append([rule])
         else:

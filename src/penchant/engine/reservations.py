@@ -16,7 +16,7 @@ from penchant.engine import budgets
 from penchant.engine.core import Core
 from penchant.engine.spending import Entry, tally
 from penchant.errors import StoreError
-from penchant.evidence import Note
+from penchant.evidence import Note, digest
 
 PATIENCE = 30  # Seconds of lost races.
 
@@ -51,11 +51,13 @@ def reserve(
         if not (spans := budgets.spans(rules)):
             return held, check(rules)
         known, now = engine._histories.get(held.user, None, max(spans)), engine._now()
-        own = known.spending.entries.get(earlier := replacing or held.name)
+        entries = known.spending.entries
+        while held.name in entries and entries[held.name].ran:  # It is to run again, so it counts again.
+            held = held._replace(name=digest(held.name))
+        own = entries.get(earlier := replacing or held.name)
+        own = None if own is None or own.ran else own  # What has run stays spent.
         is_live = own is not None and own.at > now - timedelta(seconds=min(spans))
         is_repeat = is_live and own is not None and not replacing and own.arguments == held.arguments
-        if own is not None and own.ran and not is_repeat:  # What has run stays spent.
-            held, own = held._replace(name=new_name()), None
         violations = check([budgets.with_spent(rule, known, now, own and earlier) for rule in rules])
         if violations or is_repeat:
             return held, violations

@@ -1,15 +1,16 @@
 """Making a rule, and refusing one that could never be kept."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from penchant.constraints import Checker
 from penchant.constraints.conditions import DENIED, Bound, compiled, title
 from penchant.constraints.names import Setting
 from penchant.constraints.syntax import Mistake, parse
 from penchant.constraints.typecheck import typecheck
-from penchant.constraints.verdict import Undecided
+from penchant.constraints.verdict import Outcome, Undecided
 from penchant.engine import trait_rules
 from penchant.engine.binding import binding, covers, expired, is_pattern, on_tools, stale
 from penchant.errors import InvalidInput, RuleConflict, brief
@@ -88,6 +89,23 @@ def admit(
             bound.append(part)
 
 
+def spared_defaults(checker: Checker, tool: Tool, rule: Bound) -> Iterator[str]:
+    """A warning for each default that breaks a rule's limit, and passes only because it is not ``given``."""
+
+    def is_broken(call: Mapping[str, Any]) -> bool:
+        found = checker.violations(tool, [rule], call, {})
+        return any(v.id == rule.id and v.outcome is Outcome.VIOLATED for v in found)
+
+    for path, argument in tool.arguments.items() if "given" in rule.expression else ():
+        default, name = argument.schema.get("default"), rule.trait or argument.keys[-1]
+        is_limited = default is not None and rule.expression.count(name) > 1
+        if is_limited and is_broken(tool.nest({path: default})) and not is_broken({}):
+            yield (
+                f"The rule {title(rule)} lets {tool.name} run with its default {path}={brief(default)}, "
+                f"which is not `given`. Write `{name} is None or` to hold the default to it too."
+            )
+
+
 def _refuse_conflict(checker: Checker, tool: Tool, bound: Sequence[Bound], new: Bound) -> None:
     try:
         core = {rule.id: rule for rule in checker.conflict(tool, bound, new)}
@@ -99,9 +117,7 @@ def _refuse_conflict(checker: Checker, tool: Tool, bound: Sequence[Bound], new: 
         named = " and ".join(title(rule) + " for everybody" * (rule.user is None) for rule in core.values())
         message = f"No call of {tool.name} that fits its schema could satisfy {named}."
         if new.setting.lenient and isinstance(problem := compiled(new.expression, tool), str):
-            message += (
-                f" {problem} Begin the rule with `not given(...) or` to spare tools that lack an argument."
-            )
+            message += f" {problem} Begin the rule with `NAME is None or` to spare tools that lack NAME."
         raise RuleConflict(message, list(core))
 
 

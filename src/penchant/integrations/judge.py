@@ -7,7 +7,7 @@ from typing import Any
 
 from penchant.constraints.conditions import lacks_context
 from penchant.constraints.verdict import SCHEMA, Outcome
-from penchant.engine.attribution import applied
+from penchant.engine.attribution import applied, in_schema
 from penchant.engine.complete import confirm_conflicts
 from penchant.engine.decision import Basis, Decision
 from penchant.engine.engine import Engine
@@ -59,7 +59,7 @@ def judge(engine: Engine, case: Case, decision: Decision) -> Ruling:
     doubted = {p: v for p, v in overruled.items() if not _may_override(engine, case, p, values.get(p))}
     if not doubted:
         return _ruling(engine, case, confirm_conflicts(engine, decision, case.found, case.asked), overruled)
-    literal = pin(engine, decision, doubted)
+    literal = pin(engine, decision, {path: _typed(case, path, value) for path, value in doubted.items()})
     if literal.violations:
         # A guess is the agent's to mend. Unseen words may have asked for it, so then the user is asked.
         is_agents = not case.is_wordless or any(found.rule == SCHEMA for found in literal.violations)
@@ -87,6 +87,11 @@ def _ruling(engine: Engine, case: Case, decision: Decision, overruled: Mapping[s
     usual = {path: habit for path, habit in case.usual.items() if path not in case.asked}
     message = changes(case.proposed, filled, decision, reasons, usual)
     return Ruling(Action.RUN, case.attempt, arguments, message, decision, case)
+
+
+def _typed(case: Case, path: str, value: Any) -> Any:
+    """A value in its schema's type, so that a refusal names the rule that it breaks and not its spelling."""
+    return in_schema(case.tool.arguments[path].domain, value) if path in case.tool.arguments else value
 
 
 def _may_override(engine: Engine, case: Case, path: str, replacement: Any) -> bool:

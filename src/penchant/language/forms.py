@@ -26,7 +26,7 @@ Never invent a value, and never put an allowed value in place of another one tha
 Under {_QUOTES}, give for each value the user's exact words from which it follows.
 If there is a problem, your last answer was refused for that reason."""
 _WITH_EXAMPLES = "\nThe examples show how this user chose before: a choice may follow from them instead."
-_CAKE = {"tool": "order_cake", "today": "Monday 2025-03-03", "fill": ["name", "bakery", "servings"]}
+_CAKE = {"tool": "order_cake", "fill": ["name", "bakery", "servings"]}
 _EXAMPLES = [
     (
         _CAKE | {"dialogue": [{"user": "A cake for Maya, to feed 8"}]},
@@ -68,14 +68,15 @@ def _ask(llm: LLM, query: Query, tool: Tool, form: Form, small: bool) -> Mapping
     shown = list(dialogue(query, range(query.start, len(query.turns)), size))
     places, _ = latest_turns(query, size, size)
     shown = shown[-len(places) :] if places else [{role: text[-size:] for role, text in shown[-1].items()}]
-    data: dict[str, Any] = {"tool": tool.name, "today": f"{query.today:%A %Y-%m-%d}" if query.today else None}
-    if small:
+    data: dict[str, Any] = {"tool": tool.name}
+    if small:  # It is not told today's date, which it would copy into any field.
         instructions, schema = _INSTRUCTIONS, record(**schemas)
         data |= {"fill": list(schemas), "dialogue": shown}
     else:
         quote = record(argument={"type": "string", "enum": list(schemas)}, quote={"type": "string"})
         quotes = {"type": "array", "items": quote, "maxItems": len(schemas)}
         instructions, schema = _CAPABLE, record(**schemas, **{_QUOTES: quotes})
+        data["today"] = f"{query.today:%A %Y-%m-%d}" if query.today else None
         data |= {"description": tool.description[:500], "given": query.call, "fill": form.schemas}
         data |= {"dialogue": shown}
     if form.examples:
