@@ -8,10 +8,10 @@ from penchant.engine.drawing import draw
 from penchant.engine.edges import Edge, as_links, load_edges, propose_edges, save_edges
 from penchant.errors import InvalidInput, LLMError
 from penchant.llm_adapters import LiteLLM, ScriptedLLM
-from penchant.models.graph import build_graph
-from penchant.models.links import Origin
 from penchant.tools import load_tools
-from tests.models.schemas import single, tool
+from penchant.vocabulary.graph import build_graph
+from penchant.vocabulary.links import Origin
+from tests.vocabulary.schemas import single, tool
 
 TOOLS = load_tools(
     [

@@ -8,8 +8,8 @@ import pytest
 from penchant import Engine, InvalidInput
 from penchant.engine.shards import bulk_import, map_users, replay
 from penchant.evidence import to_dict
-from penchant.evidence.logs import read_log
-from tests.engine.test_transfer import NOW, TOOLS
+from penchant.logs.reading import read_log
+from tests.logs.test_importing import NOW, TOOLS
 from tests.stores.places import DURABLE, place, rule
 
 chance = random.Random(0)

@@ -9,7 +9,7 @@ from threading import Barrier
 import pytest
 
 from penchant import Engine
-from tests.engine.test_transfer import NOW, TOOLS
+from tests.logs.test_importing import NOW, TOOLS
 from tests.stores.places import DURABLE, place, run_sql
 
 WRITER = """

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from penchant import Engine, InvalidInput, Policy, Prior
 from penchant.engine.history import timeline
 from penchant.engine.risk import forecasts
-from penchant.evidence.logs import read_log
 from penchant.experiments import calibration
 from penchant.experiments.calibration import scores
 from penchant.experiments.calibration.replay import Replay
+from penchant.logs.reading import read_log
 
 pytestmark = pytest.mark.usefixtures("few_draws")
 

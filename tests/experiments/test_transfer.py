@@ -5,7 +5,7 @@ import pytest
 from penchant.errors import InvalidInput
 from penchant.experiments import load
 from penchant.experiments.transfer import run
-from tests.models.schemas import tool
+from tests.vocabulary.schemas import tool
 
 TIERS = {
     "book_flight": ["economy", "business", "first"],

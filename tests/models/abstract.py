@@ -1,8 +1,8 @@
 """Slots whose names and values mean nothing, so that only the links given to them apply."""
 
 from penchant import Engine
-from penchant.models.links import Link, Trait
 from penchant.tools import Slot
+from penchant.vocabulary.links import Link, Trait
 from tests.travel import day, one_of, tool
 
 

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from penchant.tools import Domain, load_tools
+from penchant.tools import load_tools
+from penchant.tools.kinds import Array, Enumerated, Number, Opaque, Untyped
 
 
 def domain(schema, name="x"):
@@ -17,17 +18,17 @@ SEAT = {"$ref": "#/$defs/seat~1s"}
 @pytest.mark.parametrize(
     ("schema", "expected"),
     [
-        ({"anyOf": [SEAT, {"type": "null"}]}, Domain("string", ("aisle", "window"))),
-        ({"allOf": [SEAT, {"enum": ["window", "roof"]}]}, Domain("string", ("window",))),
-        ({"type": "array", "items": SEAT}, Domain("string", ("aisle", "window"), many=True)),
-        ({"anyOf": [{"type": "boolean"}, {"const": "auto"}]}, Domain("string", (False, True, "auto"))),
-        ({"type": "string", "enum": ["a", 1]}, Domain("string", ("a",))),
-        ({"type": ["integer", "number", "null"]}, Domain("number")),
-        ({"type": "number", "minimum": 1, "allOf": [{"minimum": 3}]}, Domain("number", minimum=3)),
-        ({"type": "integer", "minimum": 0, "maximum": 1e200}, Domain("integer", minimum=0, maximum=1e200)),
-        ({"type": "array", "prefixItems": [{"type": "number"}]}, Domain("opaque")),
-        ({"type": "array", "items": {"type": "object"}}, Domain("opaque")),
-        ({}, Domain("string", typed=False)),
+        ({"anyOf": [SEAT, {"type": "null"}]}, Enumerated("string", ("aisle", "window"))),
+        ({"allOf": [SEAT, {"enum": ["window", "roof"]}]}, Enumerated("string", ("window",))),
+        ({"type": "array", "items": SEAT}, Array(Enumerated("string", ("aisle", "window")))),
+        ({"anyOf": [{"type": "boolean"}, {"const": "auto"}]}, Enumerated("string", (False, True, "auto"))),
+        ({"type": "string", "enum": ["a", 1]}, Enumerated("string", ("a",))),
+        ({"type": ["integer", "number", "null"]}, Number("number")),
+        ({"type": "number", "minimum": 1, "allOf": [{"minimum": 3}]}, Number("number", minimum=3)),
+        ({"type": "integer", "minimum": 0, "maximum": 1e200}, Number("integer", minimum=0, maximum=1e200)),
+        ({"type": "array", "prefixItems": [{"type": "number"}]}, Opaque()),
+        ({"type": "array", "items": {"type": "object"}}, Opaque()),
+        ({}, Untyped()),
     ],
 )
 def test_domains(schema, expected):

@@ -13,7 +13,7 @@ from typing import Any
 from penchant.engine.engine import Engine
 from penchant.engine.policy import Policy
 from penchant.errors import InvalidInput, StoreError, brief, unknown
-from penchant.evidence import cells
+from penchant.logs import cells
 from penchant.stores import Store, open_store
 from penchant.tools import Argument, Catalogue, Tool, load_tools
 from penchant.tools.documents import read_documents

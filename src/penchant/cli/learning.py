@@ -14,9 +14,9 @@ from penchant.engine.engine import Engine
 from penchant.engine.fit import METHODS
 from penchant.engine.fit import fit as fit_prior
 from penchant.errors import InvalidInput
-from penchant.models.links import Link, link_to_dict
 from penchant.models.prior import Prior
 from penchant.tools import Catalogue
+from penchant.vocabulary.links import Link, link_to_dict
 
 
 def fit_flags(parser: Parser) -> None:

@@ -15,7 +15,7 @@ from penchant.errors import InvalidInput, brief
 from penchant.tools import Catalogue
 
 if TYPE_CHECKING:
-    from penchant.engine.transfer import ImportReport
+    from penchant.logs.importing import ImportReport
 
 LONG = 1000  # Records, or users, from which progress is worth showing.
 
@@ -29,19 +29,16 @@ def import_flags(parser: Parser) -> None:
 
 def import_log(options: Namespace, terminal: Terminal) -> None:
     """Store a log of calls, or an export: all of it or nothing."""
-    from penchant.engine import transfer
-
     tools = inputs.catalogue(options) if inputs.setting(options, "tools") else None
     log, reading = inputs.source(options.log), inputs.log_options(options)
     if not os.path.exists(os.path.expanduser(log)):  # Before a store is created for it.
         raise InvalidInput(f"There is no such file as {brief(log, 300)}.")
     with (
         inputs.store(options, create=True) as store,
+        Engine(Catalogue(()) if tools is None else tools, store=store) as engine,
         terminal.progress("Importing") as show,
     ):
-        report = transfer.import_log(
-            store,
-            Catalogue(()) if tools is None else tools,
+        report = engine.import_log(
             log,
             **reading,
             replace=options.replace,

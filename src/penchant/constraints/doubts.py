@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from penchant.constraints.operators import OPEN
-from penchant.tools.domain import decoded
 from penchant.tools.schema import simplify
+from penchant.tools.values import decoded
 
 
 def blurred(value: Any, view: Mapping[str, Any], root: Mapping[str, Any], in_array: bool = False) -> Any:

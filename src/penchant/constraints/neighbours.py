@@ -20,7 +20,7 @@ from penchant.constraints.operators import OPERATORS, UNDEFINED, Number, exact, 
 from penchant.constraints.smt import Formula, both, choose, implies, negate, numeral
 from penchant.constraints.symbolic import Array, Item, Object, Real, Term, exists, one_of
 from penchant.constraints.tree import Apply, Each, Node, literals, paths_of
-from penchant.tools.domain import domain_of
+from penchant.tools.kinds import domain_of
 from penchant.tools.schema import simplify
 
 View = Mapping[str, Any]

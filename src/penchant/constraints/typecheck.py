@@ -14,7 +14,7 @@ from penchant.constraints.syntax import Mistake, parse
 from penchant.constraints.tree import CONTEXT, Apply, Each, Literal, Node, Ref, Window, apply, in_loop
 from penchant.errors import brief, unknown
 from penchant.tools import Tool
-from penchant.tools.domain import as_number
+from penchant.tools.values import as_number
 
 BOOLEAN, NUMBER = {"type": "boolean"}, {"type": "number"}
 PLAIN = Setting()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
-from penchant.evidence.results import FrozenDict, Result
+from penchant.results import FrozenDict, Result
 
 SCHEMA = "schema"
 

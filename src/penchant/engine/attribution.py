@@ -8,7 +8,7 @@ from penchant.engine.decision import Request
 from penchant.evidence.transcripts import Role, Turn
 from penchant.language import LOOSE, SURE, TAKEN, Interpretation, Mention, Polarity, Scope, letters
 from penchant.tools import Argument, Domain, Tool, Value
-from penchant.tools.domain import decoded, listed
+from penchant.tools.values import decoded, listed
 
 MAX_RIVALS = 4  # Values that are put to the user beside their habit.
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.evidence.results import FrozenDict, Result
 from penchant.models.posterior import Beta
-from penchant.tools import Domain, Value
-from penchant.tools.domain import fold
+from penchant.results import FrozenDict, Result
+from penchant.tools import Value
+from penchant.tools.values import fold, position
 
 FORMAT = 1
 
@@ -106,7 +106,7 @@ class Belief(Result):
 
     def quantile(self, q: float) -> Value:
         """For numbers and times of day: the value at or below which lies a share ``q`` of those listed."""
-        places = {v: place for v in self.probabilities if (place := Domain("number").position(v)) is not None}
+        places = {v: place for v in self.probabilities if (place := position(v)) is not None}
         if not places or not 0 <= q <= 1:
             raise InvalidInput("A quantile needs numbers or times of day, and a share between 0 and 1.")
         values = sorted(places, key=places.__getitem__)

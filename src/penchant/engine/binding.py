@@ -12,8 +12,8 @@ from penchant.constraints.search import Memo
 from penchant.engine.trait_rules import links_to, rewritten
 from penchant.errors import brief, unknown
 from penchant.evidence import Rule
-from penchant.models.graph import PreferenceGraph
 from penchant.tools import Catalogue, Tool
+from penchant.vocabulary.graph import PreferenceGraph
 
 _BOUND = Memo(4096)
 

@@ -13,7 +13,7 @@ from penchant.engine.binding import covers
 from penchant.engine.history import History
 from penchant.evidence import Rule
 from penchant.tools import Catalogue, Tool
-from penchant.tools.domain import as_number
+from penchant.tools.values import as_number
 
 
 def spans(rules: Iterable[Rule]) -> list[float]:

@@ -23,8 +23,8 @@ from penchant.language import (
     Query,
     own_words,
 )
-from penchant.models import roles
 from penchant.tools import Slot, Tool
+from penchant.vocabulary import roles
 
 TRIES = 3
 

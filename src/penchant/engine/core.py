@@ -10,9 +10,10 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, Self, cast
 
+from penchant import validate
 from penchant.constraints import Checker
 from penchant.constraints.conditions import Bound, title
-from penchant.engine import binding, budgets, reasoned, states, typos, updates
+from penchant.engine import binding, budgets, states, typos, updates
 from penchant.engine.belief import Belief
 from penchant.engine.decide import decide
 from penchant.engine.decision import Decision, Request
@@ -25,19 +26,20 @@ from penchant.engine.omissions import Omissions
 from penchant.engine.policy import Policy
 from penchant.erasable import is_cacheable
 from penchant.errors import InvalidInput, StoreError, brief
-from penchant.evidence import Record, Rule, Status, digest, validate
+from penchant.evidence import Record, Rule, Status, digest
 from penchant.evidence.records import ANSWER
 from penchant.llm_adapters import LLM, open_llm
-from penchant.models.graph import PreferenceGraph, build_graph
 from penchant.models.observations import Kind, context_of
 from penchant.models.posterior import posterior
 from penchant.models.prior import Prior
-from penchant.models.roles import Role, annotation, role_of, undecided
-from penchant.models.updates import is_update
 from penchant.models.user import Model
+from penchant.reasons import posteriors as reasoned
 from penchant.stores import open_store
 from penchant.tools import Argument, Slot, Tool, load_tools
 from penchant.tools.aliases import with_aliases
+from penchant.vocabulary.graph import PreferenceGraph, build_graph
+from penchant.vocabulary.roles import Role, annotation, role_of, undecided
+from penchant.vocabulary.updates import is_update
 
 MAX_MEMO = 64  # Sets of beliefs that are remembered per user until their next record.
 _TICK = timedelta(microseconds=1)

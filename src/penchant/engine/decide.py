@@ -18,9 +18,8 @@ from penchant.engine.draft import Draft, Situation
 from penchant.engine.guesses import likeliest, within_rules
 from penchant.engine.questions import pose
 from penchant.engine.states import Strategy
-from penchant.evidence.results import FrozenDict
 from penchant.language import phrasing
-from penchant.models.observations import read
+from penchant.results import FrozenDict
 
 MAX_WAIVED = 2  # A user who has not minded in this many calls since they last chose is not asked again.
 
@@ -179,8 +178,8 @@ def _overruled(draft: Draft) -> dict[str, Any]:
         domain = draft.tool.arguments[path].domain if path in draft.tool.arguments else None
         return (
             domain is not None
-            and (tidy := read(domain, value)) is not None
-            and tidy == read(domain, draft.values[path])
+            and (tidy := domain.read(value)) is not None
+            and tidy == domain.read(draft.values[path])
         )
 
     return {path: value for path, value in draft.request.suggested.items() if not stands(path, value)}

@@ -10,7 +10,7 @@ from penchant.constraints import Violation
 from penchant.engine.belief import Belief
 from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, brief
-from penchant.evidence.results import FrozenDict, Result
+from penchant.results import FrozenDict, Result
 
 FORMAT = 2
 _SINCE_2 = ("kept", "cleared", "reservation")  # A decision that uses nothing newer is written as format 1.

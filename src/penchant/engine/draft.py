@@ -13,9 +13,8 @@ from penchant.engine.measures import Measures, chosen_in, is_far
 from penchant.engine.omissions import Omission
 from penchant.engine.policy import Policy
 from penchant.evidence import Rule
-from penchant.models.observations import read
-from penchant.models.roles import Role, role_of
 from penchant.tools import Slot, Tool, Value
+from penchant.vocabulary.roles import Role, role_of
 
 MAX_TESTED = 5  # Of an open domain's values, how many of the likeliest are tried against the rules.
 
@@ -214,7 +213,7 @@ class Draft:
             spellings = [value]
             if (
                 path in self.tool.arguments
-                and (tidy := read(self.tool.arguments[path].domain, value)) is not None
+                and (tidy := self.tool.arguments[path].domain.read(value)) is not None
             ):
                 spellings.append(list(tidy) if isinstance(tidy, tuple) else tidy)
             self._set(next(([(path, v)] for v in spellings if self.permits({path: v})), []), basis)

@@ -6,21 +6,24 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from penchant import validate
 from penchant.constraints import Verdict
 from penchant.constraints.conditions import DENIED
-from penchant.engine import binding, budgets, history, outcomes, rules, spending, statements, typos
+from penchant.engine import binding, budgets, outcomes, rules, spending, statements, typos
 from penchant.engine.belief import Belief
 from penchant.engine.core import Core
 from penchant.engine.decision import Decision
+from penchant.engine.imported_rules import conflicts
 from penchant.engine.profile import Hypothesis, Profile, Timeline, hypotheses, profile, timeline
 from penchant.engine.reasoning import Reasoning
 from penchant.engine.threads import threaded
 from penchant.erasable import erase_caches
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.evidence import Call, Mark, Record, Rule, Source, Stance, Statement, Status, to_dict, validate
+from penchant.evidence import Call, Mark, Record, Rule, Source, Stance, Statement, Status, to_dict
+from penchant.evidence.standing import current
 
 if TYPE_CHECKING:
-    from penchant.engine.transfer import ImportReport
+    from penchant.logs.importing import ImportReport
 
 When = datetime | str | None
 Arguments = Mapping[str, Any]
@@ -175,7 +178,7 @@ class Engine(Reasoning):
 
         ``replace`` retracts rows that were imported before with other ``columns``.
         """
-        from penchant.engine.transfer import import_log
+        from penchant.logs.importing import import_log
 
         self._check_open()
         return import_log(
@@ -186,7 +189,7 @@ class Engine(Reasoning):
             day_first=day_first,
             on_progress=on_progress,
             replace=replace,
-            graph=self._all_links,
+            find_conflicts=lambda ids: conflicts(self._store, self.tools, self._all_links, ids),
         )
 
     def decide(
@@ -369,7 +372,7 @@ class Engine(Reasoning):
 
     def _items(self, user: str | None) -> list[Record]:
         self._check_open()
-        return history.current(self._store.read(user).records)
+        return current(self._store.read(user).records)
 
     def _find(self, user: str | None, id: str) -> Record:
         items = {item.id: item for item in self._items(_owner(user))}

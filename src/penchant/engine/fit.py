@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from penchant.engine.edges import as_links
-from penchant.engine.history import by_user, timeline
+from penchant.engine.history import timeline
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.models.graph import build_graph
+from penchant.evidence.standing import by_user
 from penchant.models.observations import Observation
 from penchant.models.prior import Prior
 from penchant.tools import Catalogue, load_tools
+from penchant.vocabulary.graph import build_graph
 
 METHODS = ("svi", "nuts")
 STEPS = 1000
@@ -61,7 +62,7 @@ def fit(
 
 def user_histories(catalogue: Catalogue, log: Any, **reading: Any) -> Iterator[list[Observation]]:
     """Each user's observations in order, whatever the order of the log."""
-    from penchant.evidence.logs import read_log
+    from penchant.logs.reading import read_log
 
     logs = by_user(read_log(log, catalogue, **reading))
     for user in list(logs):

@@ -10,6 +10,7 @@ from functools import cached_property
 from penchant.engine import history, snapshot
 from penchant.engine.history import History
 from penchant.errors import StoreError
+from penchant.evidence.standing import current, unexpired
 from penchant.models.user import Model, UserState
 from penchant.stores import Store
 
@@ -58,7 +59,7 @@ class Histories:
     def _past(self, user: str, known: History, at: datetime) -> UserState:
         since, until, state = known.memo.get("past", (None, None, None))
         if state is None or not since <= at < until:
-            items, valid = history.unexpired(history.current(self._store.read(user).records), at)
+            items, valid = unexpired(current(self._store.read(user).records), at)
             earlier = [item for item in items if item.at <= at]
             since = max([valid[0], *(item.at for item in earlier)])
             until = min([valid[1], *(item.at for item in items if item.at > at)])

@@ -10,21 +10,19 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import blake2b
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from penchant.engine.spending import Spending
 from penchant.evidence import Call, Mark, Note, Record, Rule, Statement, Status
+from penchant.evidence.standing import EARLIEST, LATEST, current, unexpired
 from penchant.models.filter import Array
 from penchant.models.observations import SAID, Observation, in_order, observations
-from penchant.models.reasons import TOPIC, Reasons, in_force
 from penchant.models.user import Model, UserState
+from penchant.reasons.forms import TOPIC, Reasons, in_force
 from penchant.tools import Catalogue
 
-R = TypeVar("R", bound=Record)
-
-_EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 TAIL = 24  # The tail is cut back to this many observations when it reaches twice as many.
 
 
@@ -39,7 +37,7 @@ class History:
     tail: list[Observation]
     state: UserState
     # The statements that expire are the same ones for any reading from ``valid[0]`` to before ``valid[1]``.
-    valid: tuple[datetime, datetime] = (_EARLIEST, _LATEST)
+    valid: tuple[datetime, datetime] = (EARLIEST, LATEST)
     spending: Spending = field(default_factory=Spending)
     memo: dict[Any, Any] = field(default_factory=dict)  # What has been derived from this very history.
 
@@ -50,39 +48,6 @@ class History:
     @cached_property
     def reasons(self) -> Reasons | None:
         return in_force(self.standing.values())
-
-
-def current(records: Iterable[Record]) -> list[Record]:
-    """Each item or rule once, in order of arrival, with the status that its last mark gave it."""
-    items: dict[str, Record] = {}
-    for record in records:
-        if not isinstance(record, Mark):
-            items[record.id] = record
-        elif record.target in items:
-            items[record.target] = replace(items[record.target], status=record.status)
-    return list(items.values())
-
-
-def accepted(records: Iterable[Record], *kinds: type[R]) -> list[R]:
-    """The items of these kinds that are in force after every mark."""
-    return [item for item in current(records) if isinstance(item, kinds) and item.status is Status.ACCEPTED]
-
-
-def unexpired(items: list[Record], at: datetime) -> tuple[list[Record], tuple[datetime, datetime]]:
-    """The items without the statements that have expired by a time, and the period in which that is so."""
-    ends = {item.id: item.expires for item in items if isinstance(item, Statement) and item.expires}
-    since = max((end for end in ends.values() if end <= at), default=_EARLIEST)
-    until = min((end for end in ends.values() if end > at), default=_LATEST)
-    return [item for item in items if ends.get(item.id, _LATEST) > at or item.id not in ends], (since, until)
-
-
-def by_user(records: Iterable[Record]) -> dict[str, list[Record]]:
-    """Each user's own records, once each, with the users in order."""
-    logs: dict[str, dict[str, Record]] = {}
-    for record in records:
-        if record.user is not None:
-            logs.setdefault(record.user, {}).setdefault(record.id, record)
-    return {user: list(logs.pop(user).values()) for user in sorted(logs)}
 
 
 def timeline(catalogue: Catalogue, records: Iterable[Record]) -> list[Observation]:

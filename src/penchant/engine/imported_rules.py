@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
 
 from penchant.constraints import Checker
-from penchant.engine.history import accepted
 from penchant.engine.rules import admit
 from penchant.errors import InvalidInput, RuleConflict, brief
 from penchant.evidence import Rule
-from penchant.models.graph import PreferenceGraph, build_graph
+from penchant.evidence.standing import accepted
 from penchant.stores import Store
 from penchant.tools import Catalogue
+from penchant.vocabulary.graph import PreferenceGraph, build_graph
 
 
 def conflicts(
@@ -20,6 +20,8 @@ def conflicts(
     imported: Mapping[str | None, Collection[str]],
 ) -> Iterator[str]:
     """Each set of rules that no call could keep, if ``imported`` has one of their ids for its owner."""
+    if not imported:
+        return
     graph, checker, now = graph or build_graph(catalogue), Checker(), datetime.now(UTC)
     shared, reported = accepted(store.read(None).records, Rule), set()
     for user in [None, *store.users()] if None in imported else imported:

@@ -6,13 +6,14 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from penchant import validate
 from penchant.engine import spending
 from penchant.engine.attribution import attribute
 from penchant.engine.core import Core
 from penchant.engine.lessons import Origin, choice_weight, records_of, turn_keys
 from penchant.engine.listening import situations, topics, topics_of
 from penchant.errors import LLMError, brief
-from penchant.evidence import Call, Record, Source, Statement, validate
+from penchant.evidence import Call, Record, Source, Statement
 from penchant.evidence.records import GATED
 from penchant.evidence.transcripts import Role, ToolCall, Turn, read_turns, result_of, spoken_by
 from penchant.language import (

@@ -8,8 +8,9 @@ from penchant.engine.core import Core
 from penchant.evidence import Call, Record, Statement
 from penchant.language import Topic
 from penchant.models.observations import observations
-from penchant.models.vocabulary import known_traits
-from penchant.tools import Argument, Domain, Slot, Tool, Value
+from penchant.tools import Argument, Slot, Tool, Value
+from penchant.tools.kinds import Enumerated, Text
+from penchant.vocabulary.built_in import known_traits
 
 MAX_RECENT = 200  # How many of the user's last records supply the values that they may speak of again.
 MAX_SEEN = 5  # Of an open domain, how many of the likeliest values are listened for in a request.
@@ -45,7 +46,7 @@ def topics(engine: Core, stored: Sequence[Record] = ()) -> list[Topic]:
     for name, trait in engine._graph.traits.items():
         if trait.kind == "scale":
             schema = {"description": f"In general, {trait.low} or {trait.high}"}
-            domain = Domain("string", (trait.low, trait.high))
+            domain = Enumerated("string", (trait.low, trait.high))
             found.append(Topic(Argument(Slot("", name), (name,), schema, domain, False)))
     return found
 
@@ -54,7 +55,7 @@ def value_traits(engine: Core) -> list[Topic]:
     """The traits whose value is a name, such as a diet, whether or not a tool is linked to them yet."""
     traits = {**known_traits(), **engine._graph.traits}
     names = [name for name, trait in traits.items() if trait.kind == "value"]
-    return [Topic(Argument(Slot("", name), (name,), {}, Domain("string"), False)) for name in names]
+    return [Topic(Argument(Slot("", name), (name,), {}, Text(), False)) for name in names]
 
 
 def situations(stored: Sequence[Record]) -> dict[str, list[str]]:

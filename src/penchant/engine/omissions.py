@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from penchant.engine import history
 from penchant.engine.histories import MAX_USERS
 from penchant.evidence import Call, Mark, Source
 from penchant.evidence.records import ANSWER
+from penchant.evidence.standing import accepted
 from penchant.stores import Store
 from penchant.tools import Catalogue, Slot
 
@@ -38,7 +38,7 @@ class Omissions:
             page = self._store.read(user, seen)
             if not page.whole and any(isinstance(record, Mark) for record in page.records):
                 page, known = self._store.read(user), {}
-            known = self._extended({} if page.whole else known, history.accepted(page.records, Call))
+            known = self._extended({} if page.whole else known, accepted(page.records, Call))
             if len(self._cached) >= MAX_USERS:
                 self._cached.clear()
             self._cached[user] = page.cursor, known

@@ -11,9 +11,8 @@ from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import Call, Source, digest
 from penchant.evidence.records import ANSWER
 from penchant.language import Act, Topic, act_of, is_talk
-from penchant.models.observations import read
 from penchant.tools import Argument, Tool
-from penchant.tools.domain import MAX_LABEL, decoded, listed
+from penchant.tools.values import MAX_LABEL, decoded, listed
 
 _NO = object()  # An answer that turns down what was put to the user.
 
@@ -136,8 +135,8 @@ def _source(tool: Tool, decision: Decision, path: str, value: Any, proposed: Map
     def same(other: Any) -> bool:
         if other == value or path not in tool.arguments:
             return bool(other == value)
-        tidy = read(tool.arguments[path].domain, value)
-        return tidy is not None and tidy == read(tool.arguments[path].domain, other)
+        tidy = tool.arguments[path].domain.read(value)
+        return tidy is not None and tidy == tool.arguments[path].domain.read(other)
 
     basis = decision.sources.get(path)
     if path in proposed and same(proposed[path]):

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from penchant.engine import binding, display, history, reasoned, states
+from penchant.engine import binding, display, history, states
 from penchant.engine.belief import Belief, State
 from penchant.engine.core import Core
 from penchant.evidence import Rule, Status, to_dict
-from penchant.evidence.results import FrozenDict
+from penchant.evidence.standing import current, unexpired
 from penchant.models.observations import Kind
 from penchant.models.posterior import levels
 from penchant.models.slots import model_odds
 from penchant.models.user import Model, UserState
+from penchant.reasons import posteriors as reasoned
+from penchant.results import FrozenDict
 from penchant.tools import Argument, Value
 
 
@@ -111,7 +113,7 @@ class Timeline:
 
 
 def profile(engine: Core, user: str, at: datetime) -> Profile:
-    from penchant.engine.transfer import Tally
+    from penchant.logs.importing import Tally
 
     known = engine._history(user)
     model, state = known.model, engine._histories.state(user, known, at)
@@ -165,7 +167,7 @@ def hypotheses(engine: Core, user: str, at: datetime) -> list[Hypothesis]:
 def timeline(engine: Core, user: str, argument: Argument, context: Mapping[str, Any]) -> Timeline:
     known = engine._history(user)
     model, state, steps = known.model, known.model.start, []
-    items, _ = history.unexpired(history.current(engine._store.read(user).records), engine._now())
+    items, _ = unexpired(current(engine._store.read(user).records), engine._now())
     for seen in history.timeline(engine.tools, items):
         state = model.update(state, seen)
         if seen.slot == argument.slot and seen.kind is not Kind.UNREMARKED:

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from penchant import validate
 from penchant.engine.core import Core
 from penchant.engine.profile import Hypothesis, hypotheses
 from penchant.engine.threads import threaded
 from penchant.errors import InvalidInput, LLMError, brief
-from penchant.evidence import Note, validate
+from penchant.evidence import Note
 from penchant.evidence.transcripts import read_turns, spoken_by
 from penchant.models.observations import REQUEST
-from penchant.models.reasons import MAX_REQUEST, request_of
+from penchant.reasons.forms import MAX_REQUEST, request_of
 
 if TYPE_CHECKING:
-    from penchant.engine.casebook import Casebook
-    from penchant.engine.factors import Factor
-    from penchant.engine.precedents import Precedent
+    from penchant.reasons.casebook import Casebook
+    from penchant.reasons.factors import Factor
+    from penchant.reasons.precedents import Precedent
 
 PRECEDENTS = 3
 
@@ -30,7 +31,7 @@ class Reasoning(Core):
         three at most, and its problems.
         """
         from penchant.engine.ingest import NO_LLM
-        from penchant.engine.reflect import reflect
+        from penchant.reasons.reflect import reflect
 
         book = self._casebook(user)
         if self.llm is None:
@@ -45,7 +46,7 @@ class Reasoning(Core):
 
         With ``learn``, it first looks for new ones, with the LLM if there is one, and logs them.
         """
-        from penchant.engine import factors
+        from penchant.reasons import factors
 
         if learn:
             book = self._casebook(user)
@@ -54,7 +55,7 @@ class Reasoning(Core):
 
     def precedents(self, user: str, tool: str, request: str, *, limit: int = PRECEDENTS) -> list["Precedent"]:
         """The user's past calls whose requests are most like this one, each with its reasoning path."""
-        from penchant.engine.precedents import precedents
+        from penchant.reasons.precedents import precedents
 
         if not isinstance(request, str):
             raise InvalidInput(f"The request must be text, not {brief(request)}.")
@@ -82,7 +83,7 @@ class Reasoning(Core):
         return {"context": {REQUEST: text, **context}, "examples": paths}
 
     def _casebook(self, user: str) -> "Casebook":
-        from penchant.engine.casebook import Casebook
+        from penchant.reasons.casebook import Casebook
 
         return Casebook(self, validate.name(user, "user"))
 

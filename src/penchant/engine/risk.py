@@ -15,12 +15,12 @@ from penchant.engine.fit import STEPS, user_histories
 from penchant.engine.policy import Policy
 from penchant.errors import InvalidInput
 from penchant.models.filter import Array
-from penchant.models.graph import build_graph
 from penchant.models.observations import SAID, Kind, Observation
 from penchant.models.posterior import posterior
 from penchant.models.prior import Prior
 from penchant.models.user import Model
 from penchant.tools import Catalogue, load_tools
+from penchant.vocabulary.graph import build_graph
 
 MIN_USERS = 10
 THRESHOLDS = np.arange(199, 59, -1) / 200

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from penchant import validate
 from penchant.constraints import Checker
 from penchant.constraints.conditions import DENIED, Bound, compiled, title
 from penchant.constraints.names import Setting
@@ -14,9 +15,9 @@ from penchant.constraints.verdict import Outcome, Undecided
 from penchant.engine import trait_rules
 from penchant.engine.binding import binding, covers, expired, is_pattern, on_tools, stale
 from penchant.errors import InvalidInput, RuleConflict, brief
-from penchant.evidence import Rule, Status, digest, validate
-from penchant.models.graph import PreferenceGraph
+from penchant.evidence import Rule, Status, digest
 from penchant.tools import Catalogue, Tool
+from penchant.vocabulary.graph import PreferenceGraph
 
 MAX_LENGTH = 2000  # Characters in a rule, and in its reason.
 MAX_RULES = 200  # That bind one user's calls of one tool.

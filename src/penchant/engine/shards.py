@@ -10,11 +10,13 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from penchant.engine.rereading import Rereading
-from penchant.engine.transfer import ImportReport, Tally
+from penchant import validate
+from penchant.engine.imported_rules import conflicts
 from penchant.errors import InvalidInput
-from penchant.evidence import Record, validate
-from penchant.evidence.logs import Log, read_log
+from penchant.evidence import Record
+from penchant.logs.importing import ImportReport, Tally
+from penchant.logs.reading import Log, read_log
+from penchant.logs.rereading import Rereading
 from penchant.stores import open_store
 from penchant.stores.memory import MemoryStore
 from penchant.tools import load_tools
@@ -67,7 +69,7 @@ def bulk_import(
     added = _write(target, [logs.pop(None, [])])
     added += sum(_map_shards(partial(_write, target), list(logs.values()), client))
     with closing(open_store(target)) as opened:
-        return tally.report(added, conflicts=tally.conflicts(opened))
+        return tally.report(added, conflicts=tuple(conflicts(opened, catalogue, None, tally.rules)))
 
 
 def replay(

@@ -7,9 +7,9 @@ from penchant.engine import outcomes, updates
 from penchant.engine.core import Core
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import Stance, Statement
-from penchant.models.vocabulary import known_meanings, known_traits
 from penchant.tools import Tool, Value
-from penchant.tools.domain import fold
+from penchant.tools.values import fold
+from penchant.vocabulary.built_in import known_meanings, known_traits
 
 
 def checked(engine: Core, said: Statement) -> Statement:

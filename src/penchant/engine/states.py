@@ -7,10 +7,10 @@ from typing import Any
 
 from penchant.engine.belief import Belief, Evidence, State, entropy
 from penchant.engine.policy import Policy
-from penchant.evidence.results import FrozenDict
 from penchant.models.draws import worth
 from penchant.models.posterior import Beta, Posterior, Transfer
 from penchant.models.slots import Item
+from penchant.results import FrozenDict
 from penchant.tools import Argument, Slot, Value
 
 OFFER_COVERS = 0.7  # A few options are worth offering if they hold this much of the probability.

@@ -9,10 +9,10 @@ from penchant.constraints.tree import Apply, literals
 from penchant.constraints.typecheck import typecheck
 from penchant.constraints.windows import windows
 from penchant.errors import InvalidInput, unknown
-from penchant.models.graph import PreferenceGraph
-from penchant.models.links import Link
 from penchant.tools import Argument, Catalogue, Tool, Value
-from penchant.tools.domain import fold
+from penchant.tools.values import fold
+from penchant.vocabulary.graph import PreferenceGraph
+from penchant.vocabulary.links import Link
 
 
 def check_wording(catalogue: Catalogue, graph: PreferenceGraph, expression: str, trait: str) -> None:

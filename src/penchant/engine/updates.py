@@ -5,9 +5,9 @@ from typing import Any
 
 from penchant.engine.policy import Policy
 from penchant.evidence import Rule
-from penchant.models.roles import annotation
-from penchant.models.updates import is_update
 from penchant.tools import Argument, Tool
+from penchant.vocabulary.roles import annotation
+from penchant.vocabulary.updates import is_update
 
 
 def untouched(tool: Tool, call: Mapping[str, Any], policy: Policy) -> frozenset[str]:

@@ -1,4 +1,4 @@
-"""Evidence records, and reading them from logs and transcripts."""
+"""The records of the evidence log, and chat transcripts."""
 
 from penchant.evidence.records import (
     FORMAT,

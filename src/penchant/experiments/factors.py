@@ -22,7 +22,7 @@ from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress
 from penchant.llm_adapters import LLM, open_llm
 from penchant.models.filter import Array
-from penchant.models.reasons import terms
+from penchant.reasons.forms import terms
 
 CABINS = ["economy", "premium_economy", "business", "first"]
 TOOL = "book_flight"

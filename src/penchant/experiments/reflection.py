@@ -11,7 +11,6 @@ from math import log
 from random import Random
 from typing import Any
 
-from penchant.engine.casebook import Casebook
 from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput, brief
 from penchant.experiments import bootstrap
@@ -19,10 +18,11 @@ from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress
 from penchant.llm_adapters import LLM, ScriptedLLM, open_llm
-from penchant.llm_adapters.hypothesise import ALWAYS
 from penchant.llm_adapters.scripted import Request
-from penchant.models import search
-from penchant.models.reasons import Choice
+from penchant.reasons import search
+from penchant.reasons.casebook import Casebook
+from penchant.reasons.forms import Choice
+from penchant.reasons.hypothesise import ALWAYS
 
 # In each tool, the first argument has one value for each taste, in the same order.
 TASTES = ("nautical", "woodland", "desert", "cosmic")

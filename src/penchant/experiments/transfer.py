@@ -21,7 +21,7 @@ from penchant.experiments.resume import Checkpoints, Progress
 from penchant.experiments.settings import described, named, whole
 from penchant.tools import Catalogue, Slot, Value, load_tools
 from penchant.tools.documents import read_documents
-from penchant.tools.domain import fold
+from penchant.tools.values import fold
 
 __all__ = ["run"]
 

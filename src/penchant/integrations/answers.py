@@ -16,7 +16,7 @@ from penchant.integrations.judge import judge
 from penchant.integrations.ruling import Action, Ruling, asking, refusal
 from penchant.language import Act, Topic, act_of, name_in, opens_with_no, pointed_at
 from penchant.tools import Argument
-from penchant.tools.domain import as_number
+from penchant.tools.values import as_number
 
 MAX_QUESTIONS = 8  # That the user is asked about one call,
 MAX_TRIES = 3  # and about one of its arguments.

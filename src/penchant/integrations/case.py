@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from penchant import validate
 from penchant.constraints.layout import layout_of
 from penchant.engine.attribution import Attribution
-from penchant.evidence import validate
 from penchant.evidence.transcripts import Role, Turn, read_turns, spoken_by
 from penchant.integrations.ruling import Attempt
 from penchant.language import Mention, own_words, without_quotes

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from inspect import isawaitable, iscoroutinefunction
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
+from penchant import validate
 from penchant.constraints.conditions import DENIED, denial
 from penchant.engine import budgets, reservations
 from penchant.engine.attribution import in_schema
@@ -17,7 +18,7 @@ from penchant.engine.engine import Engine
 from penchant.engine.states import Strategy
 from penchant.engine.threads import threaded
 from penchant.errors import InvalidInput, PenchantError, StoreError, brief
-from penchant.evidence import digest, validate
+from penchant.evidence import digest
 from penchant.evidence.transcripts import Role
 from penchant.integrations import remembering, running
 from penchant.integrations.answers import answered, is_no_answer, unanswered, withdrawn

@@ -14,7 +14,6 @@ from penchant.engine.engine import Engine
 from penchant.engine.questions import offered
 from penchant.integrations.case import Case, with_nulls
 from penchant.integrations.ruling import Action, Ruling, asking, changes, refusal
-from penchant.models.observations import read
 
 
 def apply_mentions(engine: Engine, case: Case, first: Decision) -> tuple[Case, Decision]:
@@ -101,7 +100,7 @@ def _may_override(engine: Engine, case: Case, path: str, replacement: Any) -> bo
     argument = case.tool.arguments[path]
     if not engine._is_preference(argument.slot):
         return isinstance(replacement, int | float)  # A limit that a rule has tightened.
-    return replacement is not None or read(argument.domain, case.proposed[path]) is not None
+    return replacement is not None or argument.domain.read(case.proposed[path]) is not None
 
 
 def _lacks_context(engine: Engine, case: Case, decision: Decision) -> bool:

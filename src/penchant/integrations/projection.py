@@ -17,8 +17,8 @@ from pydantic import AliasChoices, AliasPath, BaseModel, RootModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
+from penchant import validate
 from penchant.constraints.operators import UNREADABLE, Fields, plain
-from penchant.evidence import validate
 from penchant.tools.schema import simplify
 
 Schema = Mapping[str, Any]

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
+from penchant import validate
 from penchant.engine.engine import Engine
 from penchant.engine.lessons import Origin, heard_in_call, turn_keys
 from penchant.engine.listening import situations, topics, value_traits
 from penchant.engine.statements import meaning
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.evidence import Rule, validate
+from penchant.evidence import Rule
 from penchant.evidence.transcripts import Turn
 from penchant.language import Polarity, Query, Topic, standing_claim
 

@@ -18,7 +18,7 @@ from penchant.language.sentences import parse
 from penchant.language.topics import Topic
 from penchant.language.voice import own_words
 from penchant.tools import Slot, Value
-from penchant.tools.domain import as_number
+from penchant.tools.values import as_number
 
 MAX_TEXT = 20_000  # Characters of the latest turns that are read.
 

@@ -1,1 +1,1 @@
-"""The preference model: the filter, the graph of traits, priors and their fitting."""
+"""The preference model: the filter, traits, priors and their fitting."""

@@ -7,11 +7,11 @@ import numpy as np
 
 from penchant.erasable import erasable_cache
 from penchant.models.filter import Array
-from penchant.models.links import Link
 from penchant.models.prior import SlotPrior
 from penchant.models.traits import SCALE, SCALE_PRIOR
 from penchant.tools import Domain, Value
-from penchant.tools.domain import fold
+from penchant.tools.values import fold
+from penchant.vocabulary.links import Link
 
 Values = tuple[Value | None, ...]  # In an open domain the first is None: every value not listed.
 

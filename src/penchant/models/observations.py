@@ -8,8 +8,8 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from penchant.evidence import Call, Record, Source, Stance, Statement
-from penchant.tools import Catalogue, Domain, Slot, Tool, Value
-from penchant.tools.domain import MAX_LABEL, fold, listed
+from penchant.tools import Catalogue, Slot, Tool, Value
+from penchant.tools.values import MAX_LABEL, fold
 
 Context = tuple[tuple[str, str], ...]
 REQUEST = "request"  # In a context: the user's own words, which ``reasons`` reads.
@@ -85,14 +85,14 @@ def _of_call(call: Call, tool: Tool) -> Iterator[Observation]:
     context = context_of(call.context)
     for path, raw in tool.flatten_stored(call.arguments).items():
         argument, kind = tool.arguments.get(path), _KINDS.get(call.sources.get(path, call.source))
-        if argument is None or kind is None or (value := read(argument.domain, raw)) is None:
+        if argument is None or kind is None or (value := argument.domain.read(raw)) is None:
             continue
         domain, allowed = argument.domain, None
         if path in call.allowed:
             allowed = tuple(v for v in map(domain.canonical, call.allowed[path]) if v is not None)
             if not domain.many and allowed == (value,):
                 continue  # There was no choice.
-        overrode = path in call.offered and read(domain, call.offered[path]) != value
+        overrode = path in call.offered and domain.read(call.offered[path]) != value
         if (reliability := call.reliability.get(path, 1.0)) > 0:
             seen = Observation(call.id, call.at, argument.slot, value, kind, call.session, context)
             yield seen._replace(allowed=allowed, overrode=overrode, reliability=reliability)
@@ -112,15 +112,6 @@ def _of_statement(said: Statement, catalogue: Catalogue) -> Iterator[Observation
             yield Observation(
                 said.id, said.at, slot, value, kind, said.session, context, reliability=said.reliability
             )
-
-
-def read(domain: Domain, raw: Any) -> Any:
-    """A call's value in canonical form (a tuple for an array), or ``None`` if the domain lacks it."""
-    if not domain.many:
-        return domain.canonical(raw)
-    elements = listed(raw)
-    known = {domain.key(value): value for value in map(domain.canonical, elements) if value is not None}
-    return tuple(known[key] for key in sorted(known)) if known or not elements else None
 
 
 def in_order(arrived: Iterable[Observation]) -> list[Observation]:

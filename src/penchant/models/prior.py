@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from penchant.errors import InvalidInput, brief, optional
-from penchant.evidence.results import Result
-from penchant.models.graph import link_from_dict, link_to_dict
-from penchant.models.links import Link
+from penchant.results import Result
 from penchant.tools import Slot, Value
+from penchant.vocabulary.graph import link_from_dict, link_to_dict
+from penchant.vocabulary.links import Link
 
 FORMAT = 1
 MAX_BYTES = 64 * 2**20

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from penchant.models.filter import Array
-from penchant.models.links import Trait
 from penchant.tools import Slot, Value
-from penchant.tools.domain import fold
+from penchant.tools.values import fold
+from penchant.vocabulary.links import Trait
 
 SCALE = np.linspace(-1, 1, 5)
 SCALE_PRIOR = np.full(5, 0.2)

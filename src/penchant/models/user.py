@@ -10,13 +10,13 @@ from penchant.models import fills, slots, traits
 from penchant.models.bases import Bases
 from penchant.models.draws import QUALITY, worth
 from penchant.models.filter import Array
-from penchant.models.graph import PreferenceGraph
 from penchant.models.observations import Kind, Observation
 from penchant.models.prior import Prior
 from penchant.models.slots import SlotState
 from penchant.models.track import Dynamics, Setting
 from penchant.models.traits import TraitState
 from penchant.tools import Catalogue, Slot
+from penchant.vocabulary.graph import PreferenceGraph
 
 OPEN_CONCENTRATION = 1.5  # With no list to choose from, something new is likelier.
 ORDERED_MEMORY = 0.5  # On a scale, a user who strays mostly lands near their usual value.

@@ -7,7 +7,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from penchant.errors import InvalidInput, unknown
-from penchant.tools.domain import Domain, domain_of
+from penchant.tools.domain import Domain
+from penchant.tools.kinds import domain_of
 from penchant.tools.schema import Memo, View, simplify
 
 MAX_NESTING = 4  # An object nested deeper than this, or inside itself, is one opaque argument.

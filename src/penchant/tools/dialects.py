@@ -6,7 +6,7 @@ Each function rewrites one level of a schema, in place, and leaves anything malf
 from collections.abc import Mapping
 from typing import Any
 
-from penchant.tools.domain import as_number
+from penchant.tools.values import as_number
 
 TYPES = {
     **{name: name for name in ("object", "array", "string", "number", "integer", "boolean", "null")},

@@ -11,7 +11,6 @@ from penchant.engine.history import timeline
 from penchant.engine.policy import Policy
 from penchant.engine.shards import map_users
 from penchant.errors import InvalidInput, brief, optional
-from penchant.evidence.logs import Log
 from penchant.experiments.calibration.baselines import fit_populations
 from penchant.experiments.calibration.choices import choices
 from penchant.experiments.calibration.figures import Figures
@@ -21,6 +20,7 @@ from penchant.experiments.files import Folder
 from penchant.experiments.report import Report
 from penchant.experiments.resume import Checkpoints, Progress, digest, stage
 from penchant.experiments.settings import described, named, policy_or_default, whole
+from penchant.logs.reading import Log
 from penchant.models.prior import Prior
 from penchant.tools import load_tools
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from penchant.engine.history import by_user
-from penchant.engine.transfer import Tally
 from penchant.evidence import Record
-from penchant.evidence.logs import Log
+from penchant.evidence.standing import by_user
 from penchant.experiments.report import Cell, Table
+from penchant.logs.importing import Tally
+from penchant.logs.reading import Log
 from penchant.tools import Catalogue
 
 Logs = Mapping[str, list[Record]]

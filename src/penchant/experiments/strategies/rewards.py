@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
+from penchant import validate
 from penchant.engine.belief import State
 from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, brief
-from penchant.evidence import validate
 from penchant.experiments.strategies.judge import Options, read
 
 Acceptable = Mapping[Any, Collection[Any]]  # States to strategies, as enums or as their names.

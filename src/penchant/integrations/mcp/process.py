@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Any
 
+from penchant import validate
 from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput, PenchantError, brief
-from penchant.evidence import validate
 from penchant.integrations.gate import Gate, OnDoubt, Shadow
 from penchant.integrations.listener import Choice
 from penchant.integrations.mcp import wire

@@ -16,12 +16,12 @@ from penchant.models.fitting.hierarchy import Expectations
 from penchant.models.fitting.inference import Latents, Progress
 from penchant.models.fitting.panel import MIN_USERS, Column, choices
 from penchant.models.fitting.population import Batch, Layout, Parameters
-from penchant.models.graph import PreferenceGraph
-from penchant.models.links import Link, Origin
 from penchant.models.observations import Observation
 from penchant.models.prior import Prior, SlotPrior, Style
-from penchant.models.roles import Role, role_of, undecided
 from penchant.tools import Slot
+from penchant.vocabulary.graph import PreferenceGraph
+from penchant.vocabulary.links import Link, Origin
+from penchant.vocabulary.roles import Role, role_of, undecided
 
 MAX_SEQUENCE = 200  # Only a user's latest choices in a slot are fitted on, which bounds a batch.
 LOADING_SCALE = 0.4

@@ -1,0 +1,1 @@
+"""Reading files of calls, and importing them into a store."""

@@ -1,0 +1,141 @@
+"""The value that a table's cell stands for, given the argument's schema."""
+
+import ast
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from penchant.errors import InvalidInput, brief
+from penchant.tools import Domain
+from penchant.tools.kinds import Flag
+from penchant.tools.values import fold
+from penchant.validate import MAX_SIZE
+
+_VOID = {"NULL", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"}  # Even in free text.
+_MISSING = {"none", "n/a", "na", "-", *map(str.casefold, _VOID)}
+_CURRENCY = re.compile(r"[$€£¥₹]|\b(?:USD|EUR|GBP|CHF)\b|[\s'’]")
+_DECIMAL_POINT = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}(,\d\d\d?)*,\d{3})?(\.\d+)?(?<=\d)([eE][+-]?\d{1,3})?")
+_DECIMAL_COMMA = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][+-]?\d{1,3})?")
+_LITERAL = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{0,14}[1-9])?|true|false")
+_TRUTH = {
+    **dict.fromkeys(["y", "t", "on", "wahr", "vrai", "verdadero", "1.0"], True),
+    **dict.fromkeys(["n", "f", "off", "falsch", "faux", "falso", "0.0"], False),
+}
+_FLAG = Flag()
+
+
+def is_missing(text: str) -> bool:
+    """Is this how a database or a spreadsheet writes no value?"""
+    return not text or text.casefold() in _MISSING
+
+
+def structure(text: str, what: str) -> Any:
+    """JSON, or the Python literal that pandas writes in its place."""
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise InvalidInput(f"{what} is nested too deep.") from None
+    except ValueError as error:
+        problem = getattr(error, "msg", "a number has too many digits")
+    try:
+        if len(text) < MAX_SIZE // 10 and text.lstrip("{[ ").startswith("'"):
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        pass
+    raise InvalidInput(f"{what} is not valid JSON ({problem}): {brief(text)}.")
+
+
+def typed(text: str, domain: Domain | None, decimal_comma: Callable[[str], bool]) -> Any:
+    """``None`` for an empty cell. Text that does not fit the schema is kept, as history is."""
+    if not text:
+        return None
+    if domain is None or domain.type == "opaque" or not (domain.typed or domain.many):
+        return _guess(text)
+    if not domain.many:
+        return _scalar(text, domain, decimal_comma)
+    if isinstance(listed := _guess(text), list):
+        return listed
+    parts = (
+        [text] if domain.values and domain.canonical(text) is not None else re.split(_separator(text), text)
+    )
+    values = [_scalar(part.strip(), domain, decimal_comma) for part in parts if part.strip()]
+    return [value for value in values if value is not None] or None
+
+
+def gist(value: Any) -> list[str]:
+    """What is left of a cell's value whichever schema typed it, or none."""
+    if isinstance(value, Mapping | list):
+        items = value.values() if isinstance(value, Mapping) else value
+        return [word for item in items for word in gist(item)]
+    if value is None or is_missing(text := str(value).strip()):
+        return []
+    if isinstance(truth := _FLAG.canonical(_TRUTH.get(text.casefold(), text)), bool):
+        return [str(int(truth))]
+    if numbers := [number for number in _readings(text) if number is not None]:
+        return [fold(numbers[0])]
+    return [fold(part).removesuffix(".") for part in re.split(r"[|;,\n]", text) if part.strip()]
+
+
+def shows_decimal_comma(text: str) -> bool | None:
+    """What a number such as 12,50 proves about the decimal mark."""
+    point, comma = _readings(text)
+    return comma is not None if (point is None) != (comma is None) else None
+
+
+def _separator(text: str) -> str:
+    return re.escape(next((mark for mark in "|;\n" if mark in text), ","))
+
+
+def _guess(text: str) -> Any:
+    if _LITERAL.fullmatch(text):
+        return json.loads(text)
+    if text[0] + text[-1] in ("[]", "{}"):
+        try:
+            return structure(text, "A cell")
+        except InvalidInput:
+            pass
+    return text
+
+
+def _scalar(text: str, domain: Domain, decimal_comma: Callable[[str], bool]) -> Any:
+    if domain.type == "string" and domain.values is None:
+        return None if text in _VOID else text
+    value: Any = text
+    if domain.type == "boolean":
+        value = _TRUTH.get(text.casefold(), text)
+    elif domain.type != "string":
+        value = _number(text, domain.type == "integer", decimal_comma)
+    if domain.values is not None and (member := domain.canonical(value)) is not None:
+        return member
+    return None if is_missing(text) else value
+
+
+def _number(text: str, whole: bool, decimal_comma: Callable[[str], bool]) -> Any:
+    if text.casefold().lstrip("+-") in ("nan", "inf", "infinity"):
+        return float(text.lstrip("+-"))  # To be refused with every other value that is not finite.
+    point, comma = _readings(text)
+    if point is None or comma is None or point == comma:
+        number = comma if point is None else point
+    elif whole and (point % 1 or comma % 1):
+        number = comma if point % 1 else point
+    else:
+        number = comma if decimal_comma(text) else point
+    if number is None:
+        return text
+    return int(number) if number % 1 == 0 and abs(number) < 2**53 else number
+
+
+def _readings(text: str) -> tuple[float | None, float | None]:
+    """The number with a decimal point, and with a decimal comma, where each reading is possible."""
+    bare = _CURRENCY.sub("", unicodedata.normalize("NFKC", text[:100])).replace("−", "-")
+    point = bare.replace(",", "") if _DECIMAL_POINT.fullmatch(bare) else None
+    comma = bare.replace(".", "").replace(",", ".") if _DECIMAL_COMMA.fullmatch(bare) else None
+    return _parse(point), _parse(comma)
+
+
+def _parse(digits: str | None) -> float | None:
+    if digits is None:
+        return None
+    return int(digits) if digits.lstrip("+-").isdecimal() else float(digits)

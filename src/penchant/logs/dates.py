@@ -1,0 +1,100 @@
+"""Times as logs spell them. A time without a zone is taken as UTC."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from numbers import Real
+
+from penchant.errors import InvalidInput, brief
+from penchant.validate import moment
+
+_NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE]\+?\d+)?")
+_COMPACT = re.compile(r"((?:19|20)\d{6})(\d{6})?")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SPREADSHEET_DAYS = range(25569, 73051)  # 1970 to 2099. As epoch seconds these are all on 1 January 1970.
+_ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
+
+
+def shows_day_first(value: object) -> bool | None:
+    """What a date such as 13/02/2026 proves about the order of day and month."""
+    if not isinstance(value, str) or not (match := _NUMERIC.search(value[:100])):
+        return None
+    first, second = int(match[1]), int(match[3])
+    return first > 12 if (first > 12) != (second > 12) else None
+
+
+def parse_time(value: object, day_first: Callable[[str], bool]) -> datetime:
+    """``day_first`` is asked only about a date whose day and month are numbers that differ."""
+    try:
+        if isinstance(value, Real) and not isinstance(value, bool):
+            return _from_number(str(value))
+        if not isinstance(value, str):
+            return moment(value)
+        if _NUMBER.fullmatch(text := unicodedata.normalize("NFKC", value).strip()):
+            return _from_number(text)
+        if len(text) < 100:
+            return moment(_from_text(text, day_first))
+    except _Refusal:
+        raise
+    except (ValueError, OverflowError):
+        pass
+    raise InvalidInput(f"at is {brief(value)}, not a date such as 2026-03-01T09:30:00Z or epoch seconds.")
+
+
+class _Refusal(InvalidInput):
+    """A fault with a message of its own."""
+
+
+def _from_number(text: str) -> datetime:
+    if match := _COMPACT.fullmatch(text):
+        return moment(f"{match[1]}T{match[2] or '00'}")
+    if re.fullmatch(r"(19|20)\d\d", text):
+        raise ValueError("a year alone")
+    number = float(text.replace(",", "."))
+    if re.fullmatch(r"\d([.,]\d{1,6})?E\+\d+", text):
+        raise _Refusal(f"at is {text}: a spreadsheet has rounded this time. Export it with all its digits.")
+    if int(number) in _SPREADSHEET_DAYS:
+        return _EPOCH + timedelta(seconds=round((number - _SPREADSHEET_DAYS.start) * 86400))
+    for unit in (1, 1e3, 1e6, 1e9):  # Seconds, or milliseconds and finer, up to the year 2286.
+        if abs(number) < 1e10 * unit:
+            return _EPOCH + timedelta(seconds=number / unit)
+    raise OverflowError
+
+
+def _from_text(text: str, day_first: Callable[[str], bool]) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        pass
+    from dateutil import parser
+
+    if match := _NUMERIC.search(text):
+        day, month, year = int(match[1]), int(match[3]), int(match[4])
+        try:
+            if day != month and min(day, month) <= 12 and not day_first(text):
+                day, month = month, day
+        except InvalidInput as error:
+            raise _Refusal(str(error)) from None
+        year += 0 if year > 99 else 2000 if year < 69 else 1900
+        text = f"{text[: match.start()]}{datetime(year, month, day):%Y-%m-%d}{text[match.end() :]}"
+    elif match := re.match(r"(\d{4})[./年-] ?(\d{1,2})[./月-] ?(\d{1,2})(?!\d)日?", text):
+        text = f"{datetime(*map(int, match.groups())):%Y-%m-%d}{text[match.end() :]}"  # type: ignore[arg-type]
+    # dateutil reads "GMT+1" with the sign of POSIX, which is the opposite of everybody else's.
+    text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)| \([A-Za-z ]+\)$", "", text)
+    # It also fills in missing parts without a word, so a date must come out the same under two defaults.
+    one, other = (
+        parser.parse(text, default=datetime(n, n % 10, n % 10), tzinfos=_offset) for n in (2001, 2003)
+    )
+    if one != other:
+        raise ValueError("incomplete")
+    return moment(one)
+
+
+def _offset(zone: str | None, offset: int | None) -> int | None:
+    if offset is not None or zone is None:
+        return offset
+    if zone not in _ZONES:
+        raise _Refusal(f"the time zone {zone!r} is unknown or ambiguous. Write an offset such as +01:00.")
+    return _ZONES[zone] * 3600

@@ -1,0 +1,152 @@
+"""Importing a log or an export into a store."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from penchant.errors import brief
+from penchant.evidence import Call, Mark, Record, Rule, Statement
+from penchant.logs.reading import Log, read_log
+from penchant.logs.rereading import Rereading
+from penchant.stores import Store
+from penchant.tools import Argument, Catalogue
+
+MAX_LISTED = 1000  # Distinct unknown names of each kind; the rest are counted together.
+OTHERS = "…"
+
+RuleIds = Mapping[str | None, set[str]]  # By owner.
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    """What an import did. ``read - added`` records were in the store already.
+
+    The three mappings count what today's schema lacks, by ``tool``, ``tool.argument`` and
+    ``tool.argument=value``. It was stored all the same, and the model skips it.
+    """
+
+    read: int
+    added: int
+    users: int
+    unknown_tools: Mapping[str, int]
+    unknown_arguments: Mapping[str, int]
+    unknown_values: Mapping[str, int]
+    undated: int = 0  # Rows with no time. The new ones were dated now, in the order of the log.
+    future: int = 0  # Calls and statements that are dated after now, and do not count until then.
+    replaced: int = 0  # Earlier readings of the same rows, which were retracted.
+    conflicts: Sequence[str] = ()  # Each names rules, all stored, that no call could keep together.
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"conflicts": list(self.conflicts)}
+
+
+def import_log(
+    store: Store,
+    catalogue: Catalogue,
+    log: Log,
+    *,
+    columns: Mapping[str, str] | None = None,
+    day_first: bool | None = None,
+    on_progress: Callable[[int], object] | None = None,
+    replace: bool = False,
+    find_conflicts: Callable[[RuleIds], Iterable[str]],
+) -> ImportReport:
+    """Store every record of a log or an export, or none of them. See ``read_log`` for the options.
+
+    ``replace`` retracts rows that were imported with other columns, which are otherwise refused.
+    ``find_conflicts`` describes those that the imported rules have brought, once they are stored.
+    """
+    tally, again = Tally(catalogue), Rereading(store, catalogue, columns, replace)
+    records = tally.read(log, columns=columns, day_first=day_first, on_progress=on_progress)
+    added = store.append(again.through(records)) - again.marks
+    return tally.report(added, again.replaced, tuple(find_conflicts(tally.rules)))
+
+
+class Tally:
+    """Counts records as they pass, and whatever in them the catalogue lacks."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._read = self._undated = self._future = 0
+        self.rules: dict[str | None, set[str]] = defaultdict(set)
+        self._among: dict[str, tuple[object, Iterable[object]]] = {}  # What was written, and what would fit.
+        self._users: set[str | None] = set()
+        self._tools, self._arguments, self._values = Counter[str](), Counter[str](), Counter[str]()
+
+    def read(self, log: Log, **options: Any) -> Iterator[Record]:
+        """``read_log``, counted."""
+
+        def undated() -> None:
+            self._undated += 1
+
+        return self.through(read_log(log, self._catalogue, on_undated=undated, **options))
+
+    def through(self, records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            self._read += 1
+            self._users.add(record.user)
+            if isinstance(record, Call):
+                self._compare(record.tool, record.arguments)
+            elif isinstance(record, Statement) and record.tool is not None:
+                self._compare(record.tool, {record.argument: record.value})
+            elif isinstance(record, Rule | Mark):  # A mark may accept a rule.
+                self.rules[record.user].add(record.target if isinstance(record, Mark) else record.id)
+            self._future += isinstance(record, Call | Statement) and record.at > datetime.now(UTC)
+            yield record
+
+    def report(self, added: int, replaced: int = 0, conflicts: Sequence[str] = ()) -> ImportReport:
+        tools, arguments, values = (
+            dict(counts.most_common()) for counts in (self._tools, self._arguments, self._values)
+        )
+        users = len(self._users - {None})
+        return ImportReport(
+            self._read,
+            added,
+            users,
+            tools,
+            arguments,
+            values,
+            self._undated,
+            self._future,
+            replaced,
+            conflicts,
+        )
+
+    def near(self, name: str) -> list[str]:
+        """What the catalogue has that is close to one of the report's unknown names."""
+        from difflib import get_close_matches
+
+        def words(text: object) -> str:  # In any order: flight_book is near book_flight.
+            return "_".join(sorted(str(text)[:200].casefold().split("_")))
+
+        written, known = self._among.get(name, ("", ()))
+        spellings = {words(option): str(option) for option in known}
+        return [spellings[match] for match in get_close_matches(words(written), spellings)]
+
+    def _compare(self, name: str, arguments: Mapping[str, Any]) -> None:
+        if (tool := self._catalogue.present(name)) is None:
+            self._count(self._tools, name, name, self._catalogue)
+            return
+        for path, value in tool.flatten_stored(arguments).items():
+            if path in tool.arguments:
+                for stranger in _strangers(tool.arguments[path], value):
+                    values = tool.arguments[path].domain.values or ()
+                    self._count(self._values, f"{name}.{path}={brief(stranger, 60)}", stranger, values)
+            elif value != {}:
+                self._count(self._arguments, f"{name}.{path[:200]}", path, tool.arguments)
+
+    def _count(self, counts: Counter[str], name: str, written: object, known: Iterable[object]) -> None:
+        if name not in counts and len(counts) < MAX_LISTED:
+            self._among[name] = written, known
+        counts[name if name in self._among else OTHERS] += 1
+
+
+def _strangers(argument: Argument, value: Any) -> list[Any]:
+    """The value, or those of its elements, that the argument cannot take. Free text can be anything."""
+    domain = argument.domain
+    if domain.values is None and domain.type in ("string", "opaque"):
+        return []
+    elements = value if domain.many and isinstance(value, list) else [value]
+    return [element for element in elements if element is not None and domain.canonical(element) is None]

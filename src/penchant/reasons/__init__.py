@@ -1,0 +1,1 @@
+"""The reasons behind a user's choices: reflection, factors and precedents."""

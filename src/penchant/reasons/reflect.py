@@ -1,0 +1,114 @@
+"""Generate, verify, refine: the language model proposes a reason, and computation decides."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from penchant.engine import history
+from penchant.evidence import Note, digest
+from penchant.llm_adapters import LLM
+from penchant.reasons import posteriors as reasoned
+from penchant.reasons import search
+from penchant.reasons.casebook import Case, Casebook
+from penchant.reasons.forms import TOPIC, Choice, Conditional, Cue, Leaning, Reason, to_body
+from penchant.reasons.hypothesise import Brief, Proposal, hypothesise
+from penchant.reasons.leaning import logistic, standing
+from penchant.reasons.verify import MIN_OCCASIONS, Verifier
+
+TRIES = 3
+MAX_OPTIONS = 250
+MAX_CONDITIONS = 12
+# One user's choices can show that a pattern is real, but not that one reason rather than several habits
+# lies behind it. That rests on the model's word, which is given this much credit.
+CREDIT = 0.8
+
+
+def reflect(book: Casebook, llm: LLM, on_rejection: Callable[[str, list[str]], object] | None) -> Note | None:
+    """The note of the first proposal that passes, if any does."""
+    if sum(map(len, book.cases.values())) < MIN_OCCASIONS:
+        return None
+    verifier, options, cues = Verifier(book), _options(book), _conditions(book)
+    brief, rejected = _brief(book, options, cues), list[tuple[Proposal, Sequence[str]]]()
+    for _ in range(TRIES):
+        proposal = hypothesise(llm, brief, rejected)
+        name, choices = proposal.reason or "unnamed", [options[choice] for choice in proposal.choices]
+        reason: Leaning | Conditional = Leaning(name, tuple(sorted(choices, key=str)))
+        if proposal.when is not None:
+            reason = Conditional(name, cues[proposal.when], choices[0])
+        if not (problems := verifier.problems(reason)):
+            note = note_of(book, _weighed(verifier, reason), replace(reason, name=""))
+            if not (problems := _on_trial(book, note)):
+                return note
+        rejected.append((proposal, problems))
+        if on_rejection:
+            on_rejection(name, problems)
+    return None
+
+
+def note_of(book: Casebook, reason: Reason, identity: Reason) -> Note:
+    """Its id depends on what it claims, so the same claim is logged once under any name."""
+    id = digest(TOPIC, to_body(identity))
+    return Note(id=id, user=book.user, at=book.engine._now(), topic=TOPIC, body=to_body(reason))
+
+
+def _weighed(verifier: Verifier, reason: Leaning | Conditional) -> Reason:
+    """A trait with the prior odds that the choices so far turn into today's credence.
+
+    Those choices inspired it, so they must not count for it a second time.
+    """
+    if isinstance(reason, Conditional):
+        return reason
+    evidence, book = verifier.evidence(reason), verifier.book
+    credence = CREDIT * logistic(evidence.log_bayes_factor - evidence.bar + math.log(19))
+    at_even_odds = min(standing(book.known.model, book.state, reason).probability, 1 - 1e-12)
+    return replace(reason, prior_log_odds=min(_logit(credence) - _logit(at_even_odds), 0.0))
+
+
+def _logit(chance: float) -> float:
+    return math.log(chance / (1 - chance))
+
+
+def _on_trial(book: Casebook, note: Note) -> list[str]:
+    """Replay the log with the note. The filter knows of changes over time, which the other checks do not."""
+    if note.id in book.known.standing:
+        return ["It was accepted before, and has faded or been retracted."]
+    trial = history.build(book.known.model, [*book.page.records, note], book.page.cursor)
+    chances = {a.id: a.posterior for a in reasoned.accounts(trial, trial.state, book.now.toordinal())}
+    if chances[note.id] < 0.5:
+        return [f"Habit and change explain the choices better: its posterior is {chances[note.id]:.0%}."]
+    return []
+
+
+def _options(book: Casebook) -> dict[str, Choice]:
+    """The arguments with the most evidence first, so that a limit cuts unused ones."""
+    slots = sorted(book.bases, key=lambda slot: -len(book.cases.get(slot, ())))
+    choices = [Choice(slot, value) for slot in slots for value in book.bases[slot]]
+    return {str(choice): choice for choice in choices[:MAX_OPTIONS]}
+
+
+def _conditions(book: Casebook) -> dict[str, Cue]:
+    """The most promising cues. The bar allows for a search of all of them."""
+    scored = [
+        (float(score), cue)
+        for slot, cues in book.cues.items()
+        if cues
+        for score, cue in zip(search.cue_scores(*book.cued(slot, cues)).max(1), cues, strict=True)
+    ]
+    ranked = dict.fromkeys(cue for _, cue in sorted(scored, key=lambda pair: -pair[0]))
+    return {str(cue): cue for cue in reversed(list(ranked)[:MAX_CONDITIONS])}
+
+
+def _brief(book: Casebook, options: dict[str, Choice], cues: dict[str, Cue]) -> Brief:
+    def under(cue: Cue) -> Counter[str]:
+        cases: list[Case] = [c for slot in book.cases if cue in book.cues[slot] for c in book.cases[slot]]
+        return Counter(str(Choice(case.seen.slot, case.seen.value)) for case in cases if case.shows(cue))
+
+    shown = {choice.slot for choice in options.values()}
+    counts = {
+        str(s): Counter(str(c.seen.value) for c in cases) for s, cases in book.cases.items() if s in shown
+    }
+    known = reasoned.accounts(book.known, book.state, book.now.toordinal())
+    return Brief(
+        counts, {label: under(cue) for label, cue in cues.items()}, list(options), [a.text for a in known]
+    )

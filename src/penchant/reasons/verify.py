@@ -1,0 +1,165 @@
+"""Verifying a proposed reason by computation. Each check yields what is wrong, in words for the proposer.
+
+A reason must be supported by several occasions, general, able to steer future calls, and true of the
+latest behaviour. It must keep the accepted rules. And its Bayes factor must pass the bar that
+``models.search`` sets for a pattern that was searched for.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from penchant.constraints.syntax import spelled
+from penchant.constraints.verdict import Undecided
+from penchant.engine import rules, states
+from penchant.errors import InvalidInput
+from penchant.reasons import posteriors as reasoned
+from penchant.reasons import search
+from penchant.reasons.casebook import Case, Casebook
+from penchant.reasons.forms import Choice, Conditional, Cue, Leaning, Reasons
+from penchant.reasons.leaning import standing
+
+# The chance that a history with no pattern lets any trait, or any conditional preference, pass.
+TRAIT_LEVEL = 0.03
+CONDITIONAL_LEVEL = 0.015
+MIN_OCCASIONS = 3
+MAX_COUNTER_EXAMPLES = 4
+
+
+class Verifier:
+    def __init__(self, book: Casebook) -> None:
+        self.book, self.reasons = book, book.known.reasons or Reasons()
+
+    def problems(self, reason: Leaning | Conditional) -> list[str]:
+        """Why the reason is rejected, with counter-examples; or nothing."""
+        choices, cue = (
+            (reason.choices, None) if isinstance(reason, Leaning) else ((reason.choice,), reason.cue)
+        )
+        cases = {choice: self._cases(choice, cue) for choice in choices}
+        invalid = [
+            *self._supported(cases),
+            *self._general(cases, cue),
+            *self._actionable(reason),
+            *(problem for choice in choices for problem in self._current(choice, cases[choice], cue)),
+            *(problem for choice in choices for problem in self._allowed(choice, cue)),
+        ]
+        if not invalid and not (evidence := self.evidence(reason)).enough:
+            found, bar = (math.exp(min(log, 50)) for log in evidence)
+            invalid = [f"It could be chance: its Bayes factor is {found:.2g}, and must pass {bar:.2g}."]
+        against = [case for choice in choices for case in cases[choice] if case.seen.value != choice.value]
+        latest = sorted(against, key=lambda case: case.seen.at)[-MAX_COUNTER_EXAMPLES:]
+        return invalid and [*invalid, *(f"Counter-example: {case}." for case in latest)]
+
+    def evidence(self, reason: Leaning | Conditional) -> search.Evidence:
+        book = self.book
+        if isinstance(reason, Conditional):
+            slot, value = reason.choice
+            scores = search.cue_scores(*book.cued(slot, [reason.cue]))
+            return search.Evidence(float(scores[0, list(book.bases[slot]).index(value)]), self._cue_bar)
+        edges = (
+            search.edge_scores(*book.choices(slot))[list(book.bases[slot]).index(value)]
+            for slot, value in reason.choices
+            if slot in book.cases
+        )
+        return search.Evidence(float(sum(edges)), self._trait_bar)
+
+    @cached_property
+    def _trait_bar(self) -> float:
+        return search.trait_bar([self.book.choices(slot) for slot in self.book.cases], TRAIT_LEVEL)
+
+    @cached_property
+    def _cue_bar(self) -> float:
+        slots = [self.book.cued(slot, cues) for slot, cues in self.book.cues.items()]
+        return search.cue_bar(slots, CONDITIONAL_LEVEL)
+
+    def _cases(self, choice: Choice, cue: Cue | None) -> list[Case]:
+        """Those in which the reason predicts the choice, and the choice was on offer."""
+        return [
+            case
+            for case in self.book.cases.get(choice.slot, ())
+            if (cue is None or case.shows(cue)) and choice.value in (case.seen.allowed or [choice.value])
+        ]
+
+    def _supported(self, cases: dict[Choice, list[Case]]) -> Iterator[str]:
+        agreeing = (c.seen for choice in cases for c in cases[choice] if c.seen.value == choice.value)
+        if (occasions := len({seen.session or seen.id for seen in agreeing})) < MIN_OCCASIONS:
+            yield f"It is backed by {occasions} of the {MIN_OCCASIONS} separate occasions that it needs."
+
+    def _general(self, cases: dict[Choice, list[Case]], cue: Cue | None) -> Iterator[str]:
+        backed = {choice.slot for choice in cases if any(c.seen.value == choice.value for c in cases[choice])}
+        if cue is None and len(backed) < 2:
+            yield "A trait must explain past choices in at least two arguments."
+        if cue is not None and cue not in self.book.cues.get(slot := next(iter(cases)).slot, ()):
+            yield f"{slot} was not chosen often enough both with and without {cue}."
+
+    def _actionable(self, reason: Leaning | Conditional) -> Iterator[str]:
+        """It names one value for each argument, and adds to what is believed already."""
+        if isinstance(reason, Conditional):
+            if any(
+                (r.cue, r.choice) == (reason.cue, reason.choice) for r in self.reasons.conditionals.values()
+            ):
+                yield "It is known already."
+            return
+        if len({choice.slot for choice in reason.choices}) < len(reason.choices):
+            yield "It names two values for one argument."
+        model, taken = self.book.known.model, set[Choice]()
+        for other in self.reasons.leanings.values():
+            if standing(model, self.book.state, other).probability >= 0.5:
+                taken |= set(other.choices)
+        if shared := [str(choice) for choice in reason.choices if choice in taken]:
+            yield f"A known trait explains {', '.join(shared)} already."
+        if len(ends := set(map(self._end, reason.choices))) == 1 and (end := ends.pop()):
+            yield f"The trait {end[0]} explains it already."
+
+    def _end(self, choice: Choice) -> tuple[str, object] | None:
+        """The graph's trait that the choice speaks for, and which way."""
+        if (link := self.book.known.model.graph.link(choice.slot)) is None:
+            return None
+        if link.trait.kind == "value":
+            return link.trait.name, link.meanings.get(choice.value, choice.value)
+        loading = link.weight * link.scores.get(choice.value, 0.0)
+        return (link.trait.name, loading > 0) if loading else None
+
+    def _current(self, choice: Choice, cases: Sequence[Case], cue: Cue | None) -> Iterator[str]:
+        book, (slot, value) = self.book, choice
+        found = reasoned.under(book.known, book.state, slot, book.now.toordinal(), ())
+        belief = states.belief_of(book.engine.tools.argument(slot), found, book.engine.policy)
+        latest = {case.seen.value for case in cases[-MIN_OCCASIONS:]}
+        if value in belief.avoided:
+            yield f"The user avoids {choice}."
+        elif cue is None and belief.best != value and states.firm(belief, book.engine.policy):
+            yield f"The user has settled on {Choice(slot, belief.best or '')}."
+        elif len(cases) >= MIN_OCCASIONS and value not in latest:
+            yield f"None of the last {MIN_OCCASIONS} choices was {choice}."
+
+    def _allowed(self, choice: Choice, cue: Cue | None) -> Iterator[str]:
+        """Could any call, in any context, follow the reason and keep the rules?"""
+        engine, tool = self.book.engine, self.book.engine.tools[choice.slot.tool]
+        if not (binding := engine._binding(self.book.user, tool.name)):
+            return
+        claim = f"{spelled(tool.arguments[choice.slot.argument].keys)} == {choice.value!r}"
+        for expression in (*(f"{claim} and {test}" for test in self._tests(tool.name, cue)), claim):
+            try:
+                rule = rules.new_rule(
+                    engine.tools, engine._graph, None, tool.name, expression, at=self.book.now
+                )
+                core = engine._checker.conflict(tool, binding, rule)
+            except InvalidInput:  # The cue has no form in today's schema, so the choice is judged alone.
+                continue
+            except Undecided:
+                break
+            if core:
+                broken = " and ".join(other.expression for other in core if other is not rule)
+                yield f"{choice} breaks the rule {broken}." if broken else f"No call allows {expression}."
+            return
+        yield f"It is unproven that the rules allow {choice}."
+
+    def _tests(self, tool: str, cue: Cue | None) -> Iterator[str]:
+        """The cue in the language of rules."""
+        if cue is None:
+            return
+        if cue.in_context:
+            yield f"context.{cue.name} {cue.relation} {cue.value!r}"
+        elif argument := self.book.engine.tools[tool].arguments.get(cue.name):
+            value = argument.domain.canonical(cue.value) if cue.relation == "==" else cue.value
+            yield f"{spelled(argument.keys)} {cue.relation} {value!r}"
