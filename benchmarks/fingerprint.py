@@ -28,8 +28,8 @@ def lines(path):
 
 
 def links(data):
-    files = [*data.rglob("*tools.json"), *Path(__file__).with_name("data").glob("transfer_[dt]*.json")]
-    sets = [json.loads(path.read_bytes()) for path in sorted(files)]
+    labelled = Path(__file__).with_name("data").glob("transfer_[dt]*.json")
+    sets = [json.loads(path.read_bytes()) for path in (*sorted(data.rglob("*tools.json")), *sorted(labelled))]
     for tools in (*sets, *(entry["function"] for entry in lines(data / "schemas/bfcl/live_simple.jsonl"))):
         graph = Engine(tools).graph
         for node, about in graph.nodes(data=True):
