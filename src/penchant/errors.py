@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any
 
+NO_LLM = 'needs a language model. Pass llm="provider/model" to Engine, or set PENCHANT_LLM.'
+
 
 class PenchantError(Exception):
     """The base of every error that Penchant raises on purpose."""

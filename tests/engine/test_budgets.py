@@ -239,7 +239,7 @@ def test_calls_outside_the_window_are_not_kept_for_a_check(tmp_path):
             engine.observe("ana", "pay", {"amount": 1}, at=ago(days=60 - day, hours=-1))
             left(engine)
     reopened = Engine(TOOLS, store=tmp_path / "prefs.db")
-    assert len(reopened._history("ana").spending.entries) == 7  # From the snapshot.
+    assert len(reopened._journal.history("ana").spending.entries) == 7  # From the snapshot.
     reopened.require("ana", "pay", "total(amount, days=30) <= 31")
     assert not reopened.check("ana", "pay", {"to": "bo", "amount": 2})
 
@@ -254,7 +254,7 @@ def test_any_order_of_steps_leaves_what_a_plain_list_does(steps):
         gate, room = Gate(engine, user="ana"), 500 - spent - sum(r.arguments["amount"] for r in held)
         assert left(engine) == room
         if step == "restart":
-            engine = Engine(TOOLS, store=engine._store)
+            engine = Engine(TOOLS, store=engine.store)
         elif step == "admit":
             ruling = admit(engine, amount)
             assert ruling.runs == (amount <= room)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from penchant import Question, Strategy
-from penchant.engine.complete import TRIES, complete
+from penchant.engine.dialogue.complete import TRIES, complete
 from penchant.engine.engine import Engine
 from penchant.errors import LLMError
 from penchant.llm_adapters import ScriptedLLM

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from penchant import Engine, InvalidInput, Prior, StoreError
-from penchant.engine import history, snapshot
+from penchant.engine.replay import history, snapshot
 from penchant.stores import open_store
 from tests.travel import TOOLS, day, repeat
 
@@ -82,7 +82,7 @@ def test_checkpoints_and_snapshots_give_what_a_full_replay_gives(log, in_order):
     store = open_store(None)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(history, "TAIL", 2)
-        patch.setattr("penchant.engine.histories.SNAPSHOT_EVERY", 4)
+        patch.setattr("penchant.engine.replay.histories.SNAPSHOT_EVERY", 4)
         engine = Engine(TOOLS, store=store)
         for entry in sorted(log, key=lambda entry: in_order and entry["day"]):
             record(engine, entry)
@@ -115,7 +115,7 @@ def test_a_snapshot_spares_the_replay_unless_it_is_damaged_or_of_another_model(t
     assert replayed == 0
     assert opened(prior=Prior(memory=0.1))[1] == 101
     assert opened() == (expected, 101)
-    assert snapshot.load(engine._model, 1, b"not a snapshot") is None
+    assert snapshot.load(engine.model, 1, b"not a snapshot") is None
 
 
 @given(logs(1), st.data())

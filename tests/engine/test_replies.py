@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from penchant.engine.decision import Question
+from penchant.engine.beliefs.states import Strategy
+from penchant.engine.deciding.decision import Question
+from penchant.engine.dialogue.replies import reply
 from penchant.engine.engine import Engine
-from penchant.engine.replies import reply
-from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput
 from penchant.language import phrasing
 from penchant.llm_adapters import ScriptedLLM

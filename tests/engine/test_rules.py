@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from penchant import Engine, InvalidInput, LLMError, RuleConflict
-from penchant.engine import rules
-from penchant.engine.binding import binding, stale
+from penchant.engine.rules import making as rules
+from penchant.engine.rules.binding import binding, stale
 from penchant.llm_adapters import ScriptedLLM
 from tests.constraints.cases import SMALL_TOOLS, SMALL_VALUES, small_calls, small_rules
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from penchant import Engine, InvalidInput
-from penchant.engine import histories, history
+from penchant.engine.replay import histories, history
 from penchant.stores.memory import MemoryStore
 from tests.travel import TOOLS, day, one_of, repeat, tool
 
@@ -89,5 +89,5 @@ def test_a_running_engine_notices_the_lapse(monkeypatch):
         monkeypatch.setattr(module, "datetime", Later)
     assert engine.decide("ana", "book_flight", at=Later.now()).arguments["seat"] == "window"
     assert (
-        "past" not in engine._history("ana").memo
+        "past" not in engine._journal.history("ana").memo
     )  # It was rebuilt once, and is not replayed for each read.

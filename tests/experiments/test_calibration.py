@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from penchant import Engine, InvalidInput, Policy, Prior
-from penchant.engine.history import timeline
 from penchant.engine.risk import forecasts
 from penchant.experiments import calibration
 from penchant.experiments.calibration import scores
 from penchant.experiments.calibration.replay import Replay
 from penchant.logs.reading import read_log
+from penchant.reasons.observing import timeline
 
 pytestmark = pytest.mark.usefixtures("few_draws")
 
@@ -74,7 +74,7 @@ def test_the_fast_path_agrees_with_an_engine_that_is_told_one_session_at_a_time(
                 engine.observe(**call)
         history = timeline(engine.tools, read_log(rows))
         fast = {
-            (o.session, o.slot.argument): belief for o, belief in forecasts(engine._model, POLICY, history)
+            (o.session, o.slot.argument): belief for o, belief in forecasts(engine.model, POLICY, history)
         }
     assert fast.keys() == slow.keys()
     for key, belief in slow.items():

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from penchant import Engine, InvalidInput
-from penchant.integrations import Attempt, Gate, ledger
+from penchant.engine.gate import ledger
+from penchant.integrations import Attempt, Gate
 from penchant.stores.memory import MemoryStore
 from tests.integrations.airline import FLIGHT, Airline, habit, lessons
 

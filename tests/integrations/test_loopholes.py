@@ -324,7 +324,7 @@ def test_a_patterns_rule_says_what_to_do_about_a_tool_without_its_argument(hub):
     hub.require("ana", "github_*", 'not given(owner) or owner == "ana"')
     assert hub.check("ana", "github_me", {}) and hub.check("ana", "github_star", {"owner": "ana"})
     assert not hub.check("ana", "github_star", {"owner": "bo"})
-    renamed = Engine([{"name": "github_star", "parameters": {"properties": {"org": {}}}}], store=hub._store)
+    renamed = Engine([{"name": "github_star", "parameters": {"properties": {"org": {}}}}], store=hub.store)
     assert renamed.check("ana", "github_star", {"org": "bo"}).violations[0].outcome == "stale"
 
 

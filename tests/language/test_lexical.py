@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from penchant import Engine
-from penchant.engine.listening import topics_of
+from penchant.engine.dialogue.listening import topics_of
 from penchant.evidence.transcripts import read_turns
 from penchant.language import SURE, LexicalReader, Query
 from penchant.language.lexicon import english, lexicons

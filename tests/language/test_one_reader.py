@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from penchant import InvalidInput, Question, ScriptedLLM, Strategy
-from penchant.engine.listening import topics_of
+from penchant.engine.dialogue.listening import topics_of
 from penchant.evidence.transcripts import read_turns
 from penchant.language import LexicalReader, Query
 from tests.integrations.cafe import COFFEE, LATTE, run, support, used_to

@@ -1,7 +1,7 @@
 import pytest
 
+from penchant.engine.dialogue.listening import topics
 from penchant.engine.engine import Engine
-from penchant.engine.listening import topics
 from penchant.language.sentences import parse
 from penchant.language.shortlist import Shortlist, chances
 from penchant.llm_adapters.embeddings import embedder

@@ -196,7 +196,7 @@ def test_common_values_are_discovered_and_worthless_ones_cut():
         a.slot: Column(a.domain, dict(enumerate(own[a.slot] for own in made)))
         for a in engine.tools.arguments()
     }
-    known = {link.slot: link for link in engine._graph.links if link.trait.name == "party_size"}
+    known = {link.slot: link for link in engine.model.graph.links if link.trait.name == "party_size"}
     weights = {
         k.slot.argument: k.weight for k in value_links(columns, known, [s for s in columns if s not in known])
     }

@@ -49,7 +49,7 @@ def test_a_habitual_price_is_revised():
 def test_a_value_added_since_the_fit_takes_its_place_from_the_vocabulary():
     hotel = tool("book_hotel", room=one_of("standard", "deluxe", "suite"))
     before = Engine([tool("book_flight", cabin=one_of("economy", "business", "first")), hotel])
-    prior = Prior(links=tuple(replace(link, origin=Origin.LEARNED) for link in before._graph.links))
+    prior = Prior(links=tuple(replace(link, origin=Origin.LEARNED) for link in before.model.graph.links))
     cabin = one_of("economy", "business", "first", "basic_economy")
     engine = Engine([tool("book_flight", cabin=cabin), hotel], prior=prior)
     repeat(engine, "book_flight", {"cabin": "basic_economy"}, 6)

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from penchant import Decision, Engine, LLMError, ScriptedLLM
-from penchant.engine import snapshot
+from penchant.engine.replay import snapshot
 from tests.reasons.histories import (
     SEA,
     START,
@@ -233,9 +233,9 @@ def test_beliefs_are_a_function_of_the_log(reflected, tmp_path):
         piecemeal.import_log(items[start : start + 10])
         cake(piecemeal)
     assert everything(piecemeal, hours=9) == expected
-    known = engine._history("ana")
+    known = engine._journal.history("ana")
     restored = snapshot.load(known.model, known.cursor, snapshot.dump(known))
-    piecemeal._history = lambda user: restored
+    piecemeal._journal.history = lambda user, version=None: restored
     assert everything(piecemeal, hours=9) == expected
 
 

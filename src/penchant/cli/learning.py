@@ -80,11 +80,11 @@ def graph(options: Namespace, terminal: Terminal) -> None:
     elif options.llm or options.everything:
         raise InvalidInput("--llm and --everything go with --propose FILE.")
     with Engine(tools, **settings) as engine:
-        links = sorted(engine._graph.links, key=lambda link: (link.trait.name, link.slot))
+        links = sorted(engine.model.graph.links, key=lambda link: (link.trait.name, link.slot))
         linked = {link.slot for link in links}
         unlinked = [str(a.slot) for a in tools.arguments() if a.slot not in linked]
         if target is not None:
-            draw(engine._graph, target)
+            draw(engine.model.graph, target)
             terminal.note(f"Wrote {target}")
     data = {"tools": list(tools), "edges": [link_to_dict(link) for link in links], "unlinked": unlinked}
     terminal.result(data, lambda: _links(terminal, links, data))

@@ -7,10 +7,10 @@ from typing import Any
 from penchant.cli.terminal import Styled, Terminal
 from penchant.constraints import Verdict, Violation
 from penchant.constraints.conditions import wording
-from penchant.engine.belief import Belief, State
-from penchant.engine.decision import Basis, Decision
-from penchant.engine.display import likeliest
-from penchant.engine.profile import Profile
+from penchant.engine.beliefs.belief import Belief, State
+from penchant.engine.beliefs.display import likeliest
+from penchant.engine.beliefs.profile import Profile
+from penchant.engine.deciding.decision import Basis, Decision
 from penchant.evidence import Rule
 from penchant.tools import Tool, Value
 

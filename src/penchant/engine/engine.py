@@ -1,35 +1,63 @@
 """The engine's verbs. Each checks its input, then hands over to a pure function or to the log."""
 
-import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from penchant import validate
 from penchant.constraints import Verdict
 from penchant.constraints.conditions import DENIED
-from penchant.engine import binding, budgets, outcomes, rules, spending, statements, typos
-from penchant.engine.belief import Belief
-from penchant.engine.core import Core
-from penchant.engine.decision import Decision
-from penchant.engine.imported_rules import conflicts
-from penchant.engine.profile import Hypothesis, Profile, Timeline, hypotheses, profile, timeline
-from penchant.engine.reasoning import Reasoning
+from penchant.engine import inspection, reasoning
+from penchant.engine.assembly import build_model
+from penchant.engine.beliefs.belief import Belief
+from penchant.engine.beliefs.profile import Profile, Timeline
+from penchant.engine.deciding import typos
+from penchant.engine.deciding.decider import Decider
+from penchant.engine.deciding.decision import Decision
+from penchant.engine.dialogue import statements
+from penchant.engine.dialogue.complete import complete
+from penchant.engine.dialogue.ingest import ingest
+from penchant.engine.dialogue.replies import reply
+from penchant.engine.dialogue.wording import word
+from penchant.engine.edges import as_links
+from penchant.engine.policy import Policy
+from penchant.engine.replay import spending
+from penchant.engine.replay.journal import Journal, new_id
+from penchant.engine.rules import budgets, making
+from penchant.engine.rules.imported import conflicts
+from penchant.engine.rules.rulebook import Rulebook
 from penchant.engine.threads import threaded
 from penchant.erasable import erase_caches
-from penchant.errors import InvalidInput, brief, unknown
-from penchant.evidence import Call, Mark, Record, Rule, Source, Stance, Statement, Status, to_dict
-from penchant.evidence.standing import current
+from penchant.errors import NO_LLM, InvalidInput, LLMError, brief, unknown
+from penchant.evidence import Call, Record, Rule, Source, Stance, Statement, Status, to_dict
+from penchant.evidence.transcripts import read_turns, spoken_by
+from penchant.llm_adapters import LLM, open_llm
+from penchant.models.prior import Prior
+from penchant.models.protocol import PreferenceModel
+from penchant.reasons import factors
+from penchant.reasons.account import Hypothesis
+from penchant.reasons.casebook import Casebook
+from penchant.reasons.factors import Factor
+from penchant.reasons.precedents import Precedent, precedents
+from penchant.reasons.reflect import reflect
+from penchant.stores import Store
+from penchant.tools import load_tools
+from penchant.tools.aliases import with_aliases
+from penchant.vocabulary.graph import build_graph
 
 if TYPE_CHECKING:
     from penchant.logs.importing import ImportReport
 
+T = TypeVar("T")
 When = datetime | str | None
 Arguments = Mapping[str, Any]
 
 
-class Engine(Reasoning):
+class Engine:
     """A model of each user's preferences over a set of tools. Safe to share between threads.
 
     Args:
@@ -45,6 +73,59 @@ class Engine(Reasoning):
     Each method that may wait has an async twin whose name starts with ``a``, such as ``adecide``.
     """
 
+    def __init__(
+        self,
+        tools: Any,
+        *,
+        store: Any = None,
+        llm: str | LLM | None = None,
+        prior: Prior | str | os.PathLike[str] | None = None,
+        policy: Policy | None = None,
+        edges: Any = (),
+        transfer: bool = True,
+        aliases: Mapping[str, str] | None = None,
+    ) -> None:
+        self.tools = load_tools(tools) if aliases is None else with_aliases(load_tools(tools), aliases)
+        self.llm = open_llm(llm)
+        self.prior = Prior.load(prior) if isinstance(prior, str | os.PathLike) else _own(Prior, prior)
+        policy = _own(Policy, policy)
+        policy.check_patterns(self.tools)
+        links = as_links(self.tools, edges)
+        self._model = model = build_model(
+            self.tools, self.prior, policy.treats_as_preference, links, transfer
+        )
+        all_links = partial(build_graph, self.tools, links=[*self.prior.links, *links])
+        self._journal = Journal(store, model)
+        self._rulebook = Rulebook(self._journal, (lambda: model.graph) if transfer else all_links)
+        self._decider = Decider(self._rulebook, policy)
+
+    @property
+    def policy(self) -> Policy:
+        return self._decider.policy
+
+    @policy.setter
+    def policy(self, policy: Policy) -> None:
+        self._decider = Decider(self._rulebook, _own(Policy, policy))
+
+    @property
+    def store(self) -> Store:
+        """The open store, which another engine may share."""
+        return self._journal.store
+
+    @property
+    def model(self) -> PreferenceModel:
+        """What all users have in common: the catalogue, the links and the prior."""
+        return self._model
+
+    @cached_property
+    def graph(self) -> Any:
+        """The preference graph as a ``networkx.DiGraph``. Changing it does not change the engine."""
+        return self._model.graph.to_networkx()
+
+    def close(self) -> None:
+        """Release the store. An engine is also a context manager that does this."""
+        self._journal.close()
+
     def observe(
         self,
         user: str,
@@ -59,16 +140,16 @@ class Engine(Reasoning):
     ) -> str:
         """Record a call, and return its id. The same ``id`` counts once, as does a slot in one session."""
         call = Call(
-            id=_new_id() if id is None else validate.name(id, "id"),
+            id=new_id() if id is None else validate.name(id, "id"),
             user=validate.name(user, "user"),
-            at=self._when(at),
+            at=self._journal.when(at),
             tool=self.tools.tool(tool).name,
             arguments=validate.mapping(arguments, "arguments"),
             session=None if session is None else validate.name(session, "session"),
             source=validate.member(Source, source, "source"),
             context=validate.mapping(context, "context"),
         )
-        self._append([call])
+        self._journal.append([call])
         typos.warn_of_call(self.tools[call.tool], call.arguments)
         return call.id
 
@@ -90,9 +171,9 @@ class Engine(Reasoning):
         It is about a tool's argument, or else about a ``trait``, and holds until it ``expires``.
         """
         said = Statement(
-            id=_new_id(),
+            id=new_id(),
             user=validate.name(user, "user"),
-            at=self._when(at),
+            at=self._journal.when(at),
             tool=tool,
             argument=validate.name(argument if trait is None else trait, "argument or trait"),
             value=validate.plain(value, "value"),
@@ -102,8 +183,9 @@ class Engine(Reasoning):
         )
         if (trait is None) == (tool is None) or (trait is not None and argument is not None):
             raise InvalidInput("A statement is about either a tool's argument or a trait: give one of them.")
-        self._append([said := statements.checked(self, said)])
-        statements.warn_if_idle(self, said)
+        said = statements.checked(self._model, said)
+        self._journal.append([said])
+        statements.warn_if_idle(self._model, self.policy, said)
         return said.id
 
     def require(
@@ -122,19 +204,19 @@ class Engine(Reasoning):
         argument that is linked to that common value.
         """
         until = None if expires is None else validate.moment(expires, "expires")
-        new = rules.new_rule(
+        new = making.new_rule(
             self.tools,
-            self._all_links,
+            self._rulebook.graph,
             _owner(user),
             tool,
             rule,
             trait=trait,
             reason=reason,
             expires=until,
-            at=self._now(),
+            at=self._journal.now(),
         )
-        self._bind(new, self._history(new.user).standing.get(new.id))
-        self._warn_if_orphaned(new)
+        self._rulebook.accept(new)
+        self._rulebook.warn_if_orphaned(new)
         return new.id
 
     def deny(self, user: str | None, tool: str, *, reason: str | None = None, expires: When = None) -> str:
@@ -146,7 +228,7 @@ class Engine(Reasoning):
         found = self._find(user, id)
         if not isinstance(found, Rule):
             raise InvalidInput(f"{brief(id)} is a {found.kind}, and only a rule can be accepted.")
-        self._bind(found, found)
+        self._rulebook.accept(found)
 
     def ingest(
         self,
@@ -161,9 +243,7 @@ class Engine(Reasoning):
 
         ``speaker`` is the user's ``name`` in a group chat's messages, if that is not ``user``.
         """
-        from penchant.engine.ingest import ingest
-
-        return ingest(self, user, messages, session=session, at=at, speaker=speaker)
+        return ingest(self._journal, self.llm, user, messages, session=session, at=at, speaker=speaker)
 
     def import_log(
         self,
@@ -180,16 +260,16 @@ class Engine(Reasoning):
         """
         from penchant.logs.importing import import_log
 
-        self._check_open()
+        store = self._journal.store
         return import_log(
-            self._store,
+            store,
             self.tools,
             log,
             columns=columns,
             day_first=day_first,
             on_progress=on_progress,
             replace=replace,
-            find_conflicts=lambda ids: conflicts(self._store, self.tools, self._all_links, ids),
+            find_conflicts=lambda ids: conflicts(store, self.tools, self._rulebook.graph, ids),
         )
 
     def decide(
@@ -208,9 +288,10 @@ class Engine(Reasoning):
         ``arguments`` are what the user asked for, and are never rewritten. ``suggested`` are the agent's
         guesses, which stand unless a rule or an established preference says otherwise.
         """
-        return self._decide(
+        request = self._decider.request(
             user, tool, arguments, suggested=suggested, session=session, at=at, context=context
         )
+        return self._decider.decide(request)
 
     def complete(
         self,
@@ -226,20 +307,15 @@ class Engine(Reasoning):
         speaker: str | None = None,
     ) -> Decision:
         """``decide``, with the LLM to read the request and fill the rest. The rules are checked again."""
-        from penchant.engine.complete import complete
-
-        return complete(
-            self,
-            user,
-            tool,
-            arguments,
-            messages=messages,
-            suggested=suggested,
-            session=session,
-            at=at,
-            speaker=speaker,
-            **self._guidance(user, tool, messages, context, speaker),
+        request = self._decider.request(
+            user, tool, arguments, suggested=suggested, session=session, at=at, context=context
         )
+        turns = spoken_by(read_turns(messages), request.user, speaker)
+        context, examples = reasoning.guidance(
+            self._journal, request.user, request.tool, turns, request.context
+        )
+        plan = self._decider.plan(replace(request, context=context))
+        return complete(plan, self._llm_for("complete"), turns, examples)
 
     def answer(self, decision: Decision, value: Any) -> Decision:
         """Record the answer to a decision's question, and return the next decision.
@@ -247,29 +323,22 @@ class Engine(Reasoning):
         A confirmation may also be answered "yes" or "no". ``None`` says that the user does not mind.
         Anything longer than such a phrase or a value is for ``reply``.
         """
-        tool = self.tools.tool(_checked(decision).tool)
-        calls, request = outcomes.answered(tool, decision, validate.plain(value, "value"), self._now())
-        following = self._settle(request)
-        if not following.violations:  # A value that the rules refuse is not the one that will be chosen.
-            self._append(calls)
-        return following
+        return self._decider.answer(_checked(decision), value).decision
 
     def reply(self, decision: Decision, text: str) -> Decision:
         """``answer``, from the user's own words. The LLM reads them only if they are not plain."""
-        from penchant.engine.replies import reply
-
-        return reply(self, _checked(decision), text)
+        following = reply(self._decider, self.llm, _checked(decision), text)
+        return decision if following is None else following.decision
 
     def word(self, decision: Decision, *, language: str | None = None) -> str:
         """What to say to the user: the LLM's wording if the strategy survives in it, or else a template."""
-        from penchant.engine.wording import word
-
-        return word(self, _checked(decision), language)
+        tool = self.tools.tool(_checked(decision).tool)
+        return word(tool, decision, language or self.policy.language, self.llm)
 
     def feedback(self, decision: Decision, arguments: Arguments, *, at: When = None) -> str:
         """Record the call that finally ran, once per decision, and return its id."""
-        call = self._final_call(_checked(decision), validate.mapping(arguments, "arguments"), at)
-        self._append([call])
+        call = self._decider.final_call(_checked(decision), validate.mapping(arguments, "arguments"), at)
+        self._journal.append([call])
         typos.warn_of_call(self.tools[call.tool], call.arguments)
         return call.id
 
@@ -277,57 +346,96 @@ class Engine(Reasoning):
         self, user: str | None, tool: str, arguments: Arguments, *, context: Arguments | None = None
     ) -> Verdict:
         """Check a whole call against the schema and the accepted rules."""
-        return self._check(_owner(user), tool, arguments, validate.mapping(context, "context"))
+        return self._decider.check(_owner(user), tool, arguments, validate.mapping(context, "context"))
 
     def belief(
         self, user: str, tool: str, argument: str, *, at: When = None, context: Arguments | None = None
     ) -> Belief:
         """The posterior for one argument, from the evidence dated up to ``at``."""
         user, found = validate.name(user, "user"), self.tools.tool(tool).argument(argument)
-        when, known = self._when(at), validate.mapping(context, "context")
-        return self._beliefs(user, self._history(user), [found], when, known)[found.path]
+        return self._decider.believer.belief(
+            user, found, self._journal.when(at), validate.mapping(context, "context")
+        )
 
     def timeline(self, user: str, tool: str, argument: str, *, context: Arguments | None = None) -> Timeline:
         """A belief after each item of its evidence, with its change points."""
         found = self.tools.tool(tool).argument(argument)
-        return timeline(self, validate.name(user, "user"), found, validate.mapping(context, "context"))
+        return inspection.timeline(
+            self._decider.believer, validate.name(user, "user"), found, validate.mapping(context, "context")
+        )
 
     def profile(self, user: str, *, at: When = None) -> Profile:
         """Every belief, trait and rule of the user."""
-        return profile(self, validate.name(user, "user"), self._when(at))
+        return inspection.profile(
+            self._decider.believer, self._rulebook, validate.name(user, "user"), self._journal.when(at)
+        )
 
     def hypotheses(self, user: str, *, at: When = None) -> list[Hypothesis]:
         """The user's trait and conditional hypotheses, the most probable first."""
-        return hypotheses(self, validate.name(user, "user"), self._when(at))
+        return inspection.hypotheses(
+            self._decider.believer, validate.name(user, "user"), self._journal.when(at)
+        )
+
+    def reflect(
+        self, user: str, *, on_rejection: Callable[[str, list[str]], object] | None = None
+    ) -> list[Hypothesis]:
+        """Have the LLM propose a reason behind the user's choices, and log it if the data bear it out.
+
+        Returns what was accepted: one hypothesis or none. ``on_rejection`` gets each failed reason, of
+        three at most, and its problems.
+        """
+        book = self.casebook(user)
+        referee = reasoning.UsersReferee(self._decider, book.user)
+        note = reflect(book, referee, self._llm_for("reflect"), on_rejection)
+        if note is None:
+            return []
+        reasoning.log(self._journal, book, [note])
+        return [found for found in self.hypotheses(user) if found.id == note.id]
+
+    def factors(self, user: str, *, learn: bool = False) -> list[Factor]:
+        """The factors that sway the user, from the text that calls have under ``context["request"]``.
+
+        With ``learn``, it first looks for new ones, with the LLM if there is one, and logs them.
+        """
+        if learn:
+            book = self.casebook(user)
+            reasoning.log(self._journal, book, factors.learn(book, self.llm))
+        return factors.summaries(self.casebook(user))
+
+    def precedents(self, user: str, tool: str, request: str, *, limit: int = 3) -> list[Precedent]:
+        """The user's past calls whose requests are most like this one, each with its reasoning path."""
+        if not isinstance(request, str):
+            raise InvalidInput(f"The request must be text, not {brief(request)}.")
+        if not isinstance(limit, int) or limit < 0:
+            raise InvalidInput(f"limit must be a whole number from 0, not {brief(limit)}.")
+        return precedents(self.casebook(user), self.tools.tool(tool).name, request, limit)
+
+    def casebook(self, user: str) -> Casebook:
+        """The user's recent choices beside the calls that they were made in, on which reasons are tested."""
+        return reasoning.casebook(self._journal, validate.name(user, "user"))
 
     def retract(self, user: str | None, id: str) -> None:
         """Undo one item or rule, as if it had never happened. ``export`` still lists it, as retracted."""
         found = self._find(user, id)
         if found.status is not Status.RETRACTED:
-            self._mark(found, Status.RETRACTED)
+            self._journal.mark(found, Status.RETRACTED)
 
     def export(self, user: str | None) -> list[dict[str, Any]]:
         """One JSON-ready dict for each of the user's items and rules. ``None`` owns everybody's rules.
 
         The gate's tallies of what ran are among them once there is a budget to count them.
         """
-        from copy import deepcopy
-
-        items = self._items(_owner(user))
-        rules = (record for record in (*items, *self._items(None)) if isinstance(record, Rule))
+        items = self._journal.items(_owner(user))
+        rules = (record for record in (*items, *self._journal.items(None)) if isinstance(record, Rule))
         listed = items if budgets.spans(rules) else [item for item in items if not spending.is_tally(item)]
         return [deepcopy(to_dict(record)) for record in listed]
 
     def forget(self, user: str) -> int:
         """Erase the user, leaving no marker that names them. Returns the number of records erased."""
-        self._check_open()
         try:
-            return self._store.erase(validate.name(user, "user"))
+            return self._journal.erase(validate.name(user, "user"))
         finally:
-            self._histories.drop(str(user))
-            self._omissions.drop(str(user))
-            self._checker.clear()
-            binding.clear_caches()
+            self._rulebook.clear_caches()
             erase_caches()
 
     aobserve, atell = threaded(observe), threaded(tell)
@@ -338,68 +446,44 @@ class Engine(Reasoning):
     areply, aword = threaded(reply), threaded(word)
     acheck, abelief, atimeline = threaded(check), threaded(belief), threaded(timeline)
     aprofile, ahypotheses = threaded(profile), threaded(hypotheses)
-    aexport, aforget, aclose = threaded(export), threaded(forget), threaded(Core.close)
+    aexport, aforget, aclose = threaded(export), threaded(forget), threaded(close)
+    areflect, afactors, aprecedents = threaded(reflect), threaded(factors), threaded(precedents)
 
-    async def __aenter__(self) -> "Engine":
+    def __repr__(self) -> str:
+        return f"Engine({len(self.tools)} tools, {len(self._model.graph.traits)} traits)"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *error: object) -> None:
         await self.aclose()
 
-    def _check(
-        self,
-        user: str | None,
-        name: str,
-        arguments: Arguments,
-        context: Arguments,
-        reservation: str | None = None,
-    ) -> Verdict:
-        tool, call = self.tools.tool(name), validate.mapping(arguments, "arguments")
-
-        def likes() -> dict[str, Mapping[Any, float]]:
-            if user is None:
-                return {}
-            known = self._history(user)
-            beliefs = self._beliefs(user, known, list(tool.arguments.values()), self._now(), context)
-            return {path: belief.probabilities for path, belief in beliefs.items()}
-
-        return self._checker.check(tool, self._binding(user, name, reservation), call, context, likes)
-
-    def _final_call(self, decision: Decision, arguments: Arguments, at: When = None) -> Call:
-        tool, request = self.tools.tool(decision.tool), decision._request
-        when = self._when(request.at if at is None else at)
-        return outcomes.final_call(tool, decision, arguments, self._allowed(request), when)
-
-    def _items(self, user: str | None) -> list[Record]:
-        self._check_open()
-        return current(self._store.read(user).records)
+    def _llm_for(self, verb: str) -> LLM:
+        if self.llm is None:
+            raise LLMError(f"{verb} {NO_LLM}")
+        return self.llm
 
     def _find(self, user: str | None, id: str) -> Record:
-        items = {item.id: item for item in self._items(_owner(user))}
+        items = {item.id: item for item in self._journal.items(_owner(user))}
         if (name := validate.name(id, "id")) not in items:
             raise unknown(
                 f"item or rule of {'everybody' if user is None else brief(user)}:", id, list(items)[-200:]
             )
         return items[name]
 
-    def _bind(self, rule: Rule, stored: Record | None) -> None:
-        if stored is not None and stored.status is Status.ACCEPTED:
-            return
-        rules.admit(self._checker, self.tools, self._all_links, self._rules(rule.user), rule, self._now())
-        for part in binding.on_tools(self.tools, self._all_links, rule):
-            for warning in rules.spared_defaults(self._checker, self.tools[part.tool or ""], part):
-                logging.getLogger("penchant").warning("%s", warning)
-        if stored is None:
-            self._append([rule])
-        else:
-            self._mark(stored, Status.ACCEPTED)
 
-    def _mark(self, record: Record, status: Status) -> None:
-        self._append([Mark(id=_new_id(), user=record.user, at=self._now(), status=status, target=record.id)])
-
-
-def _new_id() -> str:
-    return os.urandom(12).hex()
+def _own(kind: type[T], value: object) -> T:
+    """An option of one of our classes, or else its default."""
+    value = value or kind()
+    if not isinstance(value, kind):
+        raise InvalidInput(f"{kind.__name__.lower()} must be a {kind.__name__}, not {brief(value)}.")
+    return value
 
 
 def _owner(user: object) -> str | None:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from penchant.engine.edges import as_links
-from penchant.engine.history import timeline
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence.standing import by_user
 from penchant.models.observations import Observation
 from penchant.models.prior import Prior
+from penchant.reasons.observing import timeline
 from penchant.tools import Catalogue, load_tools
 from penchant.vocabulary.graph import build_graph
 

@@ -5,14 +5,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
+from penchant.engine import risk
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.language import phrasing
-from penchant.tools import Catalogue, Slot
-
-if TYPE_CHECKING:
-    from penchant.models.prior import Prior
+from penchant.models.prior import Prior
+from penchant.tools import Catalogue, Slot, load_tools
 
 _RANGES = {
     "wrong_cost": (1e-9, math.inf),
@@ -114,7 +113,7 @@ class Policy:
                 raise unknown("tool or argument in Policy:", pattern, names)
 
     def calibrated(
-        self, tools: Any, log: Any, *, prior: "Prior | None" = None, folds: int = 0, level: float = 0.9
+        self, tools: Any, log: Any, *, prior: Prior | None = None, folds: int = 0, level: float = 0.9
     ) -> Self:
         """This policy with the lowest ``confidence`` that keeps ``target_error``, with probability ``level``.
 
@@ -122,20 +121,23 @@ class Policy:
         each of ``folds`` parts is predicted by a prior fitted on the rest. The errors are measured, so
         ``min_evidence`` and ``max_staleness`` are relaxed unless they were set.
         """
-        from penchant.engine.risk import cross_fitted, held_out, lowest_safe_threshold
-
         if self.target_error is None:
             raise InvalidInput("Only a Policy with a target_error can be calibrated.")
         _check_range("level", level, 0.5, 0.999)
         if folds and (prior is not None or folds not in range(2, 11)):
             raise InvalidInput("folds must be a whole number from 2 to 10, given in place of a prior.")
+        if not isinstance(prior, Prior | None):
+            prior = Prior.load(prior)
+        catalogue = load_tools(tools)
+        self.check_patterns(catalogue)
         relaxed: dict[str, Any] = {"min_evidence": 0.5, "max_staleness": 1.0}
         unset = {
             name: value for name, value in relaxed.items() if getattr(self, name) == getattr(Policy, name)
         }
         loose = replace(self, confidence=0.0, **unset)
-        parts = cross_fitted(tools, log, folds) if folds else held_out(tools, log, prior)
-        return replace(loose, confidence=lowest_safe_threshold(parts, loose, self.target_error, level))
+        parts = risk.cross_fitted(catalogue, log, folds) if folds else risk.held_out(catalogue, log, prior)
+        lowest = risk.lowest_safe_threshold(parts, loose, self.treats_as_preference, self.target_error, level)
+        return replace(loose, confidence=lowest)
 
 
 def _check_range(name: str, value: Any, low: float, high: float) -> None:

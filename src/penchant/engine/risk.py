@@ -6,20 +6,18 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
 
-from penchant.engine import states
-from penchant.engine.belief import Belief
-from penchant.engine.core import Core
+from penchant.engine.assembly import Override, build_model
+from penchant.engine.beliefs import states
+from penchant.engine.beliefs.belief import Belief
+from penchant.engine.beliefs.thresholds import Thresholds
 from penchant.engine.fit import STEPS, user_histories
-from penchant.engine.policy import Policy
 from penchant.errors import InvalidInput
 from penchant.models.filter import Array
 from penchant.models.observations import SAID, Kind, Observation
-from penchant.models.posterior import posterior
 from penchant.models.prior import Prior
-from penchant.models.user import Model
-from penchant.tools import Catalogue, load_tools
+from penchant.models.protocol import PreferenceModel
+from penchant.tools import Catalogue
 from penchant.vocabulary.graph import build_graph
 
 MIN_USERS = 10
@@ -35,7 +33,7 @@ class Part(NamedTuple):
 
 
 def forecasts(
-    model: Model, policy: Policy, history: Sequence[Observation]
+    model: PreferenceModel, policy: Thresholds, history: Sequence[Observation]
 ) -> Iterator[tuple[Observation, Belief]]:
     """Each of a user's own choices of a preference, with the belief held before its session began."""
     state = model.start
@@ -43,7 +41,7 @@ def forecasts(
         session = list(together)
         for seen in session:
             if seen.kind not in (*SAID, Kind.UNREMARKED) and model.is_preference(seen.slot):
-                reading = posterior(model, state, seen.slot, seen.day, seen.context)
+                reading = model.posterior(state, seen.slot, seen.day, seen.context)
                 belief = states.belief_of(model.catalogue.argument(seen.slot), reading, policy)
                 yield (
                     seen,
@@ -52,16 +50,14 @@ def forecasts(
         state = model.replay(state, session)
 
 
-def held_out(tools: Any, log: Any, prior: Prior | None) -> Iterator[Part]:
-    catalogue = load_tools(tools)
+def held_out(catalogue: Catalogue, log: Any, prior: Prior | None) -> Iterator[Part]:
     yield Part(catalogue, prior, _enough(list(user_histories(catalogue, log))))
 
 
-def cross_fitted(tools: Any, log: Any, folds: int) -> Iterator[Part]:
+def cross_fitted(catalogue: Catalogue, log: Any, folds: int) -> Iterator[Part]:
     """Each fold of the users, with a prior that was fitted on the others."""
     from penchant.models.fitting import learn
 
-    catalogue = load_tools(tools)
     histories, graph = _enough(list(user_histories(catalogue, log))), build_graph(catalogue)
     for fold in range(folds):
         others = [history for n, history in enumerate(histories) if n % folds != fold]
@@ -79,16 +75,17 @@ def _enough(histories: list[list[Observation]]) -> list[list[Observation]]:
     return histories
 
 
-def lowest_safe_threshold(parts: Iterable[Part], policy: Policy, error: float, level: float) -> float:
+def lowest_safe_threshold(
+    parts: Iterable[Part], policy: Thresholds, override: Override, error: float, level: float
+) -> float:
     """Lower the threshold until the upper confidence bound on the error among filled values passes ``error``.
 
     Testing in a fixed order and stopping at the first failure needs no correction for the number of
     tests. The order starts at ``1 - error``, which a calibrated model passes with room to spare: stricter
     thresholds fill too few values to show anything. If even that fails, nothing is filled.
     """
-    filled, wrong = map(
-        np.array, zip(*(row for part in parts for row in _tallies(part, policy)), strict=True)
-    )
+    rows = (row for part in parts for row in _tallies(part, policy, override))
+    filled, wrong = map(np.array, zip(*rows, strict=True))
     tried = THRESHOLDS + error <= 1 + 1e-9
     bounds = upper_bound(wrong, filled, level)[tried]
     passed = np.logical_and.accumulate(bounds <= error)
@@ -101,18 +98,18 @@ def lowest_safe_threshold(parts: Iterable[Part], policy: Policy, error: float, l
     return float(THRESHOLDS[tried][passed].min(initial=1.0))
 
 
-def _tallies(part: Part, policy: Policy) -> Iterator[tuple[Array, Array]]:
+def _tallies(part: Part, policy: Thresholds, override: Override) -> Iterator[tuple[Array, Array]]:
     """For each user, how many values each threshold would fill, and how many of those wrongly."""
-    with Core(part.catalogue, prior=part.prior, policy=policy) as engine:
-        for history in part.histories:
-            chances, misses = [], []
-            for seen, belief in forecasts(engine._model, policy, history):
-                if not belief.many and belief.best is not None and states.firm(belief, policy):
-                    key = engine.tools.argument(seen.slot).domain.key
-                    chances.append(belief.probabilities[belief.best])
-                    misses.append(key(belief.best) != key(seen.value))
-            above = np.array(chances)[:, None] >= THRESHOLDS
-            yield above.sum(0), np.array(misses, float) @ above
+    model = build_model(part.catalogue, part.prior or Prior(), override)
+    for history in part.histories:
+        chances, misses = [], []
+        for seen, belief in forecasts(model, policy, history):
+            if not belief.many and belief.best is not None and states.firm(belief, policy):
+                key = part.catalogue.argument(seen.slot).domain.key
+                chances.append(belief.probabilities[belief.best])
+                misses.append(key(belief.best) != key(seen.value))
+        above = np.array(chances)[:, None] >= THRESHOLDS
+        yield above.sum(0), np.array(misses, float) @ above
 
 
 def upper_bound(wrong: Array, filled: Array, level: float) -> Array:
@@ -121,6 +118,8 @@ def upper_bound(wrong: Array, filled: Array, level: float) -> Array:
     One user's errors go together, so the Clopper-Pearson bound is taken at the effective sample size
     that the variance between users gives (the Korn-Graubard interval).
     """
+    from scipy import stats
+
     users, total = len(filled), np.maximum(filled.sum(0), 1e-9)
     rate = wrong.sum(0) / total
     variance = users / (users - 1) * ((wrong - rate * filled) ** 2).sum(0) / total**2

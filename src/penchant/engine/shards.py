@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from penchant import validate
-from penchant.engine.imported_rules import conflicts
+from penchant.engine.beliefs.profile import Profile
+from penchant.engine.engine import Engine
+from penchant.engine.rules.imported import conflicts
 from penchant.errors import InvalidInput
 from penchant.evidence import Record
 from penchant.logs.importing import ImportReport, Tally
@@ -20,9 +22,6 @@ from penchant.logs.rereading import Rereading
 from penchant.stores import open_store
 from penchant.stores.memory import MemoryStore
 from penchant.tools import load_tools
-
-if TYPE_CHECKING:
-    from penchant.engine.profile import Profile
 
 __all__ = ["bulk_import", "map_users", "replay"]
 
@@ -80,7 +79,7 @@ def replay(
     at: datetime | str | None = None,
     client: Any = None,
     **settings: Any,
-) -> "dict[str, Profile]":
+) -> dict[str, Profile]:
     """The profile of every user of a ``log``, or of a ``store`` that all workers reach, as of one moment.
 
     ``settings`` are ``Engine``'s: ``prior``, ``policy``, ``edges`` and ``transfer``.
@@ -114,11 +113,9 @@ def _write(target: str, logs: Sequence[list[Record]]) -> int:
 
 def _profiles(
     settings: dict[str, Any], at: datetime, shared: list[Record], logs: Sequence[tuple[str, list[Record]]]
-) -> "list[tuple[str, Profile]]":
-    from penchant.engine.engine import Engine
-
+) -> list[tuple[str, Profile]]:
     with Engine(**settings) as engine:
-        engine._append([*shared, *(record for _, records in logs for record in records)])
+        engine._journal.append([*shared, *(record for _, records in logs for record in records)])
         return [(user, engine.profile(user, at=at)) for user, _ in logs]
 
 

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from penchant.engine.engine import Engine
-from penchant.engine.ingest import NO_LLM
-from penchant.errors import LLMError
+from penchant.errors import NO_LLM, LLMError
 from penchant.evidence import Stance, Statement
 from penchant.experiments.bootstrap import Estimate, bootstrap, bootstrap_many, mean
 from penchant.experiments.extraction_fit import Dialogue, calibrate, read_dialogues

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from penchant.engine.dialogue.listening import topics
 from penchant.engine.engine import Engine
-from penchant.engine.ingest import NO_LLM
-from penchant.engine.listening import topics
-from penchant.errors import InvalidInput, LLMError
+from penchant.errors import NO_LLM, InvalidInput, LLMError
 from penchant.evidence.transcripts import read_turns
 from penchant.experiments.resume import Checkpoints, Progress
 from penchant.language import Query
@@ -80,7 +79,7 @@ def weighed(engine: Engine, dialogue: Dialogue) -> list[tuple[float, float, bool
     """The prior and the witness of each reading that the model saw, and whether it is a labelled one."""
     if (llm := engine.llm) is None:
         raise LLMError(f"Calibrating {NO_LLM}")
-    query = Query(turns=read_turns(dialogue.messages), topics=topics(engine))
+    query = Query(turns=read_turns(dialogue.messages), topics=topics(engine.model))
     if (start := calibration_for(llm)).method == "closed":
         (interview := Interview(llm, start, query)).read()
         claims = [(claim.mention, claim.prior, claim.witness) for claim in interview.weighed]
@@ -121,7 +120,7 @@ def fit_shortlist(sets: Sequence[tuple[Engine, Sequence[Dialogue]]]) -> dict[str
     bags = [
         bag
         for engine, dialogues in sets
-        for bag in _bags(Shortlist([topic for topic in topics(engine) if topic.tool], embed), dialogues)
+        for bag in _bags(Shortlist([topic for topic in topics(engine.model) if topic.tool], embed), dialogues)
         if any(gold for passage in bag for _, gold in passage)
     ]
     flat = [passage for bag in bags for passage in bag]

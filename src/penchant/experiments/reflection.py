@@ -141,7 +141,7 @@ def trial(
     with Engine(tools(size)) as engine:
         tool, liked = simulate(engine, kind, fidelity, random, size)
         if proposer == "fitting":
-            engine.llm = ScriptedLLM(best_fitting(Casebook(engine, "user")))
+            engine.llm = ScriptedLLM(best_fitting(engine.casebook("user")))
         else:
             engine.llm = model or ScriptedLLM(knowing if proposer == "knowing" else _at_random(random))
         argument, values = next(iter(OPTIONS[tool].items()))

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from typing import Any, Unpack
 
 from penchant.engine.engine import Engine
+from penchant.engine.gate.case import Attempt
+from penchant.engine.gate.gate import Gate, Options
+from penchant.engine.gate.remembering import remember_preference
+from penchant.engine.gate.review import Name
+from penchant.engine.gate.ruling import Ruling
 from penchant.errors import InvalidInput
-from penchant.integrations.gate import Gate, Name, Options
-from penchant.integrations.remembering import remember_preference
-from penchant.integrations.ruling import Attempt, Ruling
 
 
 def guard(
@@ -31,7 +33,7 @@ def guard(
         name: The tool's name, if it is not the function's.
         partial: ``messages`` may lack some of what the user said, so no value is taken for a guess.
     """
-    from penchant.integrations.received import Invocation  # These two load pydantic.
+    from penchant.integrations.received import Invocation, receiving  # These two load pydantic.
     from penchant.integrations.signature import Signature
 
     origin = function.func if isinstance(function, functools.partial) else function
@@ -52,7 +54,7 @@ def guard(
     def guarded(*args: Any, **kwargs: Any) -> Any:
         if (ruling := gate.admit(attempt(args, kwargs))).runs:
             call = invocation(ruling, args, kwargs)
-            ruling = gate._start(ruling, lambda: call)
+            ruling = gate.start(ruling, receiving(lambda: call))
         if not ruling.runs:
             return ruling.message
         result = function(*call.args, **call.kwargs)
@@ -63,7 +65,7 @@ def guard(
     async def aguarded(*args: Any, **kwargs: Any) -> Any:
         if (ruling := await gate.aadmit(attempt(args, kwargs))).runs:
             call = invocation(ruling, args, kwargs)
-            ruling = await gate._astart(ruling, lambda: call)
+            ruling = await gate.astart(ruling, receiving(lambda: call))
         if not ruling.runs:
             return ruling.message
         result = await function(*call.args, **call.kwargs)

@@ -3,11 +3,13 @@
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, Unpack
 
-from penchant.engine.decision import Question
+from penchant.engine.deciding.decision import Question
 from penchant.engine.engine import Engine
+from penchant.engine.gate.case import Attempt
+from penchant.engine.gate.gate import Gate, Options
+from penchant.engine.gate.review import Name
+from penchant.engine.gate.ruling import Ruling
 from penchant.errors import optional
-from penchant.integrations.gate import Gate, Name, Options
-from penchant.integrations.ruling import Attempt, Ruling
 
 optional("langchain.agents", "langchain")
 

@@ -9,9 +9,9 @@ from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
-from penchant.integrations.gate import Gate
-from penchant.integrations.received import Invocation
-from penchant.integrations.ruling import Action, Ruling
+from penchant.engine.gate.gate import Gate
+from penchant.engine.gate.ruling import Action, Ruling
+from penchant.integrations.received import Invocation, receiving
 
 Outcome = ToolMessage | Command[Any]
 
@@ -93,13 +93,17 @@ class Run:
 
         @functools.wraps(tool._run)
         def run(*args: Any, **kwargs: Any) -> Any:
-            self._begin(self._gate._start(self.ruling, lambda: invocation(plain or tool._run, args, kwargs)))
+            self._begin(
+                self._gate.start(self.ruling, receiving(lambda: invocation(plain or tool._run, args, kwargs)))
+            )
             return tool._run(*args, **kwargs)
 
         @functools.wraps(tool._run if type(tool)._arun is BaseTool._arun else tool._arun)
         async def arun(*args: Any, **kwargs: Any) -> Any:
             body = waiting or plain or arun.__wrapped__
-            self._begin(await self._gate._astart(self.ruling, lambda: invocation(body, args, kwargs)))
+            self._begin(
+                await self._gate.astart(self.ruling, receiving(lambda: invocation(body, args, kwargs)))
+            )
             return await tool._arun(*args, **kwargs)
 
         return {"_run": run, "_arun": arun}

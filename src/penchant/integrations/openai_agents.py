@@ -8,11 +8,12 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from penchant.engine.engine import Engine
+from penchant.engine.gate.case import Attempt
+from penchant.engine.gate.gate import Gate, Options
+from penchant.engine.gate.review import Name
+from penchant.engine.gate.ruling import Ruling, refusal
 from penchant.errors import optional
-from penchant.integrations.gate import Gate, Name, Options
-from penchant.integrations.preparing import prepared_parts
-from penchant.integrations.received import Invocation
-from penchant.integrations.ruling import Attempt, Ruling, refusal
+from penchant.integrations.received import Invocation, receiving
 
 optional("agents", "openai-agents")
 
@@ -56,11 +57,9 @@ def guard_tools(
     guarded = [_guarded(gate, tool, partial) if isinstance(tool, FunctionTool) else tool for tool in tools]
     for tool in guarded if prepare and not gate.shadow else ():
         if isinstance(tool, FunctionTool):
-            schema, strict = tool.params_json_schema, tool.strict_json_schema
-            description, tool.params_json_schema = prepared_parts(
-                engine, tool.name, tool.description, schema, strict=strict
-            )
-            tool.description = description or ""
+            parts = {"name": tool.name, "description": tool.description, "strict": tool.strict_json_schema}
+            shown = gate.prepare(parts | {"parameters": tool.params_json_schema})
+            tool.description, tool.params_json_schema = shown["description"], shown["parameters"]
     return guarded
 
 
@@ -86,7 +85,7 @@ def _guarded(gate: Gate, tool: FunctionTool, partial: bool | Callable[..., bool]
         text = json.dumps(ruling.arguments)
         context._function_tool_arguments = None  # What was prepared for an approval may since have changed.
         try:
-            ruling = await gate._astart(ruling, lambda: _invocation(tool, context, text))
+            ruling = await gate.astart(ruling, receiving(lambda: _invocation(tool, context, text)))
         except Exception as error:  # The arguments did not pass the tool's own validation.
             if (told := await format_failure(function_tool=tool, context=context, error=error)) is None:
                 raise

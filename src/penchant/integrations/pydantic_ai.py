@@ -7,11 +7,12 @@ from inspect import isawaitable
 from typing import Any, Unpack
 
 from penchant.engine.engine import Engine
+from penchant.engine.gate.case import Attempt
+from penchant.engine.gate.gate import Gate, Options
+from penchant.engine.gate.review import Name
+from penchant.engine.gate.ruling import Ruling
 from penchant.errors import InvalidInput, brief, optional
-from penchant.integrations.gate import Gate, Name, Options
-from penchant.integrations.preparing import prepared_parts
-from penchant.integrations.received import Invocation, declared
-from penchant.integrations.ruling import Attempt, Ruling
+from penchant.integrations.received import Invocation, declared, receiving
 
 optional("pydantic_ai", "pydantic-ai")
 
@@ -83,9 +84,9 @@ class _Guarded(toolsets.WrapperToolset[Any]):
         return tools
 
     def _prepared(self, shown: ToolDefinition) -> ToolDefinition:
-        parts = shown.name, shown.description, shown.parameters_json_schema
-        description, schema = prepared_parts(self.gate.engine, *parts, strict=bool(shown.strict))
-        return replace(shown, description=description, parameters_json_schema=schema)
+        parts = {"name": shown.name, "description": shown.description, "strict": shown.strict}
+        made = self.gate.prepare(parts | {"parameters": shown.parameters_json_schema})
+        return replace(shown, description=made["description"], parameters_json_schema=made["parameters"])
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: toolsets.ToolsetTool[Any]
@@ -109,7 +110,9 @@ class _Guarded(toolsets.WrapperToolset[Any]):
             except Exception:
                 await self.gate.arelease(ruling)
                 raise
-            ruling = await self.gate._astart(ruling, lambda: Invocation(None, (), tool_args, _fields(tool)))
+            ruling = await self.gate.astart(
+                ruling, receiving(lambda: Invocation(None, (), tool_args, _fields(tool)))
+            )
             if not ruling.runs:
                 return ruling.message
         result = await super().call_tool(name, tool_args, ctx, tool)

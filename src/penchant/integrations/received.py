@@ -10,7 +10,8 @@ from pydantic import validate_call
 from pydantic.fields import FieldInfo
 
 from penchant.constraints.operators import Fields
-from penchant.integrations.projection import fields_of, projected, schema_name
+from penchant.engine.gate.running import Receipt, Receive
+from penchant.integrations.projection import as_json, fields_of, projected, schema_name
 from penchant.tools import Tool
 from penchant.tools.schema import simplify
 
@@ -22,6 +23,16 @@ class Invocation(NamedTuple):
     args: Sequence[Any]
     kwargs: Mapping[str, Any]
     infos: Mapping[str, FieldInfo] = {}
+
+
+def receiving(invocation: Callable[[], Invocation]) -> Receive:
+    """The argument of ``Gate.start`` for a Python tool."""
+
+    def receive(tool: Tool, call: Mapping[str, Any]) -> Receipt:
+        values = received(tool, call, invocation())
+        return Receipt(values, as_json(values, unreadable=[]))
+
+    return receive
 
 
 def received(tool: Tool, call: Mapping[str, Any], invocation: Invocation) -> Fields:

@@ -6,9 +6,9 @@ from typing import Any, get_type_hints
 
 from pydantic import PydanticUserError, TypeAdapter
 
+from penchant.engine.gate.ruling import Ruling
 from penchant.integrations.projection import as_json, projected
 from penchant.integrations.received import Invocation, bound_by_partials
-from penchant.integrations.ruling import Ruling
 from penchant.tools.schema import simplify
 
 

@@ -12,7 +12,6 @@ from penchant.models.observations import Context
 from penchant.models.slots import Branch, Item, SlotState
 from penchant.models.track import Setting, Track
 from penchant.models.traits import SCALE, Source, TraitState
-from penchant.models.user import Model, UserState
 from penchant.tools import Slot, Value
 from penchant.vocabulary.links import Trait
 
@@ -53,9 +52,7 @@ class Posterior(NamedTuple):
     depends_on: str | None  # The context key that most probably matters, if any does.
 
 
-def posterior(model: Model, state: UserState, slot: Slot, day: int, context: Context = ()) -> Posterior:
-    setting = model.setting(state, slot, day)
-    known = state.slots.get(slot) or slots.init(setting)
+def posterior(known: SlotState, setting: Setting, slot: Slot, context: Context = ()) -> Posterior:
     odds = slots.model_odds(known)
     parts: list[tuple[float, Reading]] = []
     for key, chance in odds.items():

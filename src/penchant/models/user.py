@@ -1,8 +1,8 @@
 """The model of one user: a style, traits and slots, as an immutable state and a pure update."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,12 +10,14 @@ from penchant.models import fills, slots, traits
 from penchant.models.bases import Bases
 from penchant.models.draws import QUALITY, worth
 from penchant.models.filter import Array
-from penchant.models.observations import Kind, Observation
+from penchant.models.observations import Context, Kind, Observation
+from penchant.models.posterior import Posterior, levels, posterior
 from penchant.models.prior import Prior
-from penchant.models.slots import SlotState
+from penchant.models.protocol import Dependence, TraitPosterior
+from penchant.models.slots import Item, SlotState
 from penchant.models.track import Dynamics, Setting
 from penchant.models.traits import TraitState
-from penchant.tools import Catalogue, Slot
+from penchant.tools import Catalogue, Slot, Value
 from penchant.vocabulary.graph import PreferenceGraph
 
 OPEN_CONCENTRATION = 1.5  # With no list to choose from, something new is likelier.
@@ -39,12 +41,19 @@ class Model:
         is_preference: Callable[[Slot], bool],
         transfer: bool = True,
     ) -> None:
-        self.catalogue, self.graph, self.prior, self.is_preference = catalogue, graph, prior, is_preference
-        self.transfer = transfer
+        self.catalogue, self.graph, self.prior, self.transfer = catalogue, graph, prior, transfer
+        self._is_preference = cache(is_preference)
         share, self._variety, *self._drift = np.array(prior.styles).T
         self.start = UserState(share / share.sum(), {}, {})
         self._no_trait = traits.init(None, len(share))
         self._parts: dict[Slot, tuple[Bases, Dynamics, bool]] = {}
+
+    @property
+    def parameters(self) -> Any:
+        return self.prior.to_dict(), repr(self.graph.links), self.transfer
+
+    def is_preference(self, slot: Slot) -> bool:
+        return self._is_preference(slot)
 
     def replay(self, state: UserState, history: Iterable[Observation]) -> UserState:
         return reduce(self.update, history, state)
@@ -70,6 +79,36 @@ class Model:
         link, fitted = self.graph.link(slot), self.prior.slots.get(slot)
         by_style = fitted is not None and bool(fitted.leanings) and state.style is not self.start.style
         return slot in state.slots or by_style or (link is not None and link.trait.name in state.traits)
+
+    def posterior(self, state: UserState, slot: Slot, day: int, context: Context = ()) -> Posterior:
+        setting = self.setting(state, slot, day)
+        return posterior(state.slots.get(slot) or slots.init(setting), setting, slot, context)
+
+    def population(self, slot: Slot) -> dict[Value, float]:
+        tool = self.catalogue.get(slot.tool)
+        argument = None if tool is None else tool.arguments.get(slot.argument)
+        if argument is None or argument.domain.many or not argument.domain.values:
+            return {}
+        values, bases = argument.domain.values, self.setting(self.start, slot, 0).bases
+        return dict(zip(values, bases.population(values).tolist(), strict=True))
+
+    def evidence(self, state: UserState) -> Mapping[Slot, Sequence[Item]]:
+        return {slot: known.evidence for slot, known in state.slots.items()}
+
+    def traits(self, state: UserState) -> dict[str, TraitPosterior]:
+        return {
+            name: TraitPosterior(
+                levels(self.graph.traits[name], trait, state.style), [source.slot for source in trait.sources]
+            )
+            for name, trait in state.traits.items()
+        }
+
+    def dependences(self, state: UserState) -> Iterator[Dependence]:
+        for slot, known in state.slots.items():
+            for key, chance in slots.model_odds(known).items():
+                rival = known.rivals[key] if key is not None else None
+                if key is not None and rival is not None and (len(rival.branches) > 1 or rival.stated):
+                    yield Dependence(slot, key, chance, [value for value in rival.branches if value])
 
     def trait(self, state: UserState, name: str) -> TraitState:
         return state.traits.get(name) or traits.init(self.graph.traits[name], len(state.style))

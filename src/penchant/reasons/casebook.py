@@ -2,19 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from penchant.engine.core import Core
-from penchant.evidence import Call
+from penchant.evidence import Call, Note, Record
+from penchant.evidence.standing import current
 from penchant.models.filter import Array
 from penchant.models.observations import Observation
 from penchant.reasons import search
+from penchant.reasons.account import Account
 from penchant.reasons.forms import Cue, arguments_of, leaves, request_of
-from penchant.reasons.leaning import population
 from penchant.tools import Slot, Value
 from penchant.tools.values import MAX_LABEL, as_number, fold
 
@@ -22,7 +23,7 @@ MAX_CUES = 6  # Of one argument or key.
 MAX_VALUES = 50  # An argument that lists more is left out.
 
 
-class Case(NamedTuple):
+class Occasion(NamedTuple):
     seen: Observation
     arguments: Mapping[str, Any]
     context: Mapping[str, Any]
@@ -38,28 +39,26 @@ class Case(NamedTuple):
 class Casebook:
     """It covers the preferences that take one of a list of values, with the items that their beliefs hold."""
 
-    def __init__(self, engine: Core, user: str) -> None:
-        self.engine, self.user, self.now = engine, user, engine._now()
-        self.known = engine._history(user)
-        self.state = engine._histories.state(user, self.known, self.now)
-        self.page = engine._store.read(user)
-        self.bases = {
-            argument.slot: population(self.known.model, argument.slot)
-            for argument in engine.tools.arguments()
-            if not argument.domain.many
-            and 1 < len(argument.domain.values or ()) <= MAX_VALUES
-            and engine._is_preference(argument.slot)
-        }
-        calls = {record.id: record for record in self.page.records if isinstance(record, Call)}
-        self.cases: dict[Slot, list[Case]] = {}
-        for slot in filter(self.state.slots.__contains__, self.bases):
-            for item in self.state.slots[slot].evidence:
+    def __init__(self, user: str, account: Account, records: list[Record], now: datetime) -> None:
+        """``records`` are the user's whole log, and ``account`` is what the model makes of it ``now``."""
+        self.user, self.account, self.records, self.now = user, account, records, now
+        model, self.tools = account.model, account.model.catalogue
+        self.notes = {item.id: item for item in current(records) if isinstance(item, Note)}
+        bases = (
+            (a.slot, model.population(a.slot)) for a in self.tools.arguments() if model.is_preference(a.slot)
+        )
+        self.bases = {slot: base for slot, base in bases if 1 < len(base) <= MAX_VALUES}
+        calls = {record.id: record for record in records if isinstance(record, Call)}
+        evidence = model.evidence(account.state)
+        self.cases: dict[Slot, list[Occasion]] = {}
+        for slot in self.bases:
+            for item in evidence.get(slot, ()):
                 if call := calls.get(item.seen.id):
-                    arguments, context = arguments_of(call, engine.tools), leaves(call.context)
-                    case = Case(item.seen, arguments, context, request_of(call.context))
+                    arguments, context = arguments_of(call, self.tools), leaves(call.context)
+                    case = Occasion(item.seen, arguments, context, request_of(call.context))
                     self.cases.setdefault(slot, []).append(case)
 
-    def chosen(self, slot: Slot, cases: Sequence[Case]) -> Array:
+    def chosen(self, slot: Slot, cases: Sequence[Occasion]) -> Array:
         """[N, K] indicator."""
         return np.array([[case.seen.value == value for value in self.bases[slot]] for case in cases], float)
 
@@ -79,7 +78,7 @@ class Casebook:
     def cues(self) -> dict[Slot, list[Cue]]:
         """Every test that has both held and failed at least twice in a slot's cases."""
 
-        def splits(cue: Cue, cases: list[Case]) -> bool:
+        def splits(cue: Cue, cases: list[Occasion]) -> bool:
             counts = Counter(case.shows(cue) for case in cases)
             return min(counts[True], counts[False]) >= 2
 
@@ -89,7 +88,7 @@ class Casebook:
         }
 
 
-def _cues(slot: Slot, cases: list[Case]) -> Iterator[Cue]:
+def _cues(slot: Slot, cases: list[Occasion]) -> Iterator[Cue]:
     found: dict[tuple[str, bool], list[Value]] = {}
     for case in cases:
         for in_context, values in ((False, case.arguments), (True, case.context)):

@@ -10,11 +10,9 @@ import numpy as np
 from penchant.evidence import Note, Status
 from penchant.llm_adapters import LLM
 from penchant.models.filter import Array
-from penchant.reasons import features, search
-from penchant.reasons import forms as reasons
-from penchant.reasons import grouping as factors
-from penchant.reasons.casebook import Case, Casebook
-from penchant.reasons.forms import NO_FACTOR, Reasons, spellings, terms
+from penchant.reasons import features, forms, grouping, search
+from penchant.reasons.casebook import Casebook, Occasion
+from penchant.reasons.forms import NO_FACTOR, spellings, terms
 from penchant.reasons.grouping import Share
 from penchant.reasons.reflect import note_of
 from penchant.results import FrozenDict
@@ -74,7 +72,7 @@ class Requests:
     def __init__(self, book: Casebook) -> None:
         self.book = book
         worded = {slot: [case for case in cases if case.request] for slot, cases in book.cases.items()}
-        self.cases: dict[Slot, list[Case]] = {slot: cases for slot, cases in worded.items() if cases}
+        self.cases: dict[Slot, list[Occasion]] = {slot: cases for slot, cases in worded.items() if cases}
         every = sorted((c for cases in self.cases.values() for c in cases), key=lambda case: case.seen.at)
         self.texts = {case.seen.id: case.request or "" for case in every}
         self.terms = {id: terms(text) for id, text in self.texts.items()}
@@ -82,7 +80,7 @@ class Requests:
     def present(self, slot: Slot, groups: Sequence[Sequence[str]]) -> Array:
         """[G, N]: is any feature of each group in each of the slot's requests?"""
         said = [self.terms[case.seen.id] for case in self.cases[slot]]
-        each = (reasons.Factor("", tuple(group)) for group in groups)
+        each = (forms.Factor("", tuple(group)) for group in groups)
         found = [[bool(factor.found(request)) for request in said] for factor in each]
         return np.array(found, float).reshape(-1, len(said))
 
@@ -123,13 +121,13 @@ def _candidates(requests: Requests, found: Sequence[str]) -> list[str]:
     return [feature for feature, count in counts.most_common(MAX_CANDIDATES) if count >= 2]
 
 
-def _supported(requests: Requests, named: Mapping[str, Sequence[str]]) -> list[reasons.Factor]:
+def _supported(requests: Requests, named: Mapping[str, Sequence[str]]) -> list[forms.Factor]:
     """Of groups that were made without sight of the choices, those that go with some choice."""
     tables = {slot: _table(requests, slot, list(named.values())) for slot in requests.cases if named}
-    bar = search.cue_bar(list(tables.values()), factors.LEVEL)
+    bar = search.cue_bar(list(tables.values()), grouping.LEVEL)
     scores = {slot: search.cue_scores(*table).max(1) for slot, table in tables.items()}
     tested = (
-        reasons.Factor(
+        forms.Factor(
             name, tuple(group), tuple(slot for slot in scores if search.Evidence(scores[slot][g], bar).enough)
         )
         for g, (name, group) in enumerate(named.items())
@@ -143,23 +141,23 @@ def _table(requests: Requests, slot: Slot, groups: Sequence[Sequence[str]]) -> t
 
 
 def _discovered(
-    requests: Requests, candidates: Sequence[str], known: Sequence[reasons.Factor]
-) -> Iterator[reasons.Factor]:
+    requests: Requests, candidates: Sequence[str], known: Sequence[forms.Factor]
+) -> Iterator[forms.Factor]:
     """Groups of ``candidates`` that go with a choice, in the requests that no ``known`` factor explains."""
     slots, tables = list(requests.cases), []
     for slot in slots:
         rest = ~requests.present(slot, [factor.features for factor in known if slot in factor.slots]).any(0)
         singly = requests.present(slot, [[feature] for feature in candidates])
         tables.append((singly[:, rest], requests.chosen(slot)[rest]))
-    for place, members in factors.discover(tables):
+    for place, members in grouping.discover(tables):
         slot, group = slots[place], tuple(candidates[member] for member in members)
         shown = requests.present(slot, [[feature] for feature in group])
         unfamiliar = shown.any(0) & ~(shown * (shown.cumsum(1) > 1)).any(0)
         debuts = tuple(requests.cases[slot][n].seen.id for n in np.flatnonzero(unfamiliar))
-        yield reasons.Factor(group[0], group, (slot,), debuts=debuts)
+        yield forms.Factor(group[0], group, (slot,), debuts=debuts)
 
 
-def _merged(known: list[reasons.Factor], new: reasons.Factor) -> list[reasons.Factor]:
+def _merged(known: list[forms.Factor], new: forms.Factor) -> list[forms.Factor]:
     """A group that mostly repeats a known factor is that factor, seen in another argument."""
     for place, old in enumerate(known):
         extra = tuple(feature for feature in new.features if not old.found(terms(feature)))
@@ -170,13 +168,13 @@ def _merged(known: list[reasons.Factor], new: reasons.Factor) -> list[reasons.Fa
     return [*known, new]
 
 
-def _widened(requests: Requests, factor: reasons.Factor) -> reasons.Factor:
+def _widened(requests: Requests, factor: forms.Factor) -> forms.Factor:
     """With every other argument that it goes with. Its features were not picked to fit those."""
     more = (slot for same in _supported(requests, {factor.name: factor.features}) for slot in same.slots)
     return replace(factor, slots=tuple(sorted({*factor.slots, *more})))
 
 
-def _named(found: Sequence[reasons.Factor]) -> list[reasons.Factor]:
+def _named(found: Sequence[forms.Factor]) -> list[forms.Factor]:
     """Ranked in this order. A factor's name is the value of a context key, so no two may share one."""
     taken, named = {NO_FACTOR}, []
     for rank, factor in enumerate(found):
@@ -188,12 +186,12 @@ def _named(found: Sequence[reasons.Factor]) -> list[reasons.Factor]:
     return named
 
 
-def _notes(book: Casebook, found: Sequence[reasons.Factor]) -> list[Note]:
+def _notes(book: Casebook, found: Sequence[forms.Factor]) -> list[Note]:
     """A factor replaces those in force that share its name or a feature. One that was retracted stays so."""
-    live = (book.known.reasons or Reasons()).factors
-    gone = (n for n in book.known.standing.values() if isinstance(n, Note) and n.status is Status.RETRACTED)
-    held = [*live.values(), *(reasons.from_body(note.body) for note in gone)]
-    claims = {(frozenset(f.features), f.slots) for f in held if isinstance(f, reasons.Factor)}
+    live = book.account.reasons.factors
+    gone = (n for n in book.notes.values() if n.topic == forms.TOPIC and n.status is Status.RETRACTED)
+    held = [*live.values(), *(forms.from_body(note.body) for note in gone)]
+    claims = {(frozenset(f.features), f.slots) for f in held if isinstance(f, forms.Factor)}
     kept = {(frozenset(f.features), f.slots) for f in found}
     notes = []
     for factor in found:
@@ -210,17 +208,17 @@ def _notes(book: Casebook, found: Sequence[reasons.Factor]) -> list[Note]:
 
 def summaries(book: Casebook) -> list[Factor]:
     requests, found = Requests(book), []
-    for id, factor in (book.known.reasons or Reasons()).factors.items():
+    for id, factor in book.account.reasons.factors.items():
         present = sum(bool(factor.found(said)) for said in requests.terms.values())
         effects = {str(s): _effect(requests, factor, s) for s in factor.slots if s in requests.cases}
-        coverage = factors.coverage(present, len(requests.terms) - present)
+        coverage = grouping.coverage(present, len(requests.terms) - present)
         found.append(Factor(id, factor.name, factor.features, coverage, FrozenDict(effects)))
     return found
 
 
-def _effect(requests: Requests, factor: reasons.Factor, slot: Slot) -> Effect:
+def _effect(requests: Requests, factor: forms.Factor, slot: Slot) -> Effect:
     [present], chosen = requests.present(slot, [factor.features]), requests.chosen(slot)
-    propensity, influence, polarity = factors.effect(present @ chosen, (1 - present) @ chosen)
+    propensity, influence, polarity = grouping.effect(present @ chosen, (1 - present) @ chosen)
     values = requests.book.bases[slot]
     return Effect(
         FrozenDict(zip(values, propensity, strict=True)),

@@ -13,14 +13,15 @@ graph, and a trait that has faded or been retracted leaves nothing behind.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from penchant.models.draws import worth
 from penchant.models.observations import Kind
 from penchant.models.posterior import Beta, Posterior, Reading, Transfer
+from penchant.models.protocol import PreferenceModel, UserState
+from penchant.models.slots import Item
 from penchant.models.traits import Source
-from penchant.models.user import Model, UserState
 from penchant.reasons.forms import Choice, Leaning
 from penchant.tools import Slot, Value
 
@@ -36,22 +37,11 @@ class Standing(NamedTuple):
     sources: tuple[Source, ...]
 
 
-def population(model: Model, slot: Slot) -> dict[Value, float]:
-    """Over a slot's listed values. Empty unless the slot exists and takes one of a list."""
-    tool = model.catalogue.get(slot.tool)
-    argument = None if tool is None else tool.arguments.get(slot.argument)
-    if argument is None or argument.domain.many or not (values := argument.domain.values):
-        return {}
-    return dict(
-        zip(values, model.setting(model.start, slot, 0).bases.population(values).tolist(), strict=True)
-    )
-
-
-def standing(model: Model, state: UserState, trait: Leaning) -> Standing:
-    factors, sources = {}, []
+def standing(model: PreferenceModel, state: UserState, trait: Leaning) -> Standing:
+    factors, sources, evidence = {}, [], model.evidence(state)
     for choice in trait.choices:
-        if choice.value in (base := population(model, choice.slot)):
-            counts, times = _counts(state, choice, base)
+        if choice.value in (base := model.population(choice.slot)):
+            counts, times = _counts(evidence.get(choice.slot, ()), choice, base)
             factors[choice] = EDGE * _bayes_factor(counts, base, choice.value)
             sources += [Source(*choice, times, times)] if times else []
     log_odds = trait.prior_log_odds + sum(math.log(1 - EDGE + factor) for factor in factors.values())
@@ -60,7 +50,7 @@ def standing(model: Model, state: UserState, trait: Leaning) -> Standing:
 
 
 def leaned(
-    model: Model, state: UserState, slot: Slot, found: Posterior, traits: Iterable[Leaning]
+    model: PreferenceModel, state: UserState, slot: Slot, found: Posterior, traits: Iterable[Leaning]
 ) -> Posterior:
     """The posterior of a slot, under each trait that has an edge to it."""
     for trait in traits:
@@ -86,11 +76,13 @@ def logistic(log_odds: float) -> float:
     return (1 + math.tanh(log_odds / 2)) / 2
 
 
-def _counts(state: UserState, choice: Choice, base: dict[Value, float]) -> tuple[dict[Value, float], int]:
+def _counts(
+    items: Sequence[Item], choice: Choice, base: dict[Value, float]
+) -> tuple[dict[Value, float], int]:
     """The discounted counts in the choice's slot, and how often the choice itself was made."""
     counts = dict.fromkeys(base, 0.0)
-    times, known = 0, state.slots.get(choice.slot)
-    for seen in (item.seen for item in known.evidence) if known else ():
+    times = 0
+    for seen in (item.seen for item in items):
         if seen.allowed is not None and choice.value not in seen.allowed:
             continue
         weight = min(worth(seen.kind, seen.reliability), MAX_WORTH)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from penchant.reasons import posteriors as reasoned
-from penchant.reasons.casebook import Case, Casebook
+from penchant.reasons.casebook import Casebook, Occasion
 from penchant.reasons.factors import Requests
-from penchant.reasons.forms import FACTOR, NO_FACTOR, Reasons, terms
+from penchant.reasons.forms import FACTOR, NO_FACTOR, terms
 from penchant.results import FrozenDict
 from penchant.tools import Slot, Value
 from penchant.tools.values import fold
@@ -34,8 +33,8 @@ class Precedent:
 
 def precedents(book: Casebook, tool: str, request: str, limit: int) -> list[Precedent]:
     """The most similar first, and of equals the latest."""
-    requests, reasons, said = Requests(book), book.known.reasons or Reasons(), terms(request)
-    calls: dict[str, list[Case]] = {}
+    requests, reasons, said = Requests(book), book.account.reasons, terms(request)
+    calls: dict[str, list[Occasion]] = {}
     for case in (case for slot, cases in requests.cases.items() if slot.tool == tool for case in cases):
         calls.setdefault(case.seen.id, []).append(case)
     factors = [f for f in reasons.factors.values() if any(slot.tool == tool for slot in f.slots)]
@@ -54,9 +53,9 @@ def precedents(book: Casebook, tool: str, request: str, limit: int) -> list[Prec
     @cache
     def chances(slot: Slot, factor: str) -> dict[Value, float]:
         keys = ((FACTOR, factor),)
-        return reasoned.under(book.known, book.state, slot, book.now.toordinal(), keys).reading.probabilities
+        return book.account.under(slot, book.now.toordinal(), keys).reading.probabilities
 
-    def step(case: Case) -> str:
+    def step(case: Occasion) -> str:
         slot, value, past = case.seen.slot, case.seen.value, requests.terms[case.seen.id]
         choice, usual = f"{slot.argument}={value}", chances(slot, NO_FACTOR)[value]
         factor = next((f for f in factors if slot in f.slots and f.found(past)), None)
@@ -64,7 +63,7 @@ def precedents(book: Casebook, tool: str, request: str, limit: int) -> list[Prec
             return f"no factor → {choice} ({usual:.0%})"
         features = ", ".join(f'"{feature}"' for feature in factor.found(past))
         matters, within = (
-            reasoned.dependence(book.state, slot, FACTOR),
+            book.account.dependence(slot, FACTOR),
             chances(slot, fold(factor.name))[value],
         )
         return (

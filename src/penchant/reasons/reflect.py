@@ -5,16 +5,27 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from penchant.engine import history
 from penchant.evidence import Note, digest
+from penchant.evidence.standing import current, unexpired
 from penchant.llm_adapters import LLM
-from penchant.reasons import posteriors as reasoned
 from penchant.reasons import search
-from penchant.reasons.casebook import Case, Casebook
-from penchant.reasons.forms import TOPIC, Choice, Conditional, Cue, Leaning, Reason, to_body
+from penchant.reasons.account import Account
+from penchant.reasons.casebook import Casebook, Occasion
+from penchant.reasons.forms import (
+    TOPIC,
+    Choice,
+    Conditional,
+    Cue,
+    Leaning,
+    Reason,
+    Reasons,
+    in_force,
+    to_body,
+)
 from penchant.reasons.hypothesise import Brief, Proposal, hypothesise
 from penchant.reasons.leaning import logistic, standing
-from penchant.reasons.verify import MIN_OCCASIONS, Verifier
+from penchant.reasons.observing import timeline
+from penchant.reasons.verify import MIN_OCCASIONS, Referee, Verifier
 
 TRIES = 3
 MAX_OPTIONS = 250
@@ -24,11 +35,13 @@ MAX_CONDITIONS = 12
 CREDIT = 0.8
 
 
-def reflect(book: Casebook, llm: LLM, on_rejection: Callable[[str, list[str]], object] | None) -> Note | None:
+def reflect(
+    book: Casebook, referee: Referee, llm: LLM, on_rejection: Callable[[str, list[str]], object] | None
+) -> Note | None:
     """The note of the first proposal that passes, if any does."""
     if sum(map(len, book.cases.values())) < MIN_OCCASIONS:
         return None
-    verifier, options, cues = Verifier(book), _options(book), _conditions(book)
+    verifier, options, cues = Verifier(book, referee), _options(book), _conditions(book)
     brief, rejected = _brief(book, options, cues), list[tuple[Proposal, Sequence[str]]]()
     for _ in range(TRIES):
         proposal = hypothesise(llm, brief, rejected)
@@ -49,7 +62,7 @@ def reflect(book: Casebook, llm: LLM, on_rejection: Callable[[str, list[str]], o
 def note_of(book: Casebook, reason: Reason, identity: Reason) -> Note:
     """Its id depends on what it claims, so the same claim is logged once under any name."""
     id = digest(TOPIC, to_body(identity))
-    return Note(id=id, user=book.user, at=book.engine._now(), topic=TOPIC, body=to_body(reason))
+    return Note(id=id, user=book.user, at=book.now, topic=TOPIC, body=to_body(reason))
 
 
 def _weighed(verifier: Verifier, reason: Leaning | Conditional) -> Reason:
@@ -61,7 +74,7 @@ def _weighed(verifier: Verifier, reason: Leaning | Conditional) -> Reason:
         return reason
     evidence, book = verifier.evidence(reason), verifier.book
     credence = CREDIT * logistic(evidence.log_bayes_factor - evidence.bar + math.log(19))
-    at_even_odds = min(standing(book.known.model, book.state, reason).probability, 1 - 1e-12)
+    at_even_odds = min(standing(book.account.model, book.account.state, reason).probability, 1 - 1e-12)
     return replace(reason, prior_log_odds=min(_logit(credence) - _logit(at_even_odds), 0.0))
 
 
@@ -71,10 +84,13 @@ def _logit(chance: float) -> float:
 
 def _on_trial(book: Casebook, note: Note) -> list[str]:
     """Replay the log with the note. The filter knows of changes over time, which the other checks do not."""
-    if note.id in book.known.standing:
+    if note.id in book.notes:
         return ["It was accepted before, and has faded or been retracted."]
-    trial = history.build(book.known.model, [*book.page.records, note], book.page.cursor)
-    chances = {a.id: a.posterior for a in reasoned.accounts(trial, trial.state, book.now.toordinal())}
+    model, (items, _) = book.account.model, unexpired(current([*book.records, note]), book.now)
+    trial = Account(
+        model, model.replay(model.start, timeline(book.tools, items)), in_force(items) or Reasons()
+    )
+    chances = {found.id: found.posterior for found in trial.hypotheses(book.now.toordinal())}
     if chances[note.id] < 0.5:
         return [f"Habit and change explain the choices better: its posterior is {chances[note.id]:.0%}."]
     return []
@@ -101,14 +117,14 @@ def _conditions(book: Casebook) -> dict[str, Cue]:
 
 def _brief(book: Casebook, options: dict[str, Choice], cues: dict[str, Cue]) -> Brief:
     def under(cue: Cue) -> Counter[str]:
-        cases: list[Case] = [c for slot in book.cases if cue in book.cues[slot] for c in book.cases[slot]]
+        cases: list[Occasion] = [c for slot in book.cases if cue in book.cues[slot] for c in book.cases[slot]]
         return Counter(str(Choice(case.seen.slot, case.seen.value)) for case in cases if case.shows(cue))
 
     shown = {choice.slot for choice in options.values()}
     counts = {
         str(s): Counter(str(c.seen.value) for c in cases) for s, cases in book.cases.items() if s in shown
     }
-    known = reasoned.accounts(book.known, book.state, book.now.toordinal())
+    known = book.account.hypotheses(book.now.toordinal())
     return Brief(
         counts, {label: under(cue) for label, cue in cues.items()}, list(options), [a.text for a in known]
     )

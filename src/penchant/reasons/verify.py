@@ -2,22 +2,23 @@
 
 A reason must be supported by several occasions, general, able to steer future calls, and true of the
 latest behaviour. It must keep the accepted rules. And its Bayes factor must pass the bar that
-``models.search`` sets for a pattern that was searched for.
+``search`` sets for a pattern that was searched for.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Protocol
 
 from penchant.constraints.syntax import spelled
 from penchant.constraints.verdict import Undecided
-from penchant.engine import rules, states
 from penchant.errors import InvalidInput
-from penchant.reasons import posteriors as reasoned
+from penchant.models.posterior import Posterior
 from penchant.reasons import search
-from penchant.reasons.casebook import Case, Casebook
-from penchant.reasons.forms import Choice, Conditional, Cue, Leaning, Reasons
+from penchant.reasons.casebook import Casebook, Occasion
+from penchant.reasons.forms import Choice, Conditional, Cue, Leaning
 from penchant.reasons.leaning import standing
+from penchant.tools import Argument, Tool, Value
 
 # The chance that a history with no pattern lets any trait, or any conditional preference, pass.
 TRAIT_LEVEL = 0.03
@@ -26,9 +27,22 @@ MIN_OCCASIONS = 3
 MAX_COUNTER_EXAMPLES = 4
 
 
+class Referee(Protocol):
+    """What only the engine knows: what its policy takes for settled, and what the user's rules allow."""
+
+    def settled(self, argument: Argument, posterior: Posterior) -> Value | None:
+        """The value that would be filled unasked, if any."""
+
+    def conflict(self, tool: Tool, expression: str) -> Sequence[str] | None:
+        """The rules that no call could keep together with an expression, or ``None`` if one could.
+
+        Raises ``InvalidInput`` if the expression does not fit the tool, and ``Undecided``.
+        """
+
+
 class Verifier:
-    def __init__(self, book: Casebook) -> None:
-        self.book, self.reasons = book, book.known.reasons or Reasons()
+    def __init__(self, book: Casebook, referee: Referee) -> None:
+        self.book, self.reasons, self._referee = book, book.account.reasons, referee
 
     def problems(self, reason: Leaning | Conditional) -> list[str]:
         """Why the reason is rejected, with counter-examples; or nothing."""
@@ -72,7 +86,7 @@ class Verifier:
         slots = [self.book.cued(slot, cues) for slot, cues in self.book.cues.items()]
         return search.cue_bar(slots, CONDITIONAL_LEVEL)
 
-    def _cases(self, choice: Choice, cue: Cue | None) -> list[Case]:
+    def _cases(self, choice: Choice, cue: Cue | None) -> list[Occasion]:
         """Those in which the reason predicts the choice, and the choice was on offer."""
         return [
             case
@@ -80,12 +94,12 @@ class Verifier:
             if (cue is None or case.shows(cue)) and choice.value in (case.seen.allowed or [choice.value])
         ]
 
-    def _supported(self, cases: dict[Choice, list[Case]]) -> Iterator[str]:
+    def _supported(self, cases: dict[Choice, list[Occasion]]) -> Iterator[str]:
         agreeing = (c.seen for choice in cases for c in cases[choice] if c.seen.value == choice.value)
         if (occasions := len({seen.session or seen.id for seen in agreeing})) < MIN_OCCASIONS:
             yield f"It is backed by {occasions} of the {MIN_OCCASIONS} separate occasions that it needs."
 
-    def _general(self, cases: dict[Choice, list[Case]], cue: Cue | None) -> Iterator[str]:
+    def _general(self, cases: dict[Choice, list[Occasion]], cue: Cue | None) -> Iterator[str]:
         backed = {choice.slot for choice in cases if any(c.seen.value == choice.value for c in cases[choice])}
         if cue is None and len(backed) < 2:
             yield "A trait must explain past choices in at least two arguments."
@@ -102,9 +116,9 @@ class Verifier:
             return
         if len({choice.slot for choice in reason.choices}) < len(reason.choices):
             yield "It names two values for one argument."
-        model, taken = self.book.known.model, set[Choice]()
+        model, taken = self.book.account.model, set[Choice]()
         for other in self.reasons.leanings.values():
-            if standing(model, self.book.state, other).probability >= 0.5:
+            if standing(model, self.book.account.state, other).probability >= 0.5:
                 taken |= set(other.choices)
         if shared := [str(choice) for choice in reason.choices if choice in taken]:
             yield f"A known trait explains {', '.join(shared)} already."
@@ -113,43 +127,38 @@ class Verifier:
 
     def _end(self, choice: Choice) -> tuple[str, object] | None:
         """The graph's trait that the choice speaks for, and which way."""
-        if (link := self.book.known.model.graph.link(choice.slot)) is None:
+        if (link := self.book.account.model.graph.link(choice.slot)) is None:
             return None
         if link.trait.kind == "value":
             return link.trait.name, link.meanings.get(choice.value, choice.value)
         loading = link.weight * link.scores.get(choice.value, 0.0)
         return (link.trait.name, loading > 0) if loading else None
 
-    def _current(self, choice: Choice, cases: Sequence[Case], cue: Cue | None) -> Iterator[str]:
+    def _current(self, choice: Choice, cases: Sequence[Occasion], cue: Cue | None) -> Iterator[str]:
         book, (slot, value) = self.book, choice
-        found = reasoned.under(book.known, book.state, slot, book.now.toordinal(), ())
-        belief = states.belief_of(book.engine.tools.argument(slot), found, book.engine.policy)
+        found = book.account.under(slot, book.now.toordinal(), ())
+        settled = self._referee.settled(book.tools.argument(slot), found)
         latest = {case.seen.value for case in cases[-MIN_OCCASIONS:]}
-        if value in belief.avoided:
+        if value in found.reading.avoided:
             yield f"The user avoids {choice}."
-        elif cue is None and belief.best != value and states.firm(belief, book.engine.policy):
-            yield f"The user has settled on {Choice(slot, belief.best or '')}."
+        elif cue is None and settled is not None and settled != value:
+            yield f"The user has settled on {Choice(slot, settled)}."
         elif len(cases) >= MIN_OCCASIONS and value not in latest:
             yield f"None of the last {MIN_OCCASIONS} choices was {choice}."
 
     def _allowed(self, choice: Choice, cue: Cue | None) -> Iterator[str]:
         """Could any call, in any context, follow the reason and keep the rules?"""
-        engine, tool = self.book.engine, self.book.engine.tools[choice.slot.tool]
-        if not (binding := engine._binding(self.book.user, tool.name)):
-            return
+        tool = self.book.tools[choice.slot.tool]
         claim = f"{spelled(tool.arguments[choice.slot.argument].keys)} == {choice.value!r}"
         for expression in (*(f"{claim} and {test}" for test in self._tests(tool.name, cue)), claim):
             try:
-                rule = rules.new_rule(
-                    engine.tools, engine._graph, None, tool.name, expression, at=self.book.now
-                )
-                core = engine._checker.conflict(tool, binding, rule)
+                rules = self._referee.conflict(tool, expression)
             except InvalidInput:  # The cue has no form in today's schema, so the choice is judged alone.
                 continue
             except Undecided:
                 break
-            if core:
-                broken = " and ".join(other.expression for other in core if other is not rule)
+            if rules is not None:
+                broken = " and ".join(rules)
                 yield f"{choice} breaks the rule {broken}." if broken else f"No call allows {expression}."
             return
         yield f"It is unproven that the rules allow {choice}."
@@ -160,6 +169,6 @@ class Verifier:
             return
         if cue.in_context:
             yield f"context.{cue.name} {cue.relation} {cue.value!r}"
-        elif argument := self.book.engine.tools[tool].arguments.get(cue.name):
+        elif argument := self.book.tools[tool].arguments.get(cue.name):
             value = argument.domain.canonical(cue.value) if cue.relation == "==" else cue.value
             yield f"{spelled(argument.keys)} {cue.relation} {value!r}"

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from penchant.engine.fit import fit
-from penchant.engine.history import timeline
 from penchant.engine.policy import Policy
 from penchant.engine.shards import map_users
 from penchant.errors import InvalidInput, brief, optional
@@ -22,6 +21,7 @@ from penchant.experiments.resume import Checkpoints, Progress, digest, stage
 from penchant.experiments.settings import described, named, policy_or_default, whole
 from penchant.logs.reading import Log
 from penchant.models.prior import Prior
+from penchant.reasons.observing import timeline
 from penchant.tools import load_tools
 
 __all__ = ["run"]

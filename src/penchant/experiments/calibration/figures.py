@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from penchant.engine.states import Strategy
+from penchant.engine.beliefs.states import Strategy
 from penchant.experiments.bootstrap import Estimate, bootstrap, bootstrap_many
 from penchant.experiments.calibration import scores
 from penchant.experiments.calibration.replay import PENCHANT

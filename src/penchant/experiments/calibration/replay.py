@@ -5,10 +5,9 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from penchant.engine import states
-from penchant.engine.belief import Belief
-from penchant.engine.core import Core
-from penchant.engine.history import timeline
+from penchant.engine.assembly import build_model
+from penchant.engine.beliefs import states
+from penchant.engine.beliefs.belief import Belief
 from penchant.engine.policy import Policy
 from penchant.engine.risk import forecasts
 from penchant.evidence import Record
@@ -18,6 +17,7 @@ from penchant.experiments.calibration.scores import tally
 from penchant.models.observations import SAID, Kind, Observation
 from penchant.models.prior import Prior
 from penchant.models.user import Model
+from penchant.reasons.observing import timeline
 from penchant.tools import Catalogue, Slot
 
 PENCHANT = "Penchant"
@@ -75,20 +75,21 @@ class Replay:
     @cached_property
     def is_preference(self) -> Callable[[Slot], bool]:
         """Every predictor is scored on the slots that the whole model takes for preferences."""
-        return self._core(self.variants[PENCHANT])._is_preference
+        return self._model(self.variants[PENCHANT]).is_preference
 
     @cached_property
     def _models(self) -> dict[str, Model]:
         models: dict[str, Model] = {}
         for name, variant in self.variants.items():
             same = next((models[other] for other in models if self.variants[other] == variant), None)
-            graph = self._core(variant)._graph
+            graph = self._model(variant).graph
             models[name] = same or Model(self.catalogue, graph, variant.prior, self.is_preference)
         return models
 
-    def _core(self, variant: Variant) -> Core:
-        with Core(self.catalogue, prior=variant.prior, policy=self.policy, transfer=variant.transfer) as core:
-            return core
+    def _model(self, variant: Variant) -> Model:
+        return build_model(
+            self.catalogue, variant.prior, self.policy.treats_as_preference, (), variant.transfer
+        )
 
     def _chances(self, choice: Choice, belief: Belief) -> Chances:
         key = self.catalogue.argument(choice.slot).domain.key

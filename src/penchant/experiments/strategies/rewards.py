@@ -5,8 +5,8 @@ from types import MappingProxyType
 from typing import Any
 
 from penchant import validate
-from penchant.engine.belief import State
-from penchant.engine.states import Strategy
+from penchant.engine.beliefs.belief import State
+from penchant.engine.beliefs.states import Strategy
 from penchant.errors import InvalidInput, brief
 from penchant.experiments.strategies.judge import Options, read
 

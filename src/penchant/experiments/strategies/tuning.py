@@ -6,10 +6,10 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from penchant.engine import states
-from penchant.engine.belief import Belief
+from penchant.engine.beliefs import states
+from penchant.engine.beliefs.belief import Belief
+from penchant.engine.beliefs.states import Strategy
 from penchant.engine.policy import Policy
-from penchant.engine.states import Strategy
 from penchant.errors import InvalidInput, brief
 from penchant.experiments.strategies.rewards import among
 
@@ -40,7 +40,7 @@ def fit_policy(choices: Iterable[tuple[Belief, str | Iterable[str]]], start: Pol
 
     def agreement(policy: Policy) -> float:
         return fmean(
-            fmean(states.strategy(states._assessed(belief, policy), policy)[0] in label for belief in beliefs)
+            fmean(states.strategy(states.assessed(belief, policy), policy)[0] in label for belief in beliefs)
             for label, beliefs in by_label.items()
         )
 

@@ -5,8 +5,10 @@ from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from penchant.integrations.gate import Gate
-from penchant.integrations.ledger import remember
+from penchant.engine.gate.case import Attempt
+from penchant.engine.gate.gate import Gate
+from penchant.engine.gate.ledger import remember
+from penchant.engine.gate.ruling import Action, Ruling, refusal
 from penchant.integrations.mcp import forms
 from penchant.integrations.mcp.wire import (
     CAPABILITIES,
@@ -17,7 +19,6 @@ from penchant.integrations.mcp.wire import (
     member,
     new_id,
 )
-from penchant.integrations.ruling import Action, Attempt, Ruling, refusal
 
 MAX_PAUSED = 1000
 QUESTION = "penchant"  # The key of our question among a result's input requests.

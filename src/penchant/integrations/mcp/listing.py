@@ -1,17 +1,20 @@
 """A gate whose engine keeps up with the server's list of tools."""
 
+import logging
 import threading
 import time
 from collections.abc import Mapping
 from typing import Any
 
 from penchant.engine.engine import Engine
+from penchant.engine.gate.gate import Gate
 from penchant.errors import InvalidInput, PenchantError
-from penchant.integrations.gate import Gate, log
 from penchant.integrations.mcp.wire import Peer, all_tools
 from penchant.tools import Tool, load_tools
 
 MAX_AGE = 60  # Seconds. A server need not say that its tools have changed.
+
+log = logging.getLogger("penchant")
 
 
 class Listing:

@@ -13,13 +13,14 @@ from typing import Any
 
 from penchant import validate
 from penchant.engine.engine import Engine
+from penchant.engine.gate.gate import Gate, Shadow
+from penchant.engine.gate.listener import Choice
+from penchant.engine.gate.review import OnDoubt
+from penchant.engine.gate.ruling import Ruling
 from penchant.errors import InvalidInput, PenchantError, brief
-from penchant.integrations.gate import Gate, OnDoubt, Shadow
-from penchant.integrations.listener import Choice
 from penchant.integrations.mcp import wire
 from penchant.integrations.mcp.proxy import Proxy
 from penchant.integrations.mcp.wire import Peer
-from penchant.integrations.ruling import Ruling
 from penchant.models.prior import Prior
 
 GRACE = 5  # Seconds that a server has to exit, once its input has ended and again once it is told to.
@@ -63,7 +64,7 @@ def serve(
         # Not sys.stdin's own buffer, whose lock would be held by a thread when the interpreter exits.
         client = Peer("client", os.fdopen(os.dup(0), "rb"), sys.stdout.buffer)
         proxy = Proxy(
-            client, server, gate, engine_options | {"store": first._store}, prepare and not gate.shadow
+            client, server, gate, engine_options | {"store": first.store}, prepare and not gate.shadow
         )
 
         def upstream() -> None:

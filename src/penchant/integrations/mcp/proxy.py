@@ -1,16 +1,19 @@
 """Routing between client and server. What is neither a call nor a list to prepare passes byte for byte."""
 
+import logging
 import threading
 from collections.abc import Mapping
 from typing import Any
 
+from penchant.engine.gate.gate import Gate
+from penchant.engine.gate.ruling import refusal
 from penchant.errors import PenchantError
-from penchant.integrations.gate import Gate, log
 from penchant.integrations.mcp import wire
 from penchant.integrations.mcp.calls import Call, Calls, held
 from penchant.integrations.mcp.listing import Listing
 from penchant.integrations.mcp.wire import Message, Peer, member
-from penchant.integrations.ruling import refusal
+
+log = logging.getLogger("penchant")
 
 
 class Proxy:

@@ -1,0 +1,1 @@
+"""From a posterior to a ``Belief`` with its state, and the ways to show one."""

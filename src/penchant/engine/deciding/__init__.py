@@ -1,0 +1,1 @@
+"""From a request to a ``Decision``, and from the user's reaction to evidence."""

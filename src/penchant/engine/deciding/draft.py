@@ -1,0 +1,251 @@
+"""Filling a call: each source of values in its turn, as far as the rules allow."""
+
+from collections.abc import Container, Iterable, Mapping
+from typing import Any
+
+from penchant.constraints import Room
+from penchant.constraints.layout import layout_of
+from penchant.constraints.partial import Partial
+from penchant.engine.beliefs import states
+from penchant.engine.beliefs.belief import Belief
+from penchant.engine.deciding import updates
+from penchant.engine.deciding.decision import Basis, Request
+from penchant.engine.deciding.measures import chosen_in, is_far
+from penchant.engine.deciding.situation import Situation
+from penchant.tools import Value
+from penchant.vocabulary.roles import Role, role_of
+
+MAX_TESTED = 5  # Of an open domain's values, how many of the likeliest are tried against the rules.
+
+
+class Draft:
+    """A partial call that only ever grows in ways that leave it possible to complete."""
+
+    def __init__(self, situation: Situation, request: Request) -> None:
+        self.tool, self.rules, self._known = situation.tool, situation.rules, situation.beliefs(request)
+        self.policy, self.checker, self.omission = situation.policy, situation.checker, situation.omission
+        self.is_preference, self._measures = situation.is_preference, situation.measures
+        untouched = updates.untouched(self.tool, {**request.suggested, **request.given}, self.policy)
+        self.request, self._kept = request, untouched.union(request.kept)
+        self.values: dict[str, Any] = dict(request.given)
+        self.sources = dict.fromkeys(self.values, Basis.USER)
+        self.beliefs = dict(self._known)
+        self.allowed: dict[str, tuple[Any, ...]] = {}
+        self.doubted: set[str] = set()  # Habits that are in doubt, since a number and its unit do not match.
+        self._room: Room | None = None
+        self._tried: tuple[dict[str, Any], Partial] | None = None
+        self.clashes = tuple(self.room.violations)  # Of the given values alone.
+
+    def fill(self) -> None:
+        """The agent's account of the request comes before habits, and habits before guesses."""
+        suggested = self.request.suggested
+        self._adopt(
+            {p: v for p, v in suggested.items() if self.is_kept(p) or not self.is_preference(p)}, Basis.AGENT
+        )
+        if self._measures.units:
+            self._settle_units()
+        self._follow_habits(self.tool.arguments)
+        self._adopt(suggested, Basis.AGENT)
+        self._obey()
+        self._adopt(self.request.filled, Basis.LLM)
+        self._obey()
+        self.narrow()
+
+    @property
+    def call(self) -> dict[str, Any]:
+        return self.tool.nest(self.values)
+
+    def whole(self, more: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """The call as it would run: what the schema requires but lets be empty is there too."""
+        values = {**self.values, **(more or {})}
+        return self.tool.nest(
+            {path: blank for path, blank in self.room.blanks.items() if path not in values} | values
+        )
+
+    @property
+    def room(self) -> Room:
+        if self._room is None:
+            self._room = self._partial(self.values).room()
+        return self._room
+
+    def is_kept(self, path: str) -> bool:
+        """Does the argument stay as the agent wrote it, or left it out, whatever the user's habit?"""
+        return path in self._kept or self._would_displace(path)
+
+    def _would_displace(self, path: str) -> bool:
+        """Would filling a field create its object, and so discard the rest of that object's default?"""
+        keys = self.tool.arguments[path].keys if path in self.tool.arguments else ()
+        for depth in range(1, len(keys)):
+            default, branch = layout_of(self.tool).types[keys[:depth]].get("default"), ".".join(keys[:depth])
+            written = (*self.request.given, *self.request.suggested)
+            if default and not any(f"{other}.".startswith(f"{branch}.") for other in written):
+                return not layout_of(self.tool).has_plain_default(keys[:depth])
+        return False
+
+    def open_preferences(self) -> list[str]:
+        return [path for path in self.tool.arguments if path not in self.values and self.is_preference(path)]
+
+    def permits(self, more: Mapping[str, Any]) -> bool:
+        return self._partial({**self.values, **more}).permits()
+
+    def _partial(self, values: Mapping[str, Any]) -> Partial:
+        """Values that were just permitted are usually set next, so the last partial call is kept."""
+        if self._tried is not None:
+            known, partial = self._tried
+            if known.keys() == values.keys() and all(known[path] is values[path] for path in known):
+                return partial
+        partial = self.checker.partial(self.tool, self.rules, self.tool.nest(values), self.request.context)
+        self._tried = dict(values), partial
+        return partial
+
+    def jointly(self, wanted: Mapping[str, Any]) -> dict[str, Any]:
+        """All of ``wanted``, or else those of its values that are in the most probable allowed call."""
+        listed = {path: list(value) if isinstance(value, tuple) else value for path, value in wanted.items()}
+        if not listed or self.permits(listed):
+            return listed
+        candidates = {path: self._candidates(path, value) for path, value in wanted.items()}
+        joint = self.checker.most_probable(self.tool, self.rules, self.call, self.request.context, candidates)
+        return {path: listed[path] for path, value in joint.items() if value == wanted[path]}
+
+    def narrow(self) -> None:
+        """Renormalise the beliefs about open arguments over what the rules still allow."""
+        for path in self.tool.arguments.keys() - self.values.keys():
+            belief, allowed = self._known[path], self._remaining(path)
+            if path in self.room.allowed:
+                self.allowed[path] = tuple(self.room.allowed[path])
+            self.beliefs[path] = (
+                belief if allowed is None else states.restricted(belief, allowed, self.policy)
+            )
+
+    def _remaining(self, path: str) -> tuple[Any, ...] | None:
+        """The values that the rules, the call's units and the user's refusals leave; ``None`` for all."""
+        belief, allowed = self._known[path], self.room.allowed.get(path)
+        if allowed is None and not self.tool.arguments[path].domain.is_closed and self.is_preference(path):
+            allowed = self._tested(path, belief)
+        if path in self._measures.numbers and belief.evidence:
+            allowed = self._in_units(path, allowed)
+        if declined := self.request.declined.get(path):
+            allowed = tuple(
+                v for v in (belief.probabilities if allowed is None else allowed) if v not in declined
+            )
+        return allowed
+
+    def _tested(self, path: str, belief: Belief) -> tuple[Any, ...]:
+        ranked = sorted(belief.probabilities, key=lambda value: -belief.probabilities[value])
+        fitting = (v for v in ranked[:MAX_TESTED] if self.permits({path: [v] if belief.many else v}))
+        return (*fitting, *ranked[MAX_TESTED:])
+
+    def _candidates(self, path: str, value: Any) -> Mapping[Any, float]:
+        belief = self.beliefs[path]
+        if belief.many:
+            return {value: min(belief.probabilities[element] for element in value)}
+        return {option: chance for option, chance in belief.probabilities.items() if chance}
+
+    def _settle_units(self) -> None:
+        """Units come first, since they decide which numbers are habits."""
+        units, request = self._measures.units, self.request
+        self.doubted |= {unit for unit in units if unit not in request.skipped and self._is_unlikely(unit)}
+        self._follow_habits(units)
+        for values, basis in (
+            (request.suggested, Basis.AGENT),
+            (self.room.forced, Basis.RULE),
+            (request.filled, Basis.LLM),
+        ):
+            self._adopt({unit: values[unit] for unit in units if unit in values}, basis)
+
+    def _is_unlikely(self, unit: str) -> bool:
+        """Is a number in this call far from all that the user has chosen in their usual unit?"""
+        if unit in self.values or (usual := self._known[unit].best) is None:
+            return False
+        guessed = {**self.request.filled, **self.request.suggested}
+        for path in self._measures.numbers:
+            habit = states.firm(self._known[path], self.policy)  # It would replace a guess.
+            value = self.values.get(path, None if habit else guessed.get(path))
+            if value is not None and is_far(value, self._chosen_in(usual, unit, path)[0]):
+                return True
+        return False
+
+    def _in_units(self, path: str, allowed: tuple[Any, ...] | None) -> tuple[Any, ...] | None:
+        """If the user has chosen a number in other units than this call's, only the rest are allowed."""
+        belief = self._known[path]
+        for unit in (unit for unit in self._measures.units if unit in self.values):
+            same, others = self._chosen_in(self.values[unit], unit, path)
+            if others:
+                allowed = tuple(
+                    v for v in (belief.probabilities if allowed is None else allowed) if v in same
+                )
+            if belief.best in others and states.firm(belief, self.policy):
+                self.doubted.add(path)
+        return allowed
+
+    def _chosen_in(self, value: Any, unit: str, number: str) -> tuple[set[Value], set[Value]]:
+        return chosen_in(value, self.tool.arguments[unit], self._known[unit], self._known[number])
+
+    def _follow_habits(self, among: Container[str]) -> None:
+        self.narrow()
+        unsure = self.doubted.intersection(self._measures.units) if self.doubted else ()
+        paths = (path for path in self.open_preferences() if path in among and path not in unsure)
+        paths = (path for path in paths if not self.is_kept(path))
+        firm = (self.beliefs[path] for path in paths if states.firm(self.beliefs[path], self.policy))
+        wanted = {belief.argument: states.habit(belief, self.policy) for belief in firm}
+        self._set(self.jointly(wanted).items(), Basis.PREFERENCE)
+
+    def _adopt(self, guesses: Mapping[str, Any], basis: Basis) -> None:
+        """Keep each guess that neither a rule nor a stated dislike speaks against."""
+        fresh = {path: value for path, value in guesses.items() if path not in self.values}
+        fresh = {
+            path: kept for path, value in fresh.items() if (kept := self._unopposed(path, value)) is not None
+        }
+        if fresh and self.permits(fresh):
+            return self._set(fresh.items(), basis)
+        for path, value in fresh.items():
+            permitted = [
+                spelling for spelling in self._spellings(path, value) if self.permits({path: spelling})
+            ]
+            self._set(((path, spelling) for spelling in permitted[:1]), basis)
+        return None
+
+    def _spellings(self, path: str, value: Any) -> list[Any]:
+        """A value as it was written, and as the schema spells it."""
+        tidy = self.tool.arguments[path].domain.read(value) if path in self.tool.arguments else None
+        return [value] if tidy is None else [value, list(tidy) if isinstance(tidy, tuple) else tidy]
+
+    def _unopposed(self, path: str, value: Any) -> Any:
+        if (
+            path not in self.tool.arguments
+            or self.is_kept(path)
+            or not (avoided := self._known[path].avoided)
+        ):
+            return value
+        domain = self.tool.arguments[path].domain
+        disliked = set(map(domain.key, avoided))
+
+        def fine(element: Any) -> bool:
+            return (known := domain.canonical(element)) is None or domain.key(known) not in disliked
+
+        if isinstance(value, list):
+            return list(filter(fine, value)) or None
+        return value if fine(value) else None
+
+    def _obey(self) -> None:
+        while forced := [
+            (p, v) for p, v in self.room.forced.items() if p not in self.values and self._safe(p, v)
+        ]:
+            # Two limits may each be possible and yet not both, so they are checked together.
+            together = self.permits(dict(forced))
+            if not together and not self.permits(dict(forced[:1])):
+                return
+            self._set(forced if together else forced[:1], Basis.RULE)
+
+    def _safe(self, path: str, value: Any) -> bool:
+        """Not even a rule switches on a destructive flag unasked, or discards an object's default."""
+        argument = self.tool.arguments.get(path)
+        if self._would_displace(path):
+            return False
+        if argument is None or value is False or self.is_preference(path):
+            return True
+        return role_of(self.tool, argument) is not Role.DESTRUCTIVE
+
+    def _set(self, values: Iterable[tuple[str, Any]], basis: Basis) -> None:
+        for path, value in values:
+            self.values[path], self.sources[path], self._room = value, basis, None

@@ -1,0 +1,33 @@
+"""All that is read from the log for one call. From here to the decision, nothing is read again."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from penchant.constraints import Checker
+from penchant.constraints.conditions import Bound
+from penchant.engine.beliefs.belief import Belief
+from penchant.engine.deciding.decision import Request
+from penchant.engine.deciding.measures import Measures
+from penchant.engine.policy import Policy
+from penchant.engine.replay.history import History
+from penchant.engine.replay.omissions import Omission
+from penchant.models.protocol import UserState
+from penchant.tools import Slot, Tool
+
+
+class Situation(NamedTuple):
+    tool: Tool
+    history: History
+    state: UserState  # The history's, as of ``at``.
+    at: datetime
+    rules: tuple[Bound, ...]
+    beliefs: Callable[[Request], Mapping[str, Belief]]
+    omission: Callable[[Slot], Omission]
+    measures: Measures
+    policy: Policy
+    checker: Checker
+
+    def is_preference(self, path: str) -> bool:
+        argument = self.tool.arguments.get(path)
+        return argument is not None and self.history.model.is_preference(argument.slot)

@@ -1,0 +1,1 @@
+"""The verbs that read or write the user's words."""

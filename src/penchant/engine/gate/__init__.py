@@ -1,0 +1,1 @@
+"""The one gate that every integration puts before a tool."""

@@ -1,0 +1,95 @@
+"""Looking into a user's posterior: their profile, their hypotheses, and a belief over time."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from penchant.engine.beliefs.believer import Believer
+from penchant.engine.beliefs.profile import Profile, Step, Timeline
+from penchant.engine.rules import binding
+from penchant.engine.rules.rulebook import Rulebook
+from penchant.evidence import Record, Status
+from penchant.evidence.standing import unexpired
+from penchant.models.observations import Kind
+from penchant.reasons import observing
+from penchant.reasons.account import Account, Hypothesis
+from penchant.results import FrozenDict
+from penchant.tools import Argument, Catalogue
+
+
+def profile(believer: Believer, rulebook: Rulebook, user: str, at: datetime) -> Profile:
+    journal, known = believer.journal, believer.journal.history(user)
+    account, now = known.account(journal.state(user, known, at)), journal.now()
+    beliefs = (believer.beliefs(known, account.state, [a], at, {})[a.path] for a in _touched(account))
+    traits = known.model.traits(account.state)
+    rules = [
+        rule for rule in (*journal.history(None).rules, *known.rules) if rule.status is not Status.RETRACTED
+    ]
+    held = [rule for rule in rules if not binding.expired(rule, now)]
+    return Profile(
+        user,
+        tuple(belief for belief in beliefs if belief.evidence or belief.transfer),
+        FrozenDict({name: FrozenDict(trait.chances) for name, trait in traits.items() if trait.chances}),
+        tuple(held),
+        tuple(rule for rule in rules if rule not in held),
+        FrozenDict(binding.stale(rulebook.tools, rulebook.graph, held)),
+        FrozenDict(_skipped(rulebook.tools, journal.records(user))),
+    )
+
+
+def hypotheses(believer: Believer, user: str, at: datetime) -> list[Hypothesis]:
+    """The user's logged reasons, traits and dependences on the context, the most probable first."""
+    known = believer.journal.history(user)
+    account, model = known.account(believer.journal.state(user, known, at)), known.model
+    found = [*account.hypotheses(at.toordinal()), *_traits(account)]
+    for slot, key, chance, values in model.dependences(account.state):
+        if model.is_preference(slot) and key not in account.added_keys:
+            argument = model.catalogue.argument(slot)
+            cases = (f"{believer.belief(user, argument, at, {key: v}).best} for {v}" for v in values)
+            found.append(
+                Hypothesis(
+                    "conditional", f"{slot} depends on {key}: {', '.join(cases)}", chance, (str(slot),)
+                )
+            )
+    return sorted(found, key=lambda hypothesis: -hypothesis.posterior)
+
+
+def timeline(believer: Believer, user: str, argument: Argument, context: Mapping[str, Any]) -> Timeline:
+    journal, known = believer.journal, believer.journal.history(user)
+    items, _ = unexpired(journal.items(user), journal.now())
+    model, state, steps = known.model, known.model.start, []
+    for seen in observing.timeline(model.catalogue, items):
+        state = model.replay(state, [seen])
+        if seen.slot == argument.slot and seen.kind is not Kind.UNREMARKED:
+            steps.append(
+                Step(seen.at, seen.value, believer.uncached(known, state, argument, seen.day, context))
+            )
+    return Timeline(tuple(steps))
+
+
+def _touched(account: Account) -> list[Argument]:
+    """The preferences that the user's evidence may bear on."""
+    model = account.model
+    slots = {link.slot for name in model.traits(account.state) for link in model.graph.links_to(name)}
+    slots |= {choice.slot for trait in account.reasons.leanings.values() for choice in trait.choices}
+    slots |= model.evidence(account.state).keys()
+    return [a for a in model.catalogue.arguments() if a.slot in slots and model.is_preference(a.slot)]
+
+
+def _traits(account: Account) -> Iterator[Hypothesis]:
+    for name, (chances, slots) in account.model.traits(account.state).items():
+        if chances:
+            level = max(chances, key=chances.__getitem__)
+            yield Hypothesis(
+                "trait", f"{name} is {level}", chances[level], tuple(str(s) for s in slots if s.tool)
+            )
+
+
+def _skipped(catalogue: Catalogue, records: list[Record]) -> dict[str, int]:
+    from penchant.logs.importing import Tally
+
+    tally = Tally(catalogue)
+    for _ in tally.through(records):
+        pass
+    report = tally.report(0)
+    return {**report.unknown_tools, **report.unknown_arguments, **report.unknown_values}

@@ -1,0 +1,1 @@
+"""The log, and each user's history as it is replayed and cached."""

@@ -1,0 +1,79 @@
+"""A user's state read under their reasons: the beliefs, and how probable each reason is."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from penchant.models.observations import Context, context_of
+from penchant.models.posterior import Posterior
+from penchant.models.protocol import PreferenceModel, UserState
+from penchant.reasons.forms import FACTOR, Conditional, Reasons, with_keys
+from penchant.reasons.leaning import leaned, standing
+from penchant.tools import Slot
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A reason behind a user's choices, with its posterior probability."""
+
+    kind: Literal["trait", "conditional"]
+    text: str
+    posterior: float
+    slots: tuple[str, ...]
+    """The arguments that it rests on, as ``tool.argument``."""
+    id: str | None = None
+    """Set if it is an item of the log, which ``retract`` can undo."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"slots": list(self.slots)}
+
+
+class Account(NamedTuple):
+    model: PreferenceModel
+    state: UserState
+    reasons: Reasons
+
+    def posterior(self, slot: Slot, day: int, context: Mapping[str, Any]) -> Posterior:
+        return self.under(slot, day, with_keys(context_of(context), self.reasons.keys(slot, {}, context)))
+
+    def under(self, slot: Slot, day: int, keys: Context) -> Posterior:
+        """The posterior in a context that has the reasons' keys already."""
+        found = self.model.posterior(self.state, slot, day, keys)
+        return leaned(self.model, self.state, slot, found, self.reasons.leanings.values())
+
+    def dependence(self, slot: Slot, key: str) -> float:
+        """The chance that the slot depends on a key, against its depending on none."""
+        keys = {d.key: d.probability for d in self.model.dependences(self.state) if d.slot == slot}
+        chance = keys.get(key, 0.0)
+        return chance / (chance + 1 - sum(keys.values()))
+
+    @property
+    def added_keys(self) -> set[str]:
+        """The keys that the reasons add to contexts."""
+        cues = {str(reason.cue) for reason in self.reasons.conditionals.values()}
+        return cues | {FACTOR} if self.reasons.factors else cues
+
+    def hypotheses(self, day: int) -> Iterator[Hypothesis]:
+        """Each reason, with its posterior probability."""
+        for id, trait in self.reasons.leanings.items():
+            text = f"{trait.name}: {', '.join(map(str, trait.choices))}"
+            slots = tuple(str(choice.slot) for choice in trait.choices)
+            yield Hypothesis("trait", text, standing(self.model, self.state, trait).probability, slots, id)
+        for id, rule in self.reasons.conditionals.items():
+            text = f"{rule.name}: {rule.choice} when {rule.cue}"
+            yield Hypothesis("conditional", text, self._holds(rule, day), (str(rule.choice.slot),), id)
+        for id, factor in self.reasons.factors.items():
+            slots = tuple(map(str, factor.slots))
+            text = f"{factor.name}: {', '.join(slots)} when the request has {' or '.join(factor.features)}"
+            chance = max((self.dependence(slot, FACTOR) for slot in factor.slots), default=0.0)
+            yield Hypothesis("conditional", text, chance, slots, id)
+
+    def _holds(self, rule: Conditional, day: int) -> float:
+        """The chance that the cue matters, and that under it the value is chosen more often than not."""
+        from scipy.special import betainc
+
+        (slot, value), key = rule.choice, str(rule.cue)
+        if value not in self.model.population(slot):
+            return 0.0
+        betas = self.under(slot, day, ((key, "yes"),)).reading.betas(value)
+        return self.dependence(slot, key) * min(float(sum(w * betainc(b, a, 0.5) for w, a, b in betas)), 1.0)

@@ -1,0 +1,24 @@
+"""A user's records as the model's observations, with what their reasons add to each context."""
+
+from collections.abc import Iterable
+
+from penchant.evidence import Call, Record, Status
+from penchant.evidence.standing import current
+from penchant.models.observations import Observation, in_order, observations
+from penchant.reasons.forms import in_force
+from penchant.tools import Catalogue
+
+
+def timeline(catalogue: Catalogue, records: Iterable[Record]) -> list[Observation]:
+    """The observations in a user's whole log, in the order in which the model takes them."""
+    return in_order(observed(catalogue, current(records)))
+
+
+def observed(catalogue: Catalogue, items: list[Record]) -> list[Observation]:
+    """The observations in items that have today's status, in the items' order."""
+    reasons, counted = in_force(items), (item for item in items if item.status is Status.ACCEPTED)
+    return [
+        reasons.cued(seen, item, catalogue) if reasons and isinstance(item, Call) else seen
+        for item in counted
+        for seen in observations(item, catalogue)
+    ]
