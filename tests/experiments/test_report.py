@@ -1,6 +1,7 @@
 import json
 from html.parser import HTMLParser
 
+import matplotlib
 import numpy as np
 import pytest
 
@@ -13,12 +14,12 @@ MARKUP = '<script>alert("x")</script><img src=x>'
 class Tags(HTMLParser):
     def __init__(self, page):
         super().__init__()
-        self.tags, self.attributes, self.texts = set(), set(), []
+        self.tags, self.links, self.texts = set(), [], []
         self.feed(page)
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.attributes |= {name for name, _ in attributes}
+        self.links += [value for name, value in attributes if name.endswith(("src", "href"))]
 
     def handle_data(self, text):
         self.texts.append(text)
@@ -47,8 +48,8 @@ def test_saves_strict_versioned_json_and_one_page(tmp_path):
 def test_the_page_loads_nothing_and_text_stays_text():
     page = Tags(report(MARKUP).to_html())
     assert page.tags == Tags(report().to_html()).tags
-    assert {"svg", "rect", "polyline", "table"} <= page.tags
-    assert not {"src", "href"} & page.attributes
+    assert {"svg", "path", "text", "table"} <= page.tags
+    assert all(link.startswith("#") for link in page.links)
     assert MARKUP in page.texts
     assert "0.250 to 0.750" in page.texts
 
@@ -58,8 +59,23 @@ def test_crowded_bars_slant_their_labels_and_keep_them_as_text(bars, slanted):
     labels = [f"<img>{number}" for number in range(bars)]
     chart = Chart("many", [Series("share", [(label, 0.5) for label in labels])], kind="bars")
     html = Report("trial", {}, [Table("none", {})], [chart]).to_html()
-    assert html.count("translate(") == slanted
+    assert html.count("rotate(-22") == slanted
     assert set(labels) <= set(Tags(html).texts)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("text", ["$5 to $10", "$\\nothing$", "東京", "a\ud800"])
+def test_a_chart_shows_any_text_as_written(text):
+    chart = Chart("prices", [Series("share", [(text, 0.5)])], y=text, kind="bars")
+    page = Tags(Report("trial", {}, [], [chart]).to_html())
+    assert page.texts.count(text.encode(errors="backslashreplace").decode()) == 2
+
+
+def test_the_page_is_the_same_under_any_style_and_leaves_it_alone():
+    page = report().to_html()
+    with matplotlib.rc_context({"font.size": 30}):
+        assert report().to_html() == page
+        assert matplotlib.rcParams["font.size"] == 30
 
 
 def test_unknown_names_get_suggestions():

@@ -18,7 +18,7 @@ Cell = Estimate | float | int | str | None
 
 @dataclass(frozen=True)
 class Table:
-    """``rows[label][column]``. ``header`` says what the labels are; a row may lack a column."""
+    """A table of ``rows[label][column]``. ``header`` says what the labels are; a row may lack a column."""
 
     title: str
     rows: Mapping[str, Mapping[str, Cell]]
@@ -57,7 +57,7 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
-    """``x`` and ``y`` label the axes. ``diagonal`` draws y = x."""
+    """A line or bar chart. ``x`` and ``y`` label the axes. ``diagonal`` draws y = x."""
 
     title: str
     series: Sequence[Series]
@@ -77,7 +77,7 @@ def column_chart(table: Table, column: str, title: str, y: str) -> Chart:
 
 @dataclass(frozen=True)
 class Report:
-    """``report[title]`` is a table. The first table holds the headline figures."""
+    """An experiment's findings. ``report[title]`` is a table. The first table holds the headline figures."""
 
     name: str
     settings: Mapping[str, Any]
@@ -111,6 +111,7 @@ class Report:
 
 
 def _plain(node: Any) -> Any:
+    """Convert a report, or any part of it, to JSON's types."""
     if isinstance(node, Estimate | Series):
         return _plain(node._asdict())
     if isinstance(node, Report | Table | Chart):
@@ -119,6 +120,10 @@ def _plain(node: Any) -> Any:
         return {str(key): _plain(value) for key, value in node.items()}
     if isinstance(node, list | tuple):
         return [_plain(item) for item in node]
+    return _plain_value(node)
+
+
+def _plain_value(node: Any) -> Any:
     if isinstance(node, float):
         return float(node) if math.isfinite(node) else None
     if hasattr(node, "tolist"):
