@@ -89,6 +89,13 @@ def test_every_form_gives_the_same_records_and_ids(read, form):
             assert read(pack(FORMS[form].replace("\n", newline).encode(encoding))) == list(read_log(ROWS))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("place", ["€400", "Петропавловск-Камчатский", "東京国際空港第一ターミナル"])
+def test_any_script_without_a_byte_order_mark(read, place, encoding):
+    text = "user,tool,to\n" + f"{place},book_flight,{place}\n" * 50
+    assert {(call.user, call.arguments["to"]) for call in read(text.encode(encoding))} == {(place, place)}
+
+
 def test_windows_text_far_into_a_file(read):
     text = (ROW + "\n") * 2000 + FORMS["lines"]
     assert read(text.encode("cp1252"))[-2].user == "zoë"

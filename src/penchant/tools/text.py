@@ -1,4 +1,8 @@
-"""Opening a text file as people save it: gzipped or not, in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+"""Opening a text file as people save it: gzipped or not, in UTF-8, UTF-16, UTF-32 or Windows-1252.
+
+Valid UTF-8 is always read as UTF-8. charset-normalizer goes by what looks likely, and turns "€400" into
+"â‚¬400".
+"""
 
 import codecs
 import gzip
@@ -31,7 +35,7 @@ _NOT_TEXT = {
 
 @contextmanager
 def open_text(path: str | os.PathLike[str]) -> Iterator[TextIO]:
-    """The file as a stream with ``\\n`` for every kind of line end. Any fault is ``InvalidInput``."""
+    """Open the file as a stream with ``\\n`` for every kind of line end. Any fault is ``InvalidInput``."""
     name = os.fspath(path)
     if "\0" in name:
         raise InvalidInput(f"{brief(name)} is not a file's name.")
@@ -58,8 +62,9 @@ def _encoding(sample: bytes, name: str) -> str:
     for mark, encoding in _MARKS.items():
         if sample.startswith(mark):
             return encoding
-    # Without a mark, the zero bytes of ASCII characters give the wide encodings away.
-    zeros = tuple(sample[n:4000:4].count(0) > len(sample[n:4000:4]) / 2 for n in range(4))
+    # Without a mark, the zero bytes of ASCII characters give the wide encodings away. In a log in
+    # another script, little more than the punctuation is ASCII.
+    zeros = tuple(sample[n:4000:4].count(0) > len(sample[n:4000:4]) / 10 for n in range(4))
     match zeros:
         case (False, True, True, True):
             return "utf-32-le"
@@ -78,7 +83,7 @@ def _encoding(sample: bytes, name: str) -> str:
 
 
 def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
-    """A stream cannot go back, so bytes that turn out not to be UTF-8 are read as Windows-1252 in place."""
+    """Read a byte that turns out not to be UTF-8 as Windows-1252, since a stream cannot start again."""
     if not isinstance(error, UnicodeDecodeError):
         raise error
     byte = error.object[error.start : error.start + 1]
