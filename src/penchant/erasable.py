@@ -14,7 +14,7 @@ _lock = threading.Lock()
 
 
 def erasable_cache(maxsize: int, *, typed: bool = False) -> Callable[[F], F]:
-    """``lru_cache``, known to ``erase_caches``."""
+    """Make an ``lru_cache`` that ``erase_caches`` empties."""
 
     def decorate(function: F) -> F:
         cached = lru_cache(maxsize, typed)(function)
@@ -31,7 +31,7 @@ def on_erasure(cache: Any) -> None:
 
 
 def is_cacheable(value: object) -> bool:
-    """A list or an object could be changed by whoever gets it first, and long text is not worth keeping."""
+    """Is the value fit to cache? A list or an object could be changed, and long text is not worth it."""
     return len(value) < 256 if isinstance(value, str) else not isinstance(value, list | dict)
 
 

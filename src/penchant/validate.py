@@ -82,12 +82,23 @@ def _copy(value: Any, where: str, depth: int, budget: list[int]) -> Any:
     if depth >= MAX_DEPTH:
         raise InvalidInput(f"{brief(where)} is nested more than {MAX_DEPTH} levels deep.")
     if isinstance(value, Mapping):
-        if bad := [key for key in value if not isinstance(key, str)]:
-            raise InvalidInput(f"{where} has a name that is not a string: {brief(bad[0])}.")
+        _check_names(value, where)
         return {key: _copy(item, f"{where}.{key}", depth + 1, budget) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | frozenset):
-        items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
-        return [_copy(item, where, depth + 1, budget) for item in items]
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    if isinstance(value, list | tuple):
+        return [_copy(item, where, depth + 1, budget) for item in value]
+    return _copy_object(value, where, depth, budget)
+
+
+def _check_names(value: Mapping[Any, Any], where: str) -> None:
+    for key in value:
+        if not isinstance(key, str):
+            raise InvalidInput(f"{where} has a name that is not a string: {brief(key)}.")
+
+
+def _copy_object(value: Any, where: str, depth: int, budget: list[int]) -> Any:
+    """Convert a date, a path or another library's object to the JSON that it stands for."""
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, str | UUID) or hasattr(value, "__fspath__"):

@@ -1,4 +1,7 @@
-"""The records of the evidence log, and their stored form."""
+"""The records of the evidence log, and their stored form.
+
+Every read of a store passes through here, so the conversion does without pydantic, which is slow to import.
+"""
 
 import hashlib
 import json
@@ -172,7 +175,8 @@ def from_dict(data: Mapping[str, Any]) -> Record:
         raise InvalidInput(
             f"A record has format {brief(data.get('format'))}, but this release reads up to {FORMAT}."
         )
-    if not isinstance(kind := data.get("kind"), str) or kind not in _KINDS:
+    kind = data.get("kind")
+    if not isinstance(kind, str) or kind not in _KINDS:
         raise unknown("kind of record", kind, _KINDS)
     try:
         values = {name: data[name] for name in _FIELDS[kind] if name in data}

@@ -54,18 +54,12 @@ _TEXT_PARTS = (None, "text", "input_text", "output_text")
 
 
 def read_turns(messages: Any) -> list[Turn]:
-    """Turns from OpenAI Chat or Responses, Anthropic, Gemini or LangChain messages, as dicts or SDK objects.
+    """Read OpenAI Chat or Responses, Anthropic, Gemini or LangChain messages, as dicts or SDK objects.
 
     A string is one message from the user. A whole request body is read for its messages.
     """
-    if isinstance(messages, Mapping):
-        messages = next((messages[k] for k in ("messages", "contents", "input") if k in messages), [messages])
-    if isinstance(messages, str):
-        messages = [messages]
-    if isinstance(messages, bytes) or not isinstance(messages, Iterable):
-        raise InvalidInput(f"messages must be a list of chat messages, not {brief(messages)}.")
     turns: list[Turn] = []
-    for number, message in enumerate(messages, 1):
+    for number, message in enumerate(_messages(messages), 1):
         if number > MAX_TURNS:
             raise InvalidInput(f"The transcript has more than {MAX_TURNS:,} messages.")
         try:
@@ -102,35 +96,66 @@ def spoken_by(turns: Sequence[Turn], user: str, speaker: str | None = None) -> l
     return [replace(t, role=Role.OTHER) if t.name and t.name.casefold() != own else t for t in turns]
 
 
-def _turns(message: Any) -> Iterator[Turn]:
-    if isinstance(message, Turn | str):
-        yield Turn(Role.USER, message) if isinstance(message, str) else message
-        return
+def _messages(given: Any) -> Iterable[Any]:
+    """Find the messages in a request's body, a list or a single message."""
+    if isinstance(given, Mapping):
+        given = next((given[key] for key in ("messages", "contents", "input") if key in given), [given])
+    if isinstance(given, str):
+        return [given]
+    if isinstance(given, bytes) or not isinstance(given, Iterable):
+        raise InvalidInput(f"messages must be a list of chat messages, not {brief(given)}.")
+    return given
+
+
+def _turns(message: Any) -> Iterable[Turn]:
+    """Read one message. It makes two turns if it holds both tools' results and the user's words."""
+    if isinstance(message, Turn):
+        return [message]
+    if isinstance(message, str):
+        return [Turn(Role.USER, message)]
     message = _mapping(message, "a message")
+    if message.get("type") in ("function_call", "mcp_call"):
+        return [Turn(Role.ASSISTANT, calls=(_call(message),))]
+    role = _role(message)
+    if role is None:
+        return [Turn(Role.TOOL, results=(message["output"],) if "output" in message else ())]
+    parts = _parts(message.get("content", message.get("parts")))
+    if role is Role.USER:
+        return _user_turns(message, parts)
+    text = _text(parts)
+    calls = tuple(_calls(message, parts)) if role is Role.ASSISTANT else ()
+    return [] if text is None and not calls else [Turn(role, text or "", calls)]
+
+
+def _role(message: Mapping[str, Any]) -> Role | None:
+    """Tell who speaks. Outputs, reasoning and hosted tools of the Responses API have no role."""
     kind = str(message.get("type") or "")
-    if kind in ("function_call", "mcp_call"):
-        yield Turn(Role.ASSISTANT, calls=(_call(message),))
-        return
     name = message.get("role") or (kind if kind in _ROLES else "user" if "parts" in message else None)
     if name is None and kind not in ("", "message"):
-        # Outputs, reasoning and hosted tools of the Responses API.
-        yield Turn(Role.TOOL, results=(message["output"],) if "output" in message else ())
-        return
-    if (role := _ROLES.get(str(name).lower())) is None:
+        return None
+    role = _ROLES.get(str(name).lower())
+    if role is None:
         raise unknown("role", name, _ROLES) if name else InvalidInput(f"{brief(message)} has no role.")
-    parts = _parts(message.get("content", message.get("parts")))
-    if role is Role.USER and any(map(_is_result, parts)):
-        yield Turn(Role.TOOL, results=tuple(filter(_is_result, parts)))
-    texts = (
-        part.get("text") for part in parts if part.get("type") in _TEXT_PARTS and not part.get("thought")
-    )
-    text = "\n".join(text for text in texts if isinstance(text, str))
-    calls = tuple(_calls(message, parts)) if role is Role.ASSISTANT else ()
+    return role
+
+
+def _user_turns(message: Mapping[str, Any], parts: list[Mapping[str, Any]]) -> Iterator[Turn]:
+    results = tuple(filter(_is_result, parts))
+    if results:
+        yield Turn(Role.TOOL, results=results)
+    text = _text(parts)
     others = (part for part in parts if part.get("type") not in _TEXT_PARTS or "text" not in part)
-    attached = role is Role.USER and not all(map(_is_result, others))
-    if text or calls or attached:
-        speaker = str(message["name"]) if role is Role.USER and message.get("name") else None
-        yield Turn(role, text.replace("\0", "").encode(errors="replace").decode(), calls, speaker, attached)
+    attached = not all(map(_is_result, others))
+    if text is not None or attached:
+        speaker = str(message["name"]) if message.get("name") else None
+        yield Turn(Role.USER, text or "", name=speaker, attached=attached)
+
+
+def _text(parts: list[Mapping[str, Any]]) -> str | None:
+    """Join the parts' text, without thoughts, NUL or half a surrogate pair. ``None`` if there is none."""
+    spoken = (part for part in parts if part.get("type") in _TEXT_PARTS and not part.get("thought"))
+    text = "\n".join(part["text"] for part in spoken if isinstance(part.get("text"), str))
+    return text.replace("\0", "").encode(errors="replace").decode() if text else None
 
 
 def _mapping(value: Any, what: str) -> Mapping[str, Any]:
@@ -158,7 +183,8 @@ def _calls(message: Mapping[str, Any], parts: list[Mapping[str, Any]]) -> Iterat
         raise InvalidInput(f"tool_calls must be a list, not {brief(listed)}.")
     yield from map(_call, listed)
     for holder in (message, *parts):
-        if call := holder.get("functionCall") or holder.get("function_call"):
+        call = holder.get("functionCall") or holder.get("function_call")
+        if call:
             yield _call(call)
         elif holder.get("type") in ("tool_use", "mcp_tool_use") and not listed:  # LangChain keeps both.
             yield _call(holder)
@@ -167,7 +193,8 @@ def _calls(message: Mapping[str, Any], parts: list[Mapping[str, Any]]) -> Iterat
 def _call(raw: Any) -> ToolCall:
     outer = _mapping(raw, "a tool call")
     call = _mapping(outer.get("function") or outer.get("custom") or outer, "a tool call")
-    if not isinstance(name := call.get("name"), str):
+    name = call.get("name")
+    if not isinstance(name, str):
         raise InvalidInput(f"The tool call {brief(outer)} has no name.")
     arguments: Any = next((call[key] for key in ("arguments", "input", "args") if call.get(key)), {})
     if isinstance(arguments, str):

@@ -32,7 +32,7 @@ def is_missing(text: str) -> bool:
 
 
 def structure(text: str, what: str) -> Any:
-    """JSON, or the Python literal that pandas writes in its place."""
+    """Parse JSON, or the Python literal that pandas writes in its place."""
     try:
         return json.loads(text)
     except RecursionError:
@@ -48,38 +48,38 @@ def structure(text: str, what: str) -> Any:
 
 
 def typed(text: str, domain: Domain | None, decimal_comma: Callable[[str], bool]) -> Any:
-    """``None`` for an empty cell. Text that does not fit the schema is kept, as history is."""
+    """Read a cell as the argument's type, or ``None`` if it is empty. Text that does not fit is kept."""
     if not text:
         return None
-    if domain is None or domain.type == "opaque" or not (domain.typed or domain.many):
+    if domain is not None and domain.many:
+        return _array(text, domain.element, decimal_comma)
+    if domain is None or not domain.is_countable or not domain.typed:
         return _guess(text)
-    if not domain.many:
-        return _scalar(text, domain, decimal_comma)
-    if isinstance(listed := _guess(text), list):
-        return listed
-    parts = (
-        [text] if domain.values and domain.canonical(text) is not None else re.split(_separator(text), text)
-    )
-    values = [_scalar(part.strip(), domain, decimal_comma) for part in parts if part.strip()]
-    return [value for value in values if value is not None] or None
+    return _scalar(text, domain, decimal_comma)
 
 
 def gist(value: Any) -> list[str]:
-    """What is left of a cell's value whichever schema typed it, or none."""
+    """Reduce a cell's value to words that are the same whichever schema typed it."""
     if isinstance(value, Mapping | list):
         items = value.values() if isinstance(value, Mapping) else value
         return [word for item in items for word in gist(item)]
-    if value is None or is_missing(text := str(value).strip()):
+    return [] if value is None else _text_gist(str(value).strip())
+
+
+def _text_gist(text: str) -> list[str]:
+    if is_missing(text):
         return []
-    if isinstance(truth := _FLAG.canonical(_TRUTH.get(text.casefold(), text)), bool):
+    truth = _FLAG.canonical(_TRUTH.get(text.casefold(), text))
+    if isinstance(truth, bool):
         return [str(int(truth))]
-    if numbers := [number for number in _readings(text) if number is not None]:
-        return [fold(numbers[0])]
+    for number in _readings(text):
+        if number is not None:
+            return [fold(number)]
     return [fold(part).removesuffix(".") for part in re.split(r"[|;,\n]", text) if part.strip()]
 
 
 def shows_decimal_comma(text: str) -> bool | None:
-    """What a number such as 12,50 proves about the decimal mark."""
+    """Is the decimal mark a comma, as in 12,50? ``None`` if this number does not show it."""
     point, comma = _readings(text)
     return comma is not None if (point is None) != (comma is None) else None
 
@@ -99,15 +99,27 @@ def _guess(text: str) -> Any:
     return text
 
 
+def _array(text: str, element: Domain, decimal_comma: Callable[[str], bool]) -> list[Any] | None:
+    """Read JSON, or elements with separators between them. An enum's value may itself hold a separator."""
+    guessed = _guess(text)
+    if isinstance(guessed, list):
+        return guessed
+    is_member = element.is_closed and element.canonical(text) is not None
+    parts = [text] if is_member else re.split(_separator(text), text)
+    values = [_scalar(part.strip(), element, decimal_comma) for part in parts if part.strip()]
+    return [value for value in values if value is not None] or None
+
+
 def _scalar(text: str, domain: Domain, decimal_comma: Callable[[str], bool]) -> Any:
-    if domain.type == "string" and domain.values is None:
+    if domain.is_text:
         return None if text in _VOID else text
     value: Any = text
-    if domain.type == "boolean":
+    if isinstance(domain, Flag):
         value = _TRUTH.get(text.casefold(), text)
-    elif domain.type != "string":
-        value = _number(text, domain.type == "integer", decimal_comma)
-    if domain.values is not None and (member := domain.canonical(value)) is not None:
+    elif domain.is_numeric:
+        value = _number(text, domain.is_integral, decimal_comma)
+    member = domain.canonical(value) if domain.is_closed else None
+    if member is not None:
         return member
     return None if is_missing(text) else value
 
@@ -115,16 +127,24 @@ def _scalar(text: str, domain: Domain, decimal_comma: Callable[[str], bool]) -> 
 def _number(text: str, whole: bool, decimal_comma: Callable[[str], bool]) -> Any:
     if text.casefold().lstrip("+-") in ("nan", "inf", "infinity"):
         return float(text.lstrip("+-"))  # To be refused with every other value that is not finite.
-    point, comma = _readings(text)
-    if point is None or comma is None or point == comma:
-        number = comma if point is None else point
-    elif whole and (point % 1 or comma % 1):
-        number = comma if point % 1 else point
-    else:
-        number = comma if decimal_comma(text) else point
+    number = _choose_reading(text, whole, decimal_comma)
     if number is None:
         return text
     return int(number) if number % 1 == 0 and abs(number) < 2**53 else number
+
+
+def _choose_reading(text: str, whole: bool, decimal_comma: Callable[[str], bool]) -> float | None:
+    """Settle a number such as 1,234: by the need for a whole one, or else by the column's decimal mark."""
+    point, comma = _readings(text)
+    if point is None:
+        return comma
+    if comma is None or point == comma:
+        return point
+    if whole and point % 1:
+        return comma
+    if whole and comma % 1:
+        return point
+    return comma if decimal_comma(text) else point
 
 
 def _readings(text: str) -> tuple[float | None, float | None]:

@@ -19,7 +19,7 @@ _PREFIXED = re.compile(r"(arguments|args|context)\.(.+)", re.IGNORECASE)
 _TIME = re.compile(r"time|date|when|created|^ts$|^day$")
 
 
-class Layout(NamedTuple):
+class ColumnMap(NamedTuple):
     """The column of each field, and of each argument or context key that has one to itself."""
 
     fields: dict[str, str]
@@ -34,56 +34,79 @@ def loose(name: str) -> str:
     return "".join(name.casefold().split()).replace("_", "").replace("-", "")
 
 
-def layout_of(names: Sequence[str], columns: Mapping[str, str], table: bool) -> Layout:
-    """``columns`` maps a field or an argument to its column."""
+def map_columns(names: Sequence[str], columns: Mapping[str, str], table: bool) -> ColumnMap:
+    """Work out what each of a row's names holds. ``columns`` maps a field or an argument to its column."""
     free = [name for name in names if name]
-    layout = Layout({}, {}, {}, {}, [])
+    found = ColumnMap({}, {}, {}, {}, [])
+    _take_given(found, free, columns, table)
+    _take_fields(found, free, table)
+    for name in free:
+        _place(found, name, name)
+    _check_required(found, names, table)
+    if "at" not in found.fields:
+        found.times.extend(name for name in found.others if _TIME.search(loose(name)))
+    return found
 
-    def take(wanted: str) -> str | None:
-        found = [name for name in free if loose(name) == loose(wanted)]
-        if len(found) > 1 and (table or wanted not in found):
-            raise InvalidInput(
-                f"both {brief(found[0])} and {brief(found[1])} could be the column {wanted!r}."
-            )
-        return free.pop(free.index(wanted if wanted in found else found[0])) if found else None
 
+def _take_given(found: ColumnMap, free: list[str], columns: Mapping[str, str], table: bool) -> None:
+    """Assign the columns that the caller named."""
     for target, column in columns.items():
-        if (name := take(column)) is None:
+        name = _take(free, column, table)
+        if name is None:
             if table or loose(target) in ("user", "tool", "at"):  # A JSON row may leave out the others.
                 raise unknown("column", column, free)
         elif loose(target) in FIELDS:
-            layout.fields[loose(target)] = name
+            found.fields[loose(target)] = name
         else:
-            _place(layout, target if _PREFIXED.fullmatch(target) else f"arguments.{target}", name)
+            _place(found, target if _PREFIXED.fullmatch(target) else f"arguments.{target}", name)
+
+
+def _take_fields(found: ColumnMap, free: list[str], table: bool) -> None:
+    """Assign each remaining field the column that has its name, or a synonym."""
     for field in FIELDS:
-        if field not in layout.fields and (name := take(field) or take(_SYNONYMS.get(field, field))):
-            layout.fields[field] = name
-    for name in free:
-        _place(layout, name, name)
+        if field not in found.fields:
+            name = _take(free, field, table) or _take(free, _SYNONYMS.get(field, field), table)
+            if name:
+                found.fields[field] = name
+
+
+def _take(free: list[str], wanted: str, table: bool) -> str | None:
+    """Remove and return the free column that is loosely called ``wanted``, if there is one."""
+    matches = [name for name in free if loose(name) == loose(wanted)]
+    if not matches:
+        return None
+    if len(matches) > 1 and (table or wanted not in matches):
+        raise InvalidInput(
+            f"both {brief(matches[0])} and {brief(matches[1])} could be the column {wanted!r}."
+        )
+    name = wanted if wanted in matches else matches[0]
+    free.remove(name)
+    return name
+
+
+def _check_required(found: ColumnMap, names: Sequence[str], table: bool) -> None:
     for field in ("user", "tool"):
-        if field not in layout.fields:
-            found = ", ".join(brief(name, 30) for name in names[:12]) or "none"
-            raise InvalidInput(f"{field!r} is missing. The columns: {found}. {_advice(field, 'NAME')}")
-    if "at" not in layout.fields:
-        layout.times.extend(name for name in layout.others if _TIME.search(loose(name)))
-    if not (table or "arguments" in layout.fields or layout.arguments or layout.others):
+        if field not in found.fields:
+            listed = ", ".join(brief(name, 30) for name in names[:12]) or "none"
+            raise InvalidInput(f"{field!r} is missing. The columns: {listed}. {_advice(field, 'NAME')}")
+    if not (table or "arguments" in found.fields or found.arguments or found.others):
         raise InvalidInput("'arguments' is missing.")
-    return layout
 
 
 def missing_time(column: str) -> InvalidInput:
-    """Dating old history today would let it override last week."""
+    """The error for an unmapped time column. Dating old history today would let it override last week."""
     return InvalidInput(
         f"'at' is missing. {_advice('at', column)} "
         f"If {brief(column)} is not the time of the call, pass --column arguments.{column}={column}."
     )
 
 
-def _place(layout: Layout, meaning: str, column: str) -> None:
-    if match := _PREFIXED.fullmatch(meaning):
-        (layout.context if match[1].lower() == "context" else layout.arguments)[match[2]] = column
+def _place(found: ColumnMap, meaning: str, column: str) -> None:
+    match = _PREFIXED.fullmatch(meaning)
+    if match:
+        (found.context if match[1].lower() == "context" else found.arguments)[match[2]] = column
     else:
-        layout.others[meaning] = column
+        found.others[meaning] = column
 
 
 def _advice(field: str, column: str) -> str:

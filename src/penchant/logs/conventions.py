@@ -48,13 +48,17 @@ class Conventions:
         return self._day_first
 
     def note_number(self, column: str, text: str) -> None:
-        if self._commas.get(column) is None and (shown := shows_decimal_comma(text)) is not None:
-            self._commas[column] = shown
+        """Remember the column's decimal mark, if this is the first number to show it."""
+        if self._commas.get(column) is None:
+            shown = shows_decimal_comma(text)
+            if shown is not None:
+                self._commas[column] = shown
 
     def decimal_comma(self, column: str, text: str, separator: str) -> bool:
         if column not in self._commas:
             self._commas[column] = self._search(column, lambda cell: shows_decimal_comma(cell or ""))
-        if (known := self._commas[column]) is not None:
+        known = self._commas[column]
+        if known is not None:
             return known
         if "," not in text and separator != ";":
             return False
@@ -65,7 +69,8 @@ class Conventions:
 
     def _search(self, column: str, shows: Callable[[Any], bool | None]) -> bool | None:
         for _, row in chain(list(self._ahead), self._read_ahead()):
-            if isinstance(row, Mapping) and (shown := shows(row.get(column))) is not None:
+            shown = shows(row.get(column)) if isinstance(row, Mapping) else None
+            if shown is not None:
                 return shown
         return None
 

@@ -10,6 +10,7 @@ from penchant.errors import InvalidInput, brief
 from penchant.validate import moment
 
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
+_YEAR_FIRST = re.compile(r"(\d{4})[./年-] ?(\d{1,2})[./月-] ?(\d{1,2})(?!\d)日?")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE]\+?\d+)?")
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{6})?")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -18,21 +19,23 @@ _ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT
 
 
 def shows_day_first(value: object) -> bool | None:
-    """What a date such as 13/02/2026 proves about the order of day and month."""
-    if not isinstance(value, str) or not (match := _NUMERIC.search(value[:100])):
+    """Does the day come first, as in 13/02/2026? ``None`` if this date does not show it."""
+    match = _NUMERIC.search(value[:100]) if isinstance(value, str) else None
+    if not match:
         return None
     first, second = int(match[1]), int(match[3])
     return first > 12 if (first > 12) != (second > 12) else None
 
 
 def parse_time(value: object, day_first: Callable[[str], bool]) -> datetime:
-    """``day_first`` is asked only about a date whose day and month are numbers that differ."""
+    """Read a time in UTC. ``day_first`` is asked only about a day and a month that are differing numbers."""
     try:
         if isinstance(value, Real) and not isinstance(value, bool):
             return _from_number(str(value))
         if not isinstance(value, str):
             return moment(value)
-        if _NUMBER.fullmatch(text := unicodedata.normalize("NFKC", value).strip()):
+        text = unicodedata.normalize("NFKC", value).strip()
+        if _NUMBER.fullmatch(text):
             return _from_number(text)
         if len(text) < 100:
             return moment(_from_text(text, day_first))
@@ -48,7 +51,8 @@ class _Refusal(InvalidInput):
 
 
 def _from_number(text: str) -> datetime:
-    if match := _COMPACT.fullmatch(text):
+    match = _COMPACT.fullmatch(text)
+    if match:
         return moment(f"{match[1]}T{match[2] or '00'}")
     if re.fullmatch(r"(19|20)\d\d", text):
         raise ValueError("a year alone")
@@ -70,17 +74,7 @@ def _from_text(text: str, day_first: Callable[[str], bool]) -> datetime:
         pass
     from dateutil import parser
 
-    if match := _NUMERIC.search(text):
-        day, month, year = int(match[1]), int(match[3]), int(match[4])
-        try:
-            if day != month and min(day, month) <= 12 and not day_first(text):
-                day, month = month, day
-        except InvalidInput as error:
-            raise _Refusal(str(error)) from None
-        year += 0 if year > 99 else 2000 if year < 69 else 1900
-        text = f"{text[: match.start()]}{datetime(year, month, day):%Y-%m-%d}{text[match.end() :]}"
-    elif match := re.match(r"(\d{4})[./年-] ?(\d{1,2})[./月-] ?(\d{1,2})(?!\d)日?", text):
-        text = f"{datetime(*map(int, match.groups())):%Y-%m-%d}{text[match.end() :]}"  # type: ignore[arg-type]
+    text = _with_iso_date(text, day_first)
     # dateutil reads "GMT+1" with the sign of POSIX, which is the opposite of everybody else's.
     text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)| \([A-Za-z ]+\)$", "", text)
     # It also fills in missing parts without a word, so a date must come out the same under two defaults.
@@ -90,6 +84,30 @@ def _from_text(text: str, day_first: Callable[[str], bool]) -> datetime:
     if one != other:
         raise ValueError("incomplete")
     return moment(one)
+
+
+def _with_iso_date(text: str, day_first: Callable[[str], bool]) -> str:
+    """Rewrite a date in numbers as year-month-day, so that dateutil need not guess their order."""
+    match = _NUMERIC.search(text) or _YEAR_FIRST.match(text)
+    if not match:
+        return text
+    if match.re is _YEAR_FIRST:
+        date = datetime(int(match[1]), int(match[2]), int(match[3]))
+    else:
+        date = _year_last(match, day_first)
+    return f"{text[: match.start()]}{date:%Y-%m-%d}{text[match.end() :]}"
+
+
+def _year_last(match: re.Match[str], day_first: Callable[[str], bool]) -> datetime:
+    day, month, year = int(match[1]), int(match[3]), int(match[4])
+    try:
+        if day != month and min(day, month) <= 12 and not day_first(match.string):
+            day, month = month, day
+    except InvalidInput as error:
+        raise _Refusal(str(error)) from None
+    if year <= 99:
+        year += 2000 if year < 69 else 1900
+    return datetime(year, month, day)
 
 
 def _offset(zone: str | None, offset: int | None) -> int | None:

@@ -9,7 +9,7 @@ from penchant.evidence.records import Record, from_dict
 
 
 def is_exported(row: Mapping[str, Any]) -> bool:
-    """A plain row may have arguments called ``format`` and ``kind``, but its format would not be a number."""
+    """Is the row a record of an export? A plain row's ``format`` would be an argument, and not a number."""
     return "kind" in row and "format" in row and ("status" in row or isinstance(row["format"], int))
 
 

@@ -76,7 +76,7 @@ class Tally:
         self._tools, self._arguments, self._values = Counter[str](), Counter[str](), Counter[str]()
 
     def read(self, log: Log, **options: Any) -> Iterator[Record]:
-        """``read_log``, counted."""
+        """Read a log as ``read_log`` does, and count its records."""
 
         def undated() -> None:
             self._undated += 1
@@ -115,7 +115,7 @@ class Tally:
         )
 
     def near(self, name: str) -> list[str]:
-        """What the catalogue has that is close to one of the report's unknown names."""
+        """List the catalogue's names that are close to one of the report's unknown names."""
         from difflib import get_close_matches
 
         def words(text: object) -> str:  # In any order: flight_book is near book_flight.
@@ -126,14 +126,15 @@ class Tally:
         return [spellings[match] for match in get_close_matches(words(written), spellings)]
 
     def _compare(self, name: str, arguments: Mapping[str, Any]) -> None:
-        if (tool := self._catalogue.present(name)) is None:
+        tool = self._catalogue.present(name)
+        if tool is None:
             self._count(self._tools, name, name, self._catalogue)
             return
         for path, value in tool.flatten_stored(arguments).items():
             if path in tool.arguments:
-                for stranger in _strangers(tool.arguments[path], value):
+                for unknown in _unknown_values(tool.arguments[path], value):
                     values = tool.arguments[path].domain.values or ()
-                    self._count(self._values, f"{name}.{path}={brief(stranger, 60)}", stranger, values)
+                    self._count(self._values, f"{name}.{path}={brief(unknown, 60)}", unknown, values)
             elif value != {}:
                 self._count(self._arguments, f"{name}.{path[:200]}", path, tool.arguments)
 
@@ -143,10 +144,10 @@ class Tally:
         counts[name if name in self._among else OTHERS] += 1
 
 
-def _strangers(argument: Argument, value: Any) -> list[Any]:
-    """The value, or those of its elements, that the argument cannot take. Free text can be anything."""
+def _unknown_values(argument: Argument, value: Any) -> list[Any]:
+    """List the value, or those of its elements, that the argument cannot take. Any free text fits."""
     domain = argument.domain
-    if domain.values is None and domain.type in ("string", "opaque"):
+    if domain.is_text or not domain.is_countable:
         return []
-    elements = value if domain.many and isinstance(value, list) else [value]
+    elements = domain.elements(value) if isinstance(value, list) else [value]
     return [element for element in elements if element is not None and domain.canonical(element) is None]

@@ -38,23 +38,29 @@ class Rereading:
         self.replaced = self.marks = 0
 
     def through(self, records: Iterable[Record]) -> Iterator[Record]:
-        """The records, and then the marks that put them in place of their earlier readings."""
+        """Yield the records, and then the marks that put them in place of their earlier readings."""
         held: dict[str | None, dict[str, bool]] = {}  # Is each stored call in this log too?
         arrivals: dict[str | None, list[_Arrival]] = defaultdict(list)
         for record in records:
             if isinstance(record, Call):
-                if (ids := held.get(record.user)) is None:
-                    ids = held[record.user] = {call.id: False for call in self._stored(record.user)}
+                if record.user not in held:
+                    held[record.user] = {call.id: False for call in self._stored(record.user)}
+                ids = held[record.user]
                 if record.id in ids:
                     ids[record.id] = True
                 elif ids and record.status is Status.ACCEPTED and _dated(record) is not None:
                     arrivals[record.user].append(self._arrival(record))
             yield record
         for user, new in arrivals.items():
-            if not all(held[user].values()):
-                others = (call for call in self._stored(user) if not held[user].get(call.id))
-                for earlier, id in self._pairs(others, new):
-                    yield from self._superseded(earlier, id)
+            yield from self._replacements(user, held[user], new)
+
+    def _replacements(self, user: str | None, held: dict[str, bool], new: list[_Arrival]) -> Iterator[Mark]:
+        """Yield marks for those of a user's stored calls that the log holds only in another reading."""
+        if all(held.values()):
+            return
+        others = (call for call in self._stored(user) if not held.get(call.id))
+        for earlier, id in self._pairs(others, new):
+            yield from self._superseded(earlier, id)
 
     def _stored(self, user: str | None) -> list[Call]:
         return accepted(self._store.read(user).records, Call)
@@ -63,26 +69,33 @@ class Rereading:
         parts, mapped = self._parts(call), self._mapped()
         omissions = dict.fromkeys([frozenset(), mapped, *(frozenset([name]) for name in sorted(mapped))])
         keys = [_key(call, parts, names) for names in omissions]
-        return _Arrival(call.id, keys, bool(mapped) or self._has_strangers(call))
+        return _Arrival(call.id, keys, bool(mapped) or self._has_unknown_names(call))
 
     def _pairs(self, stored: Iterable[Call], arrivals: list[_Arrival]) -> Iterator[tuple[Call, str]]:
-        """Each earlier reading, with the id of the later one."""
-        by_key: dict[int, list[Call]] = defaultdict(list)
-        timed = "at" in self._mapped()
-        for call in stored:
-            if (dated := _dated(call)) is not None:
-                parts = self._parts(call)
-                # What is now read as the time may have been any argument.
-                for name in ["", *(parts if timed and not dated else ())]:
-                    by_key[_key(call, parts, {name})].append(call)
+        """Pair each earlier reading with the id of the later one."""
+        by_key = self._index(stored)
         taken: set[str] = set()
         for arrival in arrivals:
             for call in (call for key in arrival.keys for call in by_key.get(key, ())):
                 # Two clean readings with the same values are two calls, such as a trip out and one back.
-                if call.id not in taken and (arrival.suspect or self._has_strangers(call)):
+                if call.id not in taken and (arrival.suspect or self._has_unknown_names(call)):
                     taken.add(call.id)
                     yield call, arrival.id
                     break
+
+    def _index(self, stored: Iterable[Call]) -> dict[int, list[Call]]:
+        """Group the calls that came from rows by the key of their values."""
+        by_key: dict[int, list[Call]] = defaultdict(list)
+        timed = "at" in self._mapped()
+        for call in stored:
+            dated = _dated(call)
+            if dated is None:
+                continue
+            parts = self._parts(call)
+            # What is now read as the time may have been any argument.
+            for name in ["", *(parts if timed and not dated else ())]:
+                by_key[_key(call, parts, {name})].append(call)
+        return by_key
 
     def _superseded(self, earlier: Call, id: str) -> Iterator[Mark]:
         if not self._replace:
@@ -102,9 +115,10 @@ class Rereading:
         return frozenset(map(_name, self._columns or ())) - {"user", "tool"}
 
     def _arguments(self, call: Call) -> Mapping[str, Any]:
-        return tool.flatten(call.arguments) if (tool := self._catalogue.get(call.tool)) else call.arguments
+        tool = self._catalogue.get(call.tool)
+        return tool.flatten(call.arguments) if tool else call.arguments
 
-    def _has_strangers(self, call: Call) -> bool:
+    def _has_unknown_names(self, call: Call) -> bool:
         tool = self._catalogue.get(call.tool)
         return tool is None or not self._arguments(call).keys() <= tool.arguments.keys()
 

@@ -11,7 +11,7 @@ from penchant import validate
 from penchant.errors import InvalidInput, brief
 from penchant.evidence.records import Call, Source, digest
 from penchant.logs import cells
-from penchant.logs.columns import Layout, layout_of, loose, missing_time
+from penchant.logs.columns import ColumnMap, loose, map_columns, missing_time
 from penchant.logs.conventions import Conventions
 from penchant.logs.dates import parse_time
 from penchant.logs.tables import MAX_COLUMNS, Cells
@@ -57,33 +57,27 @@ class RowReader:
         self._catalogue, self._columns, self._conventions = catalogue, columns, conventions
         self._tool_name = _matcher(list(catalogue))
         self._argument_names: dict[str, Callable[[str], str]] = {}
-        self._layout = lru_cache(maxsize=256)(self._find_layout)
+        self._column_map = lru_cache(maxsize=256)(self._map_columns)
         self._seen: dict[int, int] = {}
         self._clock = datetime.now(UTC)
 
     def check_header(self, names: Sequence[str]) -> None:
-        self._layout(tuple(names), True)
+        self._column_map(tuple(names), True)
 
     def call(self, row: Mapping[str, Any]) -> Call:
         table = isinstance(row, Cells)
-        layout = self._layout(tuple(row), table)
-        given = {field: _field(field, row[column], table) for field, column in layout.fields.items()}
-        name = given["tool"]
-        tool = self._catalogue.get(name := self._tool_name(name.strip())) if isinstance(name, str) else None
-        if dated := "at" in layout.fields:
-            at = parse_time(
-                row[layout.fields["at"]], partial(self._conventions.day_first, layout.fields["at"])
-            )
-        else:
-            self._check_undated(row, layout, tool)
-            self._on_undated()
-            at = self._clock = self._clock + timedelta(microseconds=1)  # Row order is time order.
-        context = _mapping(given.get("context"), "context")
-        context |= {key: v for key, c in layout.context.items() if (v := self._value(row, c)) is not None}
+        columns = self._column_map(tuple(row), table)
+        given = {field: _field(field, row[column], table) for field, column in columns.fields.items()}
+        name, tool = given["tool"], None
+        if isinstance(name, str):
+            name = self._tool_name(name.strip())
+            tool = self._catalogue.get(name)
+        at = self._time(row, columns, tool)
+        context = _mapping(given.get("context"), "context") | self._context_cells(row, columns)
         call = call_record(
             given["user"],
             name,
-            self._arguments(row, layout, given.get("arguments"), tool),
+            self._arguments(row, columns, given.get("arguments"), tool),
             session=given.get("session"),
             at=at,
             source=Source.USER if given.get("source") is None else given["source"],
@@ -91,51 +85,86 @@ class RowReader:
             id="pending" if given.get("id") is None else given["id"],
         )
         if given.get("id") is None:
-            object.__setattr__(call, "id", self._id(call, dated))  # Nobody else has seen the record yet.
+            made = self._id(call, dated="at" in columns.fields)
+            object.__setattr__(call, "id", made)  # Nobody else has seen the record yet.
         return call
 
-    def _find_layout(self, names: tuple[str, ...], table: bool) -> Layout:
+    def _map_columns(self, names: tuple[str, ...], table: bool) -> ColumnMap:
         if len(names) > MAX_COLUMNS:
             raise InvalidInput(f"the record has more fields than the limit of {MAX_COLUMNS:,}.")
         if not all(isinstance(name, str) for name in names):
             raise InvalidInput(f"a record's names must be strings: {brief(names)}.")
-        return layout_of(names, self._columns, table)
+        return map_columns(names, self._columns, table)
 
-    def _check_undated(self, row: Mapping[str, Any], layout: Layout, tool: Tool | None) -> None:
-        """A column that is named like a time must be an argument of this row's own tool, or blank."""
-        for column in layout.times:
+    def _time(self, row: Mapping[str, Any], columns: ColumnMap, tool: Tool | None) -> datetime:
+        """Read the row's time. A row without one is dated now, just after the row before it."""
+        if "at" in columns.fields:
+            column = columns.fields["at"]
+            return parse_time(row[column], partial(self._conventions.day_first, column))
+        self._check_undated(row, columns, tool)
+        self._on_undated()
+        self._clock += timedelta(microseconds=1)
+        return self._clock
+
+    def _context_cells(self, row: Mapping[str, Any], columns: ColumnMap) -> dict[str, Any]:
+        values = {key: self._value(row, column) for key, column in columns.context.items()}
+        return {key: value for key, value in values.items() if value is not None}
+
+    def _check_undated(self, row: Mapping[str, Any], columns: ColumnMap, tool: Tool | None) -> None:
+        """Refuse a filled column that is named like a time, unless it is an argument of the row's tool."""
+        for column in columns.times:
             blank = _field("at", row[column], table=True) is None
             if not (blank or (tool and self._spelling(tool)(column) in tool.arguments)):
                 raise missing_time(column)
 
-    def _arguments(self, row: Mapping[str, Any], layout: Layout, whole: Any, tool: Tool | None) -> Any:
+    def _arguments(self, row: Mapping[str, Any], columns: ColumnMap, whole: Any, tool: Tool | None) -> Any:
+        """Join the arguments that one cell holds together with those that have columns of their own."""
         arguments = _mapping(whole, "arguments")
-        spelling = self._spelling(tool) if tool else str
-        if tool and not arguments.keys() <= tool.arguments.keys():
-            respelt = {spelling(key) if isinstance(key, str) else key: v for key, v in arguments.items()}
-            if len(respelt) == len(arguments):
-                dotted = any("." in str(key) for key in respelt.keys() - arguments.keys())
-                arguments = (
-                    tool.nest(tool.flatten(validate.mapping(respelt, "arguments"))) if dotted else respelt
-                )
-        spread = {}
-        for written, column in (layout.others | layout.arguments).items():
-            argument = tool.arguments.get(spelling(written)) if tool else None
-            if argument or written in layout.arguments or "arguments" not in layout.fields:
-                value = self._value(row, column, argument.domain if argument else None)
+        if tool is None:
+            return self._argument_cells(row, columns, None) | arguments
+        arguments = self._respell(arguments, tool)
+        return tool.nest(self._argument_cells(row, columns, tool)) | arguments
+
+    def _respell(self, arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
+        """Give the arguments the schema's names, unless two would then share one."""
+        if arguments.keys() <= tool.arguments.keys():
+            return arguments
+        spelling = self._spelling(tool)
+        respelt = {spelling(key) if isinstance(key, str) else key: value for key, value in arguments.items()}
+        if len(respelt) != len(arguments):
+            return arguments
+        if any("." in str(key) for key in respelt.keys() - arguments.keys()):
+            return tool.nest(tool.flatten(validate.mapping(respelt, "arguments")))
+        return respelt
+
+    def _argument_cells(
+        self, row: Mapping[str, Any], columns: ColumnMap, tool: Tool | None
+    ) -> dict[str, Any]:
+        """Read the arguments that have columns of their own, by path."""
+        spelling, known = (self._spelling(tool), tool.arguments) if tool else (str, {})
+        values = {}
+        for written, column in (columns.others | columns.arguments).items():
+            path = spelling(written)
+            if path in known:
+                value = self._value(row, column, known[path].domain)
+            elif written in columns.arguments or "arguments" not in columns.fields:
+                value = self._value(row, column)
                 # A table has a column for every tool's arguments, and "NULL" in those of the others.
-                if value is not None and (
-                    argument or not (isinstance(value, str) and cells.is_missing(value))
-                ):
-                    spread[spelling(written)] = value
-        return (tool.nest(spread) if tool else spread) | arguments
+                if isinstance(value, str) and cells.is_missing(value):
+                    continue
+            else:
+                continue
+            if value is not None:
+                values[path] = value
+        return values
 
     def _value(self, row: Mapping[str, Any], column: str, domain: Domain | None = None) -> Any:
         if not isinstance(row, Cells):
             return row[column]
-        if domain and domain.type in ("integer", "number") and not domain.many:
+        single = None if domain is None or domain.many else domain
+        if single and single.is_numeric:
             self._conventions.note_number(column, row[column])
-        if domain and domain.format == "date" and not domain.many and not cells.is_missing(row[column]):
+        if single and single.format == "date" and not cells.is_missing(row[column]):
             # A spreadsheet respells every date in a file, not only those that say when a call was made.
             with suppress(InvalidInput):
                 day = parse_time(row[column], partial(self._conventions.day_first, column))
@@ -151,7 +180,7 @@ class RowReader:
         return self._argument_names[tool.name]
 
     def _id(self, call: Call, dated: bool) -> str:
-        """The same for the same call in any spelling or format. Repeats within one log are numbered."""
+        """Make an id from the call's content, whatever its spelling. Repeats within one log are numbered."""
         content = content_id(call, dated)
         key = int(content, 16)
         repeats = self._seen[key] = self._seen.get(key, 0) + 1
@@ -183,7 +212,7 @@ def _matcher(names: list[str]) -> Callable[[str], str]:
 
 
 def _unpunctuated(name: str) -> str:
-    """``Seat Side``, ``seat/side`` and ``seat[side]`` are all ``seat.side``."""
+    """Drop punctuation, so that ``Seat Side``, ``seat/side`` and ``seat[side]`` are all ``seat.side``."""
     return re.sub(r"[./:>()\[\]]", "", loose(name))
 
 

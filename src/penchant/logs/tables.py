@@ -1,4 +1,7 @@
-"""The rows of a log file, streamed with their line numbers: JSON Lines, a JSON array or CSV."""
+"""The rows of a log file, streamed with their line numbers: JSON Lines, a JSON array or CSV.
+
+ijson cannot stream the JSON: it gives no line numbers, and refuses comments and integers past 64 bits.
+"""
 
 import csv
 import json
@@ -40,7 +43,7 @@ class Cells(dict[str, str]):
 
 
 def file_rows(stream: TextIO, check_header: Callable[[Sequence[str]], None]) -> Iterator[tuple[int, Any]]:
-    """The content decides the format. ``check_header`` raises for a line that cannot be a table's header."""
+    """Stream the rows, in the format that the content shows. ``check_header`` raises for a false header."""
     start = stream.read(_BLOCK)
     if _JSON.match(start):
         return _Json(stream, start).rows()
@@ -48,7 +51,7 @@ def file_rows(stream: TextIO, check_header: Callable[[Sequence[str]], None]) -> 
 
 
 class _Json:
-    """Top-level values one after another, where an array stands for its elements."""
+    """Reads top-level values one after another, where an array stands for its elements."""
 
     def __init__(self, stream: TextIO, start: str) -> None:
         self.stream, self.text, self.position, self.line = stream, start, 0, 1
@@ -79,7 +82,8 @@ class _Json:
     def peek(self) -> str:
         """The next character that is not space, or nothing at the end."""
         for _ in range(MAX_GAP // _BLOCK + 2):
-            if space := _SPACE.match(self.text, self.position):
+            space = _SPACE.match(self.text, self.position)
+            if space:
                 self.move(space.end())
             if self.position < len(self.text) or not self.fill():
                 return self.text[self.position : self.position + 1]
@@ -123,7 +127,8 @@ class _Json:
         self.position = position
 
     def fill(self) -> bool:
-        if more := self.stream.read(max(_BLOCK, len(self.text) - self.position)):
+        more = self.stream.read(max(_BLOCK, len(self.text) - self.position))
+        if more:
             self.text, self.position = self.text[self.position :] + more, 0
         return bool(more)
 
@@ -146,10 +151,11 @@ def _csv_rows(lines: Iterator[str], check: Callable[[Sequence[str]], None]) -> I
     end, filled, size = above, above, 0
 
     def measured() -> Iterator[str]:
-        """Quoted line breaks let one row span any number of lines."""
+        """Yield lines up to the limit on a row's size. With quoted line breaks, a row spans many."""
         nonlocal size
         for line in chain(top[above:], lines):
-            if (size := size + len(line)) > MAX_ROW:
+            size += len(line)
+            if size > MAX_ROW:
                 raise _too_long(end + 1)
             yield line
 
@@ -157,7 +163,8 @@ def _csv_rows(lines: Iterator[str], check: Callable[[Sequence[str]], None]) -> I
     try:
         for row in reader:
             line, end, size = end + 1, above + reader.line_num, 0
-            if not any(cells := [cell.strip() for cell in row]) or cells in (header, ["```"]):
+            cells = [cell.strip() for cell in row]
+            if not any(cells) or cells in (header, ["```"]):
                 if end - filled > MAX_GAP:
                     raise BadRow(f"there are more blank rows than the limit of {MAX_GAP:,}.", line)
                 continue
@@ -179,27 +186,39 @@ def _check_shape(cells: list[str], header: list[str], delimiter: str, line: int)
 
 
 def _find_header(top: list[str], check: Callable[[Sequence[str]], None]) -> tuple[int, str, list[str]]:
-    """The first line that serves as a header: its number, its delimiter and its names."""
+    """Find the first line that serves as a header: its number, its delimiter and its names.
+
+    If none does, the error is that of the line with the most names.
+    """
     widest, fault = 0, BadRow("there is no header.", 1)
     for number, line in enumerate(top, 1):
         for delimiter in ",;\t|":
-            try:
-                names = [
-                    name.strip()
-                    for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-                ]
-                if len(names) > MAX_COLUMNS:
-                    raise csv.Error
-                if (width := sum(map(bool, names))) > 1:
-                    check(names)
-                    if twice := [name for name in names if name and names.count(name) > 1]:
-                        raise InvalidInput(f"two columns are called {brief(twice[0])}.")
-                    return number, delimiter, names
-            except csv.Error:
+            names = _split_header(line, delimiter)
+            width = sum(map(bool, names))
+            if width < 2:
                 continue
+            try:
+                check(names)
+                _check_distinct(names)
+                return number, delimiter, names
             except InvalidInput as error:
                 if width > widest:
                     widest, fault = width, BadRow(str(error), number)
     if not widest:
         raise BadRow("this is not JSON, nor CSV with a header such as user,session,at,tool,arguments.", 1)
     raise fault
+
+
+def _split_header(line: str, delimiter: str) -> list[str]:
+    """Split a line into names. It has none if it is not CSV, or has too many."""
+    try:
+        names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    return [name.strip() for name in names] if len(names) <= MAX_COLUMNS else []
+
+
+def _check_distinct(names: list[str]) -> None:
+    for name in names:
+        if name and names.count(name) > 1:
+            raise InvalidInput(f"two columns are called {brief(name)}.")

@@ -38,8 +38,9 @@ class MemoryStore:
             if after is not None and any(head != after for head in heads):
                 return 0
             for owner, key, body in encoded:
-                if (log := self._logs.get(owner)) is None:
-                    log = self._logs[owner] = _Log(next(self._numbers) * rows.SPAN)
+                if owner not in self._logs:
+                    self._logs[owner] = _Log(next(self._numbers) * rows.SPAN)
+                log = self._logs[owner]
                 if key not in log.keys:
                     log.keys.add(key)
                     log.bodies.append(body)
@@ -74,7 +75,8 @@ class MemoryStore:
 
     def save_snapshot(self, user: str, key: str, cursor: int, data: bytes) -> None:
         with self._open():
-            if rows.holds((log := self._log(user)).head, cursor):
+            log = self._log(user)
+            if rows.holds(log.head, cursor):
                 log.snapshot = (key, cursor, data)
 
     def close(self) -> None:

@@ -13,21 +13,24 @@ _URL = re.compile(r"\s*([a-z][a-z0-9]+)(?:\+\w+)?:/(.*)", re.IGNORECASE | re.DOT
 
 
 def open_store(target: Target = None) -> Store:
-    """Memory for ``None``, SQLite for a path, PostgreSQL for a ``postgresql://`` URL. A store is itself."""
+    """Open a store: memory for ``None``, SQLite for a path, PostgreSQL for a URL. A store is itself."""
     if target is None or target == ":memory:":
         return MemoryStore()
     if isinstance(target, Store):
         return target
-    if not isinstance(target, str | os.PathLike) or not (text := os.fsdecode(target)).strip():
+    text = os.fsdecode(target) if isinstance(target, str | os.PathLike) else ""
+    if not text.strip():
         raise InvalidInput("The store must be None, the path of a SQLite file or a postgresql:// URL.")
-    if url := _URL.fullmatch(text):
+    url = _URL.fullmatch(text)
+    if url:
         # A URL that has passed through pathlib has lost one of its two slashes.
         scheme, rest = url[1].lower(), url[2].removeprefix("/").strip()
         if scheme in ("postgres", "postgresql"):
             return _postgres(f"postgresql://{rest}")
         if scheme != "sqlite":
             raise StoreError(f"There is no {scheme}:// store. Give a file's path or a postgresql:// URL.")
-        if (text := rest.removeprefix("/")) in ("", ":memory:"):
+        text = rest.removeprefix("/")
+        if text in ("", ":memory:"):
             return MemoryStore()
     elif re.search(r"(^|\s)(dbname|password)=", text):
         raise StoreError("Give PostgreSQL's settings as a postgresql:// URL.")

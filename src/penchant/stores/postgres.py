@@ -11,7 +11,7 @@ from typing import Any
 from penchant.evidence import Record
 from penchant.stores import rows
 from penchant.stores.migrations import Migrations, not_ours, pending
-from penchant.stores.postgres_pool import Connection, Pool
+from penchant.stores.postgres_pool import Pool, TimedConnection
 from penchant.stores.protocol import Page
 
 MIGRATIONS: Migrations = [
@@ -69,20 +69,21 @@ _SAVE = f"""INSERT INTO penchant_snapshots
 
 
 class PostgresStore:
-    """Its tables are named ``penchant_*`` and live in the first schema of the connection's search path."""
+    """A store in the tables ``penchant_*``, in the first schema of the connection's search path."""
 
     def __init__(self, url: str, migrations: Migrations = MIGRATIONS) -> None:
         self._pool = Pool(url)
         self._pool.run(lambda db: _migrate(db, migrations))
 
     def append(self, records: Iterable[Record], after: int | None = None) -> int:
-        with rows.Batch(records) as batch:
+        with rows.EncodedRows(records) as batch:
             return self._pool.run(lambda db: _append(db, batch, after))
 
     def read(self, user: str | None, after: int = 0) -> Page:
         owner = rows.owner_of(user)
         found = self._query(_READ, {"owner": owner, "after": after})
-        if (head := found[0][0]) < 0:
+        head = found[0][0]
+        if head < 0:
             raise rows.damaged("a log has lost its head")
         return rows.page(owner, head, after, [row[1:] for row in found if row[1] is not None])
 
@@ -117,25 +118,15 @@ class PostgresStore:
         return self._pool.run(lambda db: db.execute(sql, parameters, binary=True).fetchall())
 
 
-def _append(db: Connection, batch: rows.Batch, after: int | None) -> int:
+def _append(db: TimedConnection, batch: rows.EncodedRows, after: int | None) -> int:
     heads = _begin(db, batch.owners)
     if after is not None and any(head != after for head in heads.values()):
         db.execute("ROLLBACK")
         return 0
-    if newcomers := [owner for owner, head in heads.items() if not head]:
-        for owner, number, has_records in db.execute(_NEW_LOGS, (newcomers,)):
-            if has_records:
-                raise rows.damaged("a log has lost its head")
-            heads[owner] = number * rows.SPAN
+    _number_new_logs(db, heads)
     added = 0
     for chunk in filter(None, batch.chunks()):
-        known = set(db.execute(_KNOWN, _columns(row[:2] for row in chunk)))
-        fresh = []
-        for owner, key, body in chunk:
-            if (owner, key) not in known:
-                known.add((owner, key))
-                cursor = heads[owner] = heads[owner] + 1
-                fresh.append((cursor, owner, key, body, rows.checksum(owner, cursor, body)))
+        fresh = _fresh_rows(db, chunk, heads)
         if fresh:
             db.execute(_INSERT, _columns(fresh))
             added += len(fresh)
@@ -145,7 +136,30 @@ def _append(db: Connection, batch: rows.Batch, after: int | None) -> int:
     return added
 
 
-def _erase(db: Connection, owner: bytes) -> int:
+def _number_new_logs(db: TimedConnection, heads: dict[bytes, int]) -> None:
+    """Give each owner without a log a range of cursors, and put its start in ``heads``."""
+    newcomers = [owner for owner, head in heads.items() if not head]
+    if not newcomers:
+        return
+    for owner, number, has_records in db.execute(_NEW_LOGS, (newcomers,)):
+        if has_records:
+            raise rows.damaged("a log has lost its head")
+        heads[owner] = number * rows.SPAN
+
+
+def _fresh_rows(db: TimedConnection, chunk: list[rows.Row], heads: dict[bytes, int]) -> list[tuple[Any, ...]]:
+    """Give a cursor and a checksum to each row that is not stored yet, and advance ``heads``."""
+    known = set(db.execute(_KNOWN, _columns(row[:2] for row in chunk)))
+    fresh = []
+    for owner, key, body in chunk:
+        if (owner, key) not in known:
+            known.add((owner, key))
+            cursor = heads[owner] = heads[owner] + 1
+            fresh.append((cursor, owner, key, body, rows.checksum(owner, cursor, body)))
+    return fresh
+
+
+def _erase(db: TimedConnection, owner: bytes) -> int:
     _begin(db, [owner])
     erased = db.execute("DELETE FROM penchant_records WHERE owner = %b", (owner,)).rowcount
     db.execute("DELETE FROM penchant_snapshots WHERE owner = %b", (owner,))
@@ -154,7 +168,7 @@ def _erase(db: Connection, owner: bytes) -> int:
     return erased
 
 
-def _begin(db: Connection, owners: Iterable[bytes]) -> dict[bytes, int]:
+def _begin(db: TimedConnection, owners: Iterable[bytes]) -> dict[bytes, int]:
     """Start a transaction that holds the owners' logs. Returns their heads, with 0 for a new log."""
     db.execute(_BEGIN, prepare=False)
     return {owner: head for owner, head in db.execute(_LOCK, (list(owners),))}  # noqa: C416
@@ -164,7 +178,7 @@ def _columns(table: Iterable[tuple[Any, ...]]) -> list[list[Any]]:
     return [list(column) for column in zip(*table, strict=True)]
 
 
-def _migrate(db: Connection, migrations: Migrations) -> None:
+def _migrate(db: TimedConnection, migrations: Migrations) -> None:
     if not pending(migrations, _schema_version(db), _NAME):
         return  # So a role that may not create tables can use a store that exists.
     db.patient = True  # Rewriting a large table takes as long as it takes.
@@ -177,10 +191,11 @@ def _migrate(db: Connection, migrations: Migrations) -> None:
     db.patient = False
 
 
-def _schema_version(db: Connection) -> int:
+def _schema_version(db: TimedConnection) -> int:
     query = """SELECT tablename FROM pg_tables WHERE schemaname = current_schema()
         AND tablename IN ('penchant_schema', 'penchant_logs', 'penchant_records', 'penchant_snapshots')"""
-    if not (tables := db.execute(query).fetchall()):
+    tables = db.execute(query).fetchall()
+    if not tables:
         return 0
     if ("penchant_schema",) in tables:
         match db.execute("SELECT version FROM penchant_schema").fetchall():

@@ -29,7 +29,7 @@ _DEFAULTS = {
 }
 
 
-class Connection(psycopg.Connection[tuple[Any, ...]]):
+class TimedConnection(psycopg.Connection[tuple[Any, ...]]):
     """Gives up on a server that is frozen, or spinning on a damaged page, where its own timeouts fail too."""
 
     patient = False
@@ -39,7 +39,7 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
 
 
 def _with_deadline(exchange: Generator[Any, Any, T]) -> Generator[Any, Any, T]:
-    """psycopg resumes an exchange when its socket is ready, and ten times a second to say that it is not."""
+    """End an exchange that takes too long. psycopg resumes it ten times a second, even with no answer."""
     deadline, ready = time.monotonic() + SILENCE, None
     while True:
         try:
@@ -47,12 +47,17 @@ def _with_deadline(exchange: Generator[Any, Any, T]) -> Generator[Any, Any, T]:
         except StopIteration as finished:
             result: T = finished.value
             return result
-        if not (ready := (yield wanted)) and time.monotonic() > deadline:
+        ready = yield wanted
+        if not ready and time.monotonic() > deadline:
             raise psycopg.OperationalError(f"the server gave no answer for {SILENCE:g} s")
 
 
 class Pool:
-    """Up to ``SIZE`` connections, opened on demand. psycopg's own pool would run background threads."""
+    """Up to ``SIZE`` connections, opened on demand.
+
+    psycopg_pool connects in background threads. A forked child lacks them, and a wrong password reaches
+    the caller only as a timeout.
+    """
 
     def __init__(self, url: str) -> None:
         self._secrets = _secrets(url)
@@ -66,11 +71,11 @@ class Pool:
                 "with any @, /, % or space in the password percent-encoded."
             )
         self._closed = False
-        self._inherited: list[Connection] = []
-        self._idle: list[Connection] = []
+        self._inherited: list[TimedConnection] = []
+        self._idle: list[TimedConnection] = []
         self._start()
 
-    def run(self, work: Callable[[Connection], T]) -> T:
+    def run(self, work: Callable[[TimedConnection], T]) -> T:
         """Do ``work``, which must be safe to repeat: after a restart, the idle connections are all dead."""
         if self._process != os.getpid():
             self._start()
@@ -102,16 +107,16 @@ class Pool:
         self._places = threading.Semaphore(SIZE)
         self._process = os.getpid()
 
-    def _take(self) -> Connection | None:
+    def _take(self) -> TimedConnection | None:
         try:
             return self._idle.pop()
         except IndexError:
             return None
 
-    def _attempt(self, work: Callable[[Connection], T]) -> T:
+    def _attempt(self, work: Callable[[TimedConnection], T]) -> T:
         while True:
             used = self._take()
-            connection = used or Connection.connect(autocommit=True, **self._settings)
+            connection = used or TimedConnection.connect(autocommit=True, **self._settings)
             try:
                 result = work(connection)
             except BaseException as error:

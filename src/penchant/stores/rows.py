@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
 
 def to_bytes(text: str) -> bytes:
-    """Bytes, because a database's text cannot hold NUL or half a surrogate pair."""
+    """Encode text as bytes, because a database's text cannot hold NUL or half a surrogate pair."""
     return text.encode("utf-8", "surrogatepass")
 
 
@@ -69,7 +69,7 @@ def checksum(owner: bytes, cursor: int, body: bytes) -> int:
 
 
 def is_intact(owner: bytes, cursor: object, body: object, stored: object) -> bool:
-    """A damaged row can hold a value of any type in any column."""
+    """Does the row match its checksum? A damaged row can hold a value of any type in any column."""
     return isinstance(cursor, int) and isinstance(body, bytes) and stored == checksum(owner, cursor, body)
 
 
@@ -98,7 +98,7 @@ def page(owner: bytes, head: int, after: int, rows: Sequence[Any]) -> Page:
     return Page([decode(body) for _, body, _ in rows], head, not holds(head, after))
 
 
-class Batch:
+class EncodedRows:
     """The rows of one append, all encoded before the store is locked.
 
     A slow or failing source therefore blocks no other writer, and a transaction can be tried again. All

@@ -11,7 +11,7 @@ from penchant.evidence import Record
 from penchant.stores import forks, rows, sqlite_file
 from penchant.stores.migrations import Migrations
 from penchant.stores.protocol import Page
-from penchant.stores.sqlite_file import Connection, empty_journal, persist, waiting
+from penchant.stores.sqlite_file import LockedConnection, empty_journal, persist, waiting
 
 MIGRATIONS: Migrations = [
     [
@@ -32,14 +32,14 @@ _SELECT = "SELECT cursor, body, checksum FROM records WHERE cursor > ? AND curso
 
 
 class SqliteStore:
-    """Reads have a connection of their own, so they never queue behind a write that waits for the disk."""
+    """A store in one file. Reads have a connection of their own, so they never queue behind a write."""
 
     def __init__(self, path: str | os.PathLike[str], migrations: Migrations = MIGRATIONS) -> None:
         try:
             self.path = Path(path).expanduser().resolve()
         except (OSError, RuntimeError, ValueError) as error:
             raise StoreError(f"The store {path!r} cannot be opened: {error}.") from error
-        self._reader, self._writer = Connection(self.path), Connection(self.path)
+        self._reader, self._writer = LockedConnection(self.path), LockedConnection(self.path)
         forks.guard(self, SqliteStore._disconnected)
         with self._writer.lock:
             sqlite_file.prepare(self.path, migrations)
@@ -47,7 +47,7 @@ class SqliteStore:
         self._connect()
 
     def append(self, records: Iterable[Record], after: int | None = None) -> int:
-        with rows.Batch(records) as batch, self._current(self._writer) as db:
+        with rows.EncodedRows(records) as batch, self._current(self._writer) as db:
             _begin(db)
             if after is not None and any(_head(db, owner) != after for owner in batch.owners):
                 return 0
@@ -126,13 +126,15 @@ class SqliteStore:
         with self._disconnected():
             self._reader.closed = self._writer.closed = True
 
-    def _current(self, connection: Connection) -> Connection:
-        """SQLite would go on using a file or a journal that has lost its name, and miss others' writes.
+    def _current(self, connection: LockedConnection) -> LockedConnection:
+        """Return the connection, opened again if the journal was replaced.
 
+        SQLite would go on using a file or a journal that has lost its name, and miss others' writes.
         That happens easily to a journal. Any code in this process that opens and closes the file drops
         SQLite's locks on it, so the next process to disconnect takes itself for the last, and cleans up.
         """
-        if (found := _inodes(self._names)) == self._inodes:
+        found = _inodes(self._names)
+        if found == self._inodes:
             return connection
         if found[0] != self._inodes[0]:
             raise StoreError(f"The store {self.path} was deleted or replaced while in use. Open it again.")
@@ -196,7 +198,8 @@ def _scrub(db: sqlite3.Connection) -> None:
 
     ``secure_delete`` is not enough: it misses the copies that rows leave behind when pages are rebalanced.
     """
-    if (erasures := _counter(db, "erasures")) == _counter(db, "scrubbed"):
+    erasures = _counter(db, "erasures")
+    if erasures == _counter(db, "scrubbed"):
         empty_journal(db, 0.1)  # A write that failed may have left the user's text there.
         return
     try:

@@ -19,7 +19,7 @@ PATIENCE = 30.0  # Seconds to wait for another writer.
 _FAULTS = (sqlite3.Error, OSError, UnicodeError, MemoryError, OverflowError)
 
 
-class Connection:
+class LockedConnection:
     """A connection that one thread at a time enters, opened on demand. Leaving it ends any transaction."""
 
     def __init__(self, path: Path) -> None:

@@ -10,20 +10,23 @@ from penchant.tools.catalogue import Catalogue, Slot
 
 
 def with_aliases(catalogue: Catalogue, aliases: Any) -> Catalogue:
-    """A catalogue that knows ``{"old_tool": "tool", "tool.old_argument": "tool.argument"}``."""
-    if not isinstance(aliases, Mapping) or not all(
-        isinstance(n, str) for pair in aliases.items() for n in pair
-    ):
+    """Copy a catalogue, adding ``{"old_tool": "tool", "tool.old_argument": "tool.argument"}``."""
+    if not _maps_names(aliases):
         raise InvalidInput(f"aliases must map old names to new ones, not {brief(aliases)}.")
     tools = {old: new for old, new in aliases.items() if new in catalogue}
-    if present := [old for old in tools if old in catalogue]:
-        raise InvalidInput(f"{brief(present[0])} cannot be an alias, since a tool still has that name.")
+    for old in tools:
+        if old in catalogue:
+            raise InvalidInput(f"{brief(old)} cannot be an alias, since a tool still has that name.")
     paths: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for old in aliases.keys() - tools.keys():
         slot, path = _renamed_argument(catalogue, tools, old, aliases[old])
         paths[slot.tool][path] = slot.argument
     renamed = (replace(tool, former={**tool.former, **paths[name]}) for name, tool in catalogue.items())
     return Catalogue(renamed, catalogue.former | tools)
+
+
+def _maps_names(aliases: Any) -> bool:
+    return isinstance(aliases, Mapping) and all(isinstance(n, str) for n in (*aliases, *aliases.values()))
 
 
 def _renamed_argument(catalogue: Catalogue, tools: Mapping[str, str], old: str, new: str) -> tuple[Slot, str]:

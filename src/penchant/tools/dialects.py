@@ -29,22 +29,15 @@ _GEMINI = {
 
 
 def modernise(node: dict[str, Any]) -> None:
-    """``node["type"]`` is already standard."""
+    """Rewrite every keyword of another dialect but ``type``, which is already standard."""
     node.pop("$schema", None)
     for name in _GEMINI.keys() & node.keys():
         node[_GEMINI[name]] = node.pop(name)
     if isinstance(node.get("items"), list):
-        node["prefixItems"] = node.pop("items")
-        if "additionalItems" in node:
-            node["items"] = node.pop("additionalItems")
-    for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
-        if isinstance(node.get(flag), bool) and node.pop(flag) and bound in node:
-            node[flag] = node.pop(bound)
+        _rename_tuple_items(node)
+    _merge_exclusive_flags(node)
     if isinstance(node.get("dependencies"), Mapping):
-        for name, needs in node.pop("dependencies").items():
-            keyword = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
-            if isinstance(known := node.get(keyword, {}), Mapping):
-                node[keyword] = {**known, name: needs}
+        _split_dependencies(node)
     if isinstance(node.get("required"), bool):
         del node["required"]  # Its parent has read it.
     if isinstance(node.get("properties"), Mapping):
@@ -55,17 +48,41 @@ def modernise(node: dict[str, Any]) -> None:
         _allow_null(node)
 
 
+def _rename_tuple_items(node: dict[str, Any]) -> None:
+    node["prefixItems"] = node.pop("items")
+    if "additionalItems" in node:
+        node["items"] = node.pop("additionalItems")
+
+
+def _merge_exclusive_flags(node: dict[str, Any]) -> None:
+    """Turn ``minimum: 0, exclusiveMinimum: true`` into ``exclusiveMinimum: 0``."""
+    for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if isinstance(node.get(flag), bool) and node.pop(flag) and bound in node:
+            node[flag] = node.pop(bound)
+
+
+def _split_dependencies(node: dict[str, Any]) -> None:
+    for name, needs in node.pop("dependencies").items():
+        keyword = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
+        known = node.get(keyword, {})
+        if isinstance(known, Mapping):
+            node[keyword] = {**known, name: needs}
+
+
 def _lift_required(node: dict[str, Any]) -> None:
+    """List the properties that say ``required: true`` in their parent's ``required``."""
     marked = [n for n, p in node["properties"].items() if isinstance(p, dict) and p.get("required") is True]
-    if marked and isinstance(listed := node.get("required", []), list):
+    listed = node.get("required", [])
+    if marked and isinstance(listed, list):
         node["required"] = [*listed, *marked]
 
 
 def _mend_enum(node: dict[str, Any]) -> None:
-    """Two common ways of writing an enum that, read strictly, no value could meet."""
+    """Mend two common ways of writing an enum that, read strictly, no value could meet."""
     kind, values = node.get("type"), node["enum"]
     if kind in ("integer", "number") and all(isinstance(value, str) for value in values):
-        if None not in (numbers := [as_number(value) for value in values]):
+        numbers = [as_number(value) for value in values]
+        if None not in numbers:
             node["enum"] = numbers  # Gemini's enums hold only strings.
     elif kind == "array" and all(isinstance(value, str | int | float) for value in values):
         items = node.get("items", {})
@@ -73,11 +90,11 @@ def _mend_enum(node: dict[str, Any]) -> None:
 
 
 def _allow_null(node: dict[str, Any]) -> None:
-    if narrowing := {
-        key: node.pop(key) for key in ("$ref", "allOf", "anyOf", "oneOf", "const") if key in node
-    }:
+    narrowing = {key: node.pop(key) for key in ("$ref", "allOf", "anyOf", "oneOf", "const") if key in node}
+    if narrowing:
         node["anyOf"] = [narrowing, {"type": "null"}]
-    if kind := node.get("type"):
+    kind = node.get("type")
+    if kind:
         node["type"] = list(dict.fromkeys([*([kind] if isinstance(kind, str) else kind), "null"]))
     if isinstance(node.get("enum"), list) and None not in node["enum"]:
         node["enum"] = [*node["enum"], None]

@@ -17,7 +17,7 @@ _LAX = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)|,(?=\s*
 
 
 def read_documents(path: str | os.PathLike[str]) -> list[Any]:
-    """Every top-level value in the file."""
+    """Read every top-level value in the file."""
     name = os.fspath(path)
     with open_text(path) as stream:
         text = stream.read(MAX_FILE + 1)

@@ -44,6 +44,11 @@ class Domain(ABC):
         return self.type in ("integer", "number")
 
     @property
+    def is_integral(self) -> bool:
+        """Must a number be whole?"""
+        return self.type == "integer"
+
+    @property
     def is_closed(self) -> bool:
         """Does the schema list every value?"""
         return self.values is not None
@@ -91,11 +96,14 @@ class Domain(ABC):
         """A call's value in the schema's type and spelling. What does not fit is left for the checker."""
         if isinstance(value, list):
             return [self.coerce(element) for element in value]
-        is_verbatim = self.is_text and isinstance(value, str)
-        return value if is_verbatim or (tidy := self.canonical(value)) is None else tidy
+        if self.is_text and isinstance(value, str):
+            return value
+        tidy = self.canonical(value)
+        return value if tidy is None else tidy
 
     def require(self, name: str, value: object) -> Value:
         """``canonical``, or else the ``refusal`` is raised."""
-        if (tidy := self.canonical(value)) is None:
+        tidy = self.canonical(value)
+        if tidy is None:
             raise self.refusal(name, value)
         return tidy

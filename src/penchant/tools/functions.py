@@ -24,7 +24,7 @@ class _Generator(GenerateJsonSchema):
         return False
 
     def encode_default(self, dft: Any) -> Any:
-        """A decimal as a number, which a rule can compare, and not as pydantic's string."""
+        """Write a decimal as a number, which a rule can compare, and not as pydantic's string."""
         return float(dft) if isinstance(dft, Decimal) and dft.is_finite() else super().encode_default(dft)
 
     def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> dict[str, Any]:
@@ -45,10 +45,8 @@ def definition_of(tool: Callable[..., Any]) -> dict[str, Any]:
         raise InvalidInput(f"The arguments of tool {name!r} cannot be read: {error}") from error
     docstring = docstring_parser.parse(origin.__doc__ or "")
     for described in docstring.params:
-        if (
-            described.description
-            and (argument := schema.get("properties", {}).get(described.arg_name)) is not None
-        ):
+        argument = schema.get("properties", {}).get(described.arg_name)
+        if described.description and argument is not None:
             argument.setdefault("description", " ".join(described.description.split()))
     schema.pop("description", None)
     return {"name": name, "description": (docstring.description or "").strip(), "parameters": schema}
@@ -71,7 +69,7 @@ def _model(tool: Callable[..., Any], origin: Any, name: str) -> type[BaseModel]:
 
 
 def _hint(parameter: inspect.Parameter, origin: Any, name: str) -> Any:
-    """Resolved one by one, so that a name imported only for type checkers costs just its own argument."""
+    """Resolve one parameter's type, so that a name imported only for type checkers spoils no other."""
     if parameter.annotation is parameter.empty:
         return Any
     origin = inspect.unwrap(origin)
@@ -87,13 +85,13 @@ def _hint(parameter: inspect.Parameter, origin: Any, name: str) -> Any:
             f"Tool {name!r}: unknown type {written} of {parameter.name} allows any value.", stacklevel=2
         )
         return Any
-    if get_origin(hint) is Annotated and (notes := [n for n in get_args(hint)[1:] if isinstance(n, str)]):
-        return Annotated[hint, Field(description=notes[0])]
-    return hint
+    extras = get_args(hint)[1:] if get_origin(hint) is Annotated else ()
+    notes = [extra for extra in extras if isinstance(extra, str)]
+    return Annotated[hint, Field(description=notes[0])] if notes else hint
 
 
 def _readable(hint: Any, enclosing: tuple[Any, ...] = ()) -> Any:
-    """Before Python 3.12, pydantic refuses ``typing.TypedDict`` and reads only the backport."""
+    """Replace ``typing.TypedDict``, which pydantic refuses before Python 3.12, with its backport."""
     if sys.version_info >= (3, 12):
         return hint
     if hint in enclosing:

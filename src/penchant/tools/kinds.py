@@ -203,7 +203,8 @@ def domain_of(schema: Mapping[str, Any], name: str = "") -> Domain:
     kind = schema.get("type")
     if kind == "array":
         return _array(schema, name)
-    if members := [value for value in schema.get("enum", ()) if _fits(value, kind)]:
+    members = [value for value in schema.get("enum", ()) if _fits(value, kind)]
+    if members:
         return _enumerated(members)
     if kind == "boolean":
         return Flag()
@@ -217,7 +218,7 @@ def domain_of(schema: Mapping[str, Any], name: str = "") -> Domain:
 
 
 def _array(schema: Mapping[str, Any], name: str) -> Domain:
-    """A tuple, such as a pair of coordinates, is not a set of choices."""
+    """Choose an array's domain. A tuple, such as a pair of coordinates, is not a set of choices."""
     items = domain_of(schema.get("items") or {}, name)
     is_tuple = "prefixItems" in schema or "enum" in schema
     return Opaque() if is_tuple or items.many or not items.is_countable else Array(items)
@@ -255,10 +256,12 @@ def _numeric(schema: Mapping[str, Any], kind: Type) -> Domain:
 def _bounds(schema: Mapping[str, Any], kind: Type) -> tuple[float | None, float | None]:
     """The least and the greatest value, with exclusive bounds made inclusive."""
     low, high = as_number(schema.get("minimum")), as_number(schema.get("maximum"))
-    if (above := as_number(schema.get("exclusiveMinimum"))) is not None:
+    above = as_number(schema.get("exclusiveMinimum"))
+    if above is not None:
         above = math.floor(above) + 1 if kind == "integer" else math.nextafter(above, math.inf)
         low = above if low is None else max(low, above)
-    if (below := as_number(schema.get("exclusiveMaximum"))) is not None:
+    below = as_number(schema.get("exclusiveMaximum"))
+    if below is not None:
         below = math.ceil(below) - 1 if kind == "integer" else math.nextafter(below, -math.inf)
         high = below if high is None else min(high, below)
     return low, high

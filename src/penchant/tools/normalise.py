@@ -29,20 +29,22 @@ _TEXTS = ["description", "title", "format", "$id", "$anchor", "$dynamicAnchor", 
 
 
 def normalise(schema: object, tool: str) -> dict[str, Any]:
-    """A private, standard copy of ``schema``. A fault is ``InvalidInput`` that names its place."""
-    reader = _Reader(tool)
-    root = reader.schema(schema, ())
+    """Make a private, standard copy of ``schema``. A fault is ``InvalidInput`` that names its place."""
+    normaliser = _Normaliser(tool)
+    root = normaliser.schema(schema, ())
     if isinstance(root, bool):
         return {} if root else {"not": {}}
     if "object" not in root.get("type", "object"):
-        raise reader.fault(("type",), "'object', since arguments have names", root["type"])
-    if reader.references:
-        reader.follow_references(root)
+        raise normaliser.fault(("type",), "'object', since arguments have names", root["type"])
+    if normaliser.references:
+        normaliser.follow_references(root)
         check_expansion(root, tool)
     return root
 
 
-class _Reader:
+class _Normaliser:
+    """Copies one schema. It has a method for each kind of value that a keyword can take."""
+
     def __init__(self, tool: str) -> None:
         self.tool = tool
         self.values = self.characters = 0
@@ -70,7 +72,8 @@ class _Reader:
             return raw
         # SDKs write None for every keyword that is not set.
         node = {k: v for k, v in self.entries(raw, place) if v is not None or k in ("const", "default")}
-        if "type" in node and (kind := self.type(node.pop("type"), (*place, "type"))):
+        kind = self.type(node.pop("type"), (*place, "type")) if "type" in node else None
+        if kind:
             node = {"type": kind, **node}
         dialects.modernise(node)
         self.rebased |= bool(place) and "$id" in node
@@ -86,18 +89,24 @@ class _Reader:
             return dialects.TYPES[raw]
         kinds = []
         for written in raw if isinstance(raw, list | tuple) and raw else [raw]:
-            name = written.value if isinstance(written, Enum) else written
-            name = name.__name__ if isinstance(name, type) else "null" if name is None else name
-            if not isinstance(name, str):
-                raise self.fault(place, "a type's name or a list of them", name)
-            if (kind := name.strip().lower()) not in dialects.TYPES:
-                if kind not in dialects.ANY:
-                    where = ".".join(map(str, place))
-                    message = f"Tool {self.tool!r}: unknown type {brief(name)} at {where} allows any value."
-                    warnings.warn(message, stacklevel=2)
+            kind = self.one_type(written, place)
+            if kind is None:
                 return None
-            kinds.append(dialects.TYPES[kind])
+            kinds.append(kind)
         return list(dict.fromkeys(kinds)) if isinstance(raw, list | tuple) else kinds[0]
+
+    def one_type(self, written: object, place: Place) -> str | None:
+        """Give a type its name in JSON Schema, or ``None`` if it allows any value."""
+        name = written.value if isinstance(written, Enum) else written
+        name = name.__name__ if isinstance(name, type) else "null" if name is None else name
+        if not isinstance(name, str):
+            raise self.fault(place, "a type's name or a list of them", name)
+        kind = name.strip().lower()
+        if kind not in dialects.TYPES and kind not in dialects.ANY:
+            where = ".".join(map(str, place))
+            message = f"Tool {self.tool!r}: unknown type {brief(name)} at {where} allows any value."
+            warnings.warn(message, stacklevel=2)
+        return dialects.TYPES.get(kind)
 
     def entries(self, raw: object, place: Place) -> list[tuple[str, Any]]:
         if not isinstance(raw, dict | Mapping):
@@ -163,19 +172,22 @@ class _Reader:
         return raw
 
     def step(self, raw: object, place: Place) -> int | float:
-        if (step := self.number(raw, place)) <= 0:
+        step = self.number(raw, place)
+        if step <= 0:
             raise self.fault(place, "above zero", raw)
         return step
 
     def size(self, raw: object, place: Place) -> int:
         if isinstance(raw, str) and raw.isdecimal() and len(raw) < 20:  # Gemini writes them as strings.
             return int(raw)
-        if (size := self.number(raw, place)) < 0 or size != int(size):
+        size = self.number(raw, place)
+        if size < 0 or size != int(size):
             raise self.fault(place, "a whole number, zero or more", raw)
         return int(size)
 
     def pattern(self, raw: object, place: Place) -> str:
-        if len(pattern := self.text(raw, place)) > MAX_PATTERN:
+        pattern = self.text(raw, place)
+        if len(pattern) > MAX_PATTERN:
             raise self.fault(place, f"at most {MAX_PATTERN:,} characters long", raw)
         try:
             re.compile(_ECMA.sub("x", re.sub(r"\\[pu]\{[^}]*\}-\\[pu]\{[^}]*\}", "x", pattern)))
@@ -184,11 +196,12 @@ class _Reader:
         return pattern
 
     def reference(self, raw: object, place: Place) -> str:
-        self.references.append((reference := self.text(raw, place), place))
+        reference = self.text(raw, place)
+        self.references.append((reference, place))
         return reference
 
     def follow_references(self, root: dict[str, Any]) -> None:
-        """Every pointer must lead to a schema, which may lie under a keyword that is not standard."""
+        """Check that every pointer leads to a schema. Normalise one that lies under an unknown keyword."""
         for reference, place in self.references:  # The list grows on the way.
             target = resolve(reference, root)
             if isinstance(target, dict) and id(target) not in self.schemas:
@@ -200,19 +213,19 @@ class _Reader:
                 raise self.fault(place, "a reference to a schema that exists", reference)
 
 
-_KEYWORDS: dict[str, Callable[[_Reader, Any, Place], Any]] = {
-    **dict.fromkeys(ONE, _Reader.schema),
-    **dict.fromkeys(MANY, _Reader.many_schemas),
-    **dict.fromkeys([*NAMED, "$defs", "definitions"], _Reader.named_schemas),
-    **dict.fromkeys(["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"], _Reader.number),
-    **dict.fromkeys(_COUNTS, _Reader.size),
-    **dict.fromkeys(_TEXTS, _Reader.text),
-    **dict.fromkeys(["uniqueItems", "readOnly", "writeOnly", "deprecated"], _Reader.flag),
-    "$ref": _Reader.reference,
-    "default": _Reader.data,  # As is any keyword that is not listed.
-    "enum": _Reader.values_list,
-    "required": _Reader.names,
-    "dependentRequired": _Reader.named_names,
-    "multipleOf": _Reader.step,
-    "pattern": _Reader.pattern,
+_KEYWORDS: dict[str, Callable[[_Normaliser, Any, Place], Any]] = {
+    **dict.fromkeys(ONE, _Normaliser.schema),
+    **dict.fromkeys(MANY, _Normaliser.many_schemas),
+    **dict.fromkeys([*NAMED, "$defs", "definitions"], _Normaliser.named_schemas),
+    **dict.fromkeys(["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"], _Normaliser.number),
+    **dict.fromkeys(_COUNTS, _Normaliser.size),
+    **dict.fromkeys(_TEXTS, _Normaliser.text),
+    **dict.fromkeys(["uniqueItems", "readOnly", "writeOnly", "deprecated"], _Normaliser.flag),
+    "$ref": _Normaliser.reference,
+    "default": _Normaliser.data,  # As is any keyword that is not listed.
+    "enum": _Normaliser.values_list,
+    "required": _Normaliser.names,
+    "dependentRequired": _Normaliser.named_names,
+    "multipleOf": _Normaliser.step,
+    "pattern": _Normaliser.pattern,
 }

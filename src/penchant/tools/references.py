@@ -24,37 +24,47 @@ Node = dict[str, Any]
 
 
 def check_expansion(root: Node, tool: str) -> None:
-    def refuse(finding: str) -> InvalidInput:
-        return InvalidInput(f"Tool {tool!r}: the schema's references ($ref) {finding}.")
-
-    def size(node: Node, sizes: dict[int, int], follows: Callable[[str], bool], depth: int = 0) -> int:
-        if id(node) in sizes:
-            if not sizes[id(node)] and sizes is in_place:
-                raise refuse("form a cycle that never reaches a value")
-            return sizes[id(node)] or 1
-        if depth > MAX_CHAIN:
-            raise refuse(f"are nested more than {MAX_CHAIN} levels deep")
-        reached[id(node)] = node
-        sizes[id(node)] = 0  # Marks a node that is being measured.
-        total = 1 + len(node.get("enum", ())) // 10
-        for keyword, child in _children(node, targets):
-            if isinstance(child, dict) and follows(keyword):
-                total += size(child, sizes, follows, depth + 1)
-        if total > MAX_EXPANDED:
-            raise refuse(f"expand past the limit of {MAX_EXPANDED:,} subschemas")
-        sizes[id(node)] = total
-        return total
-
+    """Raise ``InvalidInput`` if validating a call against the schema might take too long, or never end."""
     anchors = {f"#{name}": node for name, node in _anchors(root)}
 
     def targets(reference: str) -> Any:
         return anchors.get(reference) or resolve(reference, root)
 
-    reached: dict[int, Node] = {}
-    in_place: dict[int, int] = {}
-    size(root, {}, lambda keyword: True)
-    for node in list(reached.values()):
-        size(node, in_place, _IN_PLACE.__contains__)
+    whole = _Expansion(tool, targets, in_place=False)
+    whole.size(root)
+    in_place = _Expansion(tool, targets, in_place=True)
+    for node in whole.reached:
+        in_place.size(node)
+
+
+class _Expansion:
+    """Counts subschemas through references: all of them, or only those that apply in place."""
+
+    def __init__(self, tool: str, targets: Callable[[str], Any], in_place: bool) -> None:
+        self._tool, self._targets, self._in_place = tool, targets, in_place
+        self._sizes: dict[int, int] = {}  # By the node's id; 0 while it is being measured.
+        self.reached: list[Node] = []
+
+    def size(self, node: Node, depth: int = 0) -> int:
+        if id(node) in self._sizes:
+            if self._in_place and not self._sizes[id(node)]:
+                raise self._refusal("form a cycle that never reaches a value")
+            return self._sizes[id(node)] or 1
+        if depth > MAX_CHAIN:
+            raise self._refusal(f"are nested more than {MAX_CHAIN} levels deep")
+        self.reached.append(node)
+        self._sizes[id(node)] = 0
+        total = 1 + len(node.get("enum", ())) // 10
+        for keyword, child in _children(node, self._targets):
+            if isinstance(child, dict) and (keyword in _IN_PLACE or not self._in_place):
+                total += self.size(child, depth + 1)
+        if total > MAX_EXPANDED:
+            raise self._refusal(f"expand past the limit of {MAX_EXPANDED:,} subschemas")
+        self._sizes[id(node)] = total
+        return total
+
+    def _refusal(self, finding: str) -> InvalidInput:
+        return InvalidInput(f"Tool {self._tool!r}: the schema's references ($ref) {finding}.")
 
 
 def _children(node: Node, targets: Callable[[str], Any]) -> Iterator[tuple[str, Any]]:

@@ -1,12 +1,9 @@
 """A one-level view of a JSON Schema, with references and combinators folded away."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
-from urllib.parse import unquote
 
 _MAX_DEPTH = 16
-_LOWER = ("minimum", "exclusiveMinimum")
-_UPPER = ("maximum", "exclusiveMaximum")
 
 View = dict[str, Any]
 Memo = dict[tuple[int, int], tuple[object, View]]
@@ -17,23 +14,20 @@ class _Sometimes(dict[str, Any]):
 
 
 def resolve(reference: str, root: Mapping[str, Any]) -> Any:
-    """The target of a local ``$ref`` such as ``#/$defs/Seat``, or ``None``. Nothing is ever fetched."""
+    """Find the target of a local ``$ref`` such as ``#/$defs/Seat``, or ``None``. Nothing is fetched."""
+    from referencing import Registry, Resource
+    from referencing.exceptions import Unresolvable
+
     if reference != "#" and not reference.startswith("#/"):
         return None
-    node: Any = root
-    for part in unquote(reference).split("/")[1:]:
-        part = part.replace("~1", "/").replace("~0", "~")
-        if isinstance(node, list) and part.isdecimal() and len(part) < 10 and int(part) < len(node):
-            node = node[int(part)]
-        elif isinstance(node, Mapping) and part in node:
-            node = node[part]
-        else:
-            return None
-    return node
+    try:
+        return Registry().resolver_with_root(Resource.opaque(root)).lookup(reference).contents
+    except (Unresolvable, TypeError, ValueError):  # The last two: a step into a number, or a list by name.
+        return None
 
 
 def simplify(node: Any, root: Mapping[str, Any], depth: int = 0, memo: Memo | None = None) -> View:
-    """What the preference model needs of a schema: one ``type``, an ``enum``, ``items``, ``properties``.
+    """Reduce a schema to what the model needs: one ``type``, an ``enum``, ``items``, ``properties``.
 
     ``null`` is dropped, since it means "unspecified". The view may allow more than the schema does, so
     calls are validated against the whole schema, never against this. Views that share a ``memo`` share
@@ -52,24 +46,37 @@ def _view(node: Mapping[str, Any], root: Mapping[str, Any], inner: Callable[...,
     view = {key: value for key, value in node.items() if key not in ("$ref", "allOf", "anyOf", "oneOf")}
     if "const" in view:
         view["enum"] = [view.pop("const")]
-    if isinstance(kinds := view.get("type"), list):
-        _set_type(view, set(kinds))
+    if isinstance(view.get("type"), list):
+        _set_type(view, set(view["type"]))
     if "items" in view:
         view["items"] = inner(view["items"], 4)
-    parts = [resolve(node["$ref"], root)] if isinstance(node.get("$ref"), str) else []
-    for part in [*parts, *node.get("allOf", ())]:
-        view = _both(view, inner(part))
-    for keyword in ("anyOf", "oneOf"):
-        branches = [inner(branch) for branch in node.get(keyword, ()) if branch is not False]
-        if branches := [b for b in branches if b.get("type") != "null" and b.get("enum") != [None]]:
-            view = _both(view, _either(branches))
-    if "if" in node or "dependentSchemas" in node:
-        cases = [node.get("then"), node.get("else"), *node.get("dependentSchemas", {}).values()]
-        if conditional := _properties([{}, *map(inner, cases)]):
-            view = _both(view, {"properties": conditional})
+    for part in _conjuncts(node, root, inner):
+        view = _both(view, part)
     if "properties" in view:
         view.setdefault("type", "object")
     return view
+
+
+def _conjuncts(
+    node: Mapping[str, Any], root: Mapping[str, Any], inner: Callable[..., View]
+) -> Iterator[View]:
+    """Yield a view of each reference, combinator and condition. A value must meet all of them."""
+    if isinstance(node.get("$ref"), str):
+        yield inner(resolve(node["$ref"], root))
+    yield from map(inner, node.get("allOf", ()))
+    for keyword in ("anyOf", "oneOf"):
+        branches = _without_null(inner(branch) for branch in node.get(keyword, ()) if branch is not False)
+        if branches:
+            yield _either(branches)
+    if "if" in node or "dependentSchemas" in node:
+        cases = [node.get("then"), node.get("else"), *node.get("dependentSchemas", {}).values()]
+        conditional = _properties([{}, *map(inner, cases)])
+        if conditional:
+            yield {"properties": conditional}
+
+
+def _without_null(branches: Iterable[View]) -> list[View]:
+    return [branch for branch in branches if branch.get("type") != "null" and branch.get("enum") != [None]]
 
 
 def _set_type(view: View, kinds: set[Any]) -> None:
@@ -82,24 +89,30 @@ def _set_type(view: View, kinds: set[Any]) -> None:
 
 
 def _both(first: View, second: View) -> View:
-    view = {**second, **first}
-    for keyword in first.keys() & second.keys():
-        one, other = first[keyword], second[keyword]
-        if keyword == "properties":
+    """Merge two views that a value must both meet."""
+    shared = {key: _both_keywords(key, first[key], second[key]) for key in first.keys() & second.keys()}
+    return {**second, **first, **shared}
+
+
+def _both_keywords(keyword: str, one: Any, other: Any) -> Any:
+    match keyword:
+        case "properties":
             shared = {name: _both_forms(one[name], other[name]) for name in one.keys() & other.keys()}
-            view[keyword] = {**one, **other, **shared}
-        elif keyword == "items":
-            view[keyword] = _both(one, other)
-        elif keyword == "required":
-            view[keyword] = list(dict.fromkeys([*one, *other]))
-        elif keyword == "enum":
+            return {**one, **other, **shared}
+        case "items":
+            return _both(one, other)
+        case "required":
+            return list(dict.fromkeys([*one, *other]))
+        case "enum":
             allowed = set(map(_identity, other))
-            view[keyword] = [value for value in one if _identity(value) in allowed]
-        elif keyword in _LOWER + _UPPER:
-            view[keyword] = (max if keyword in _LOWER else min)(one, other)
-        elif keyword == "type" and other == "integer":
-            view[keyword] = other
-    return view
+            return [value for value in one if _identity(value) in allowed]
+        case "minimum" | "exclusiveMinimum":
+            return max(one, other)
+        case "maximum" | "exclusiveMaximum":
+            return min(one, other)
+        case "type" if other == "integer":
+            return other
+    return one
 
 
 def _both_forms(one: Any, other: Any) -> Any:
@@ -112,6 +125,7 @@ def _both_forms(one: Any, other: Any) -> Any:
 
 
 def _either(branches: list[View]) -> View:
+    """Merge views of which a value must meet one."""
     if len(branches) == 1:
         return branches[0]
     view: View = {}
@@ -120,12 +134,16 @@ def _either(branches: list[View]) -> View:
     if None not in enums:
         view["enum"] = list({_identity(value): value for enum in enums for value in enum or ()}.values())
     if all(branch.get("type", "object") == "object" for branch in branches):
-        if properties := _properties(branches):
-            view["properties"] = properties
-        needs = [branch.get("required", ()) for branch in branches]
-        if always := [name for name in needs[0] if all(name in names for names in needs)]:
-            view["required"] = always
+        view |= _either_object(branches)
     return view
+
+
+def _either_object(branches: list[View]) -> View:
+    """Keep the properties of any branch, and require those that all of them do."""
+    needs = [branch.get("required", ()) for branch in branches]
+    always = [name for name in needs[0] if all(name in names for names in needs)]
+    view = {"properties": _properties(branches), "required": always}
+    return {keyword: value for keyword, value in view.items() if value}
 
 
 def _properties(branches: list[View]) -> dict[str, Any]:

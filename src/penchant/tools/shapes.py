@@ -48,7 +48,7 @@ def _catalogue(source: Any) -> Catalogue:
 
 
 def _definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any]]:
-    """The definitions inside any lists and wrappers."""
+    """Yield the definitions inside any lists and wrappers."""
     if depth > MAX_WRAPPERS:
         raise InvalidInput(f"The list of tools is nested more than {MAX_WRAPPERS} levels deep.")
     if isinstance(item, Tool):
@@ -56,17 +56,31 @@ def _definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any]]:
     elif isinstance(item, Catalogue):
         yield from item.values()
     elif isinstance(item, Mapping):
-        wrapper = next((key for key in WRAPPERS if item.get(key) is not None), None)
-        if wrapper and all(item.get(key) is None for key in SCHEMAS):
+        wrapper = _wrapper_key(item)
+        if wrapper:
             yield from _definitions(item[wrapper], depth + 1)
         elif not _is_hosted(item):
             yield item
-    elif integration := _integration_for(item):
+    else:
+        yield from _object_definitions(item, depth)
+
+
+def _wrapper_key(item: Mapping[str, Any]) -> str | None:
+    """Find the key under which a mapping holds definitions. One that has a schema is itself a definition."""
+    if any(item.get(key) is not None for key in SCHEMAS):
+        return None
+    return next((key for key in WRAPPERS if item.get(key) is not None), None)
+
+
+def _object_definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any]]:
+    """Yield the definitions of an SDK's object, a function, a pydantic model or a list."""
+    integration = _integration_for(item)
+    if integration:
         raise InvalidInput(
             f"A {type(item).__name__} is a framework's own object. Pass Engine(definitions(tools)), "
             f"with definitions from penchant.integrations.{integration}."
         )
-    elif hasattr(item, "model_dump") and not isinstance(item, type):  # An SDK's own object.
+    if hasattr(item, "model_dump") and not isinstance(item, type):  # An SDK's own object.
         yield from _definitions(_dump(item), depth + 1)
     elif callable(item):
         from penchant.tools.functions import definition_of
@@ -82,7 +96,7 @@ def _definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any]]:
 
 
 def _integration_for(item: Any) -> str | None:
-    """Told by where its class comes from, so that no framework is imported."""
+    """Name the integration for a framework's own object. Its class tells, so no framework is imported."""
     modules = [f"{cls.__module__}." for cls in type(item).__mro__]
     return next(
         (name for root, name in _FRAMEWORKS.items() if any(m.startswith(root) for m in modules)), None
@@ -100,7 +114,8 @@ def _is_hosted(definition: Mapping[str, Any]) -> bool:
     """Is it a provider's own tool, such as web search, which has no name and no arguments to fill?"""
     if "name" in definition or any(key in definition for key in SCHEMAS):
         return False
-    if isinstance(kind := definition.get("type"), str):
+    kind = definition.get("type")
+    if isinstance(kind, str):
         return kind.startswith(
             ("web_search", "file_search", "code_interpreter", "computer", "image_generation", "mcp")
         ) or kind in ("local_shell", "shell", "apply_patch", "tool_search")
@@ -108,15 +123,11 @@ def _is_hosted(definition: Mapping[str, Any]) -> bool:
 
 
 def _tool(definition: Mapping[str, Any], number: int) -> Tool:
-    name, description = definition.get("name"), definition.get("description") or ""
-    if not isinstance(name, str) or not name.strip():
-        keys = ", ".join(brief(key, 30) for key in list(definition)[:8]) or "none"
-        raise InvalidInput(f"Tool number {number} needs a name that is a string. Its keys: {keys}.")
-    if len(name) > MAX_NAME or not name.isprintable():
-        raise InvalidInput(f"The name {brief(name)} must be at most {MAX_NAME} printable characters.")
+    name, description = _name(definition, number), definition.get("description") or ""
     if not isinstance(description, str):
         raise InvalidInput(f"Tool {name!r}: the description must be a string.")
-    if not isinstance(annotations := definition.get("annotations") or {}, Mapping):
+    annotations = definition.get("annotations") or {}
+    if not isinstance(annotations, Mapping):
         raise InvalidInput(f"Tool {name!r}: the annotations must be an object.")
     schema = normalise(_schema(definition, name), name)
     if len(schema.get("properties", ())) > MAX_ARGUMENTS:
@@ -124,18 +135,33 @@ def _tool(definition: Mapping[str, Any], number: int) -> Tool:
     return Tool(name, description, schema, {k: v for k, v in annotations.items() if v is not None})
 
 
+def _name(definition: Mapping[str, Any], number: int) -> str:
+    name = definition.get("name")
+    if not isinstance(name, str) or not name.strip():
+        keys = ", ".join(brief(key, 30) for key in list(definition)[:8]) or "none"
+        raise InvalidInput(f"Tool number {number} needs a name that is a string. Its keys: {keys}.")
+    if len(name) > MAX_NAME or not name.isprintable():
+        raise InvalidInput(f"The name {brief(name)} must be at most {MAX_NAME} printable characters.")
+    return name
+
+
 def _schema(definition: Mapping[str, Any], name: str) -> Any:
-    """Arguments in the wrong place would otherwise pass for a tool that takes none."""
+    """Find the schema. Arguments in the wrong place are refused, or the tool would seem to take none."""
     schema = next((definition[key] for key in SCHEMAS if definition.get(key) is not None), None)
     if schema is None:
         for key, value in definition.items():
-            misplaced = key == "properties" or (isinstance(value, Mapping) and "properties" in value)
-            if misplaced and "output" not in str(key).lower() and "response" not in str(key):
+            if _is_misplaced_schema(key, value):
                 raise InvalidInput(f"Tool {name!r} has its schema under {key!r}. Did you mean 'parameters'?")
         return {"type": "object"}
     if isinstance(schema, Mapping) and schema and all(_is_argument(*entry) for entry in schema.items()):
         raise InvalidInput(f"Tool {name!r}: the arguments belong under 'properties' in its schema.")
     return schema
+
+
+def _is_misplaced_schema(key: object, value: object) -> bool:
+    if "output" in str(key).lower() or "response" in str(key):
+        return False
+    return key == "properties" or (isinstance(value, Mapping) and "properties" in value)
 
 
 def _is_argument(key: object, value: object) -> bool:

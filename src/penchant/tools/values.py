@@ -23,15 +23,18 @@ def as_number(value: object) -> int | float | None:
         return value if abs(value) < 1e300 else None
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    if isinstance(value, str) and _NUMBER.fullmatch(text := value.strip()):
-        return float(text) if "." in text else int(text)
+    if isinstance(value, str):
+        text = value.strip()
+        if _NUMBER.fullmatch(text):
+            return float(text) if "." in text else int(text)
     return None
 
 
 def fold(value: Value) -> str:
     """A spelling without case, spacing or number format: ``"Basic Economy"`` is ``"basic_economy"``."""
     padded = isinstance(value, str) and len(value) > 1 and value[0] == "0" and value[1].isdigit()
-    if not padded and (number := as_number(value)) is not None:
+    number = None if padded else as_number(value)
+    if number is not None:
         return str(int(number)) if number == int(number) else repr(number)
     return " ".join(unicodedata.normalize("NFKC", str(value)).casefold().replace("_", " ").split())
 

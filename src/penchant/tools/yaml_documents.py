@@ -1,4 +1,7 @@
-"""YAML read as JSON's types, so that ``enum: [yes, no]``, ``NO``, ``10:30`` and dates stay text."""
+"""YAML read as JSON's types, so that ``enum: [yes, no]``, ``NO``, ``10:30`` and dates stay text.
+
+YAML 1.2, as ruamel.yaml reads it, is not enough: it still converts ``007`` and dates.
+"""
 
 import re
 from typing import Any
@@ -28,25 +31,39 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
     }
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        """Names are text, and a schema's own ``type`` decides how its bare values are read."""
+        """Build a mapping whose names are text. A schema's own ``type`` decides how bare values are read."""
         self.flatten_mapping(node)
         entries = {key.value: value for key, value in node.value if isinstance(key, yaml.ScalarNode)}
-        declared = entries["type"].value if "type" in entries else []
-        kinds = [declared] if isinstance(declared, str) else [getattr(k, "value", k) for k in declared]
-        kinds = [kind.lower() for kind in kinds if isinstance(kind, str) and kind != "null"]
+        kind = _declared_type(entries)
         for name, value in entries.items():
-            literal = name in ("enum", "const", "default")
-            for item in value.value if isinstance(value, yaml.SequenceNode) else [value]:
-                if not isinstance(item, yaml.ScalarNode) or item.style or item.tag == _TAG + "null":
-                    continue
-                flag = item is value and (name in _FLAGS or name.endswith("Hint"))
-                if item.value.lower() in _SWITCHES and (
-                    flag or (literal and kinds in (["boolean"], ["bool"]))
-                ):
-                    item.tag = _TAG + "bool"
-                elif (literal and kinds in (["string"], ["str"])) or (name == "required" and not flag):
-                    item.tag = _TAG + "str"
+            is_flag = isinstance(value, yaml.ScalarNode) and (name in _FLAGS or name.endswith("Hint"))
+            wanted = "bool" if is_flag else _wanted_tag(name, kind)
+            if wanted:
+                _retag(value, wanted)
         return {name: self.construct_object(value, deep) for name, value in entries.items()}
+
+
+def _declared_type(entries: dict[str, Any]) -> str | None:
+    """Read a schema's ``type``, if it names exactly one apart from null."""
+    declared = entries["type"].value if "type" in entries else []
+    names = [declared] if isinstance(declared, str) else [getattr(node, "value", node) for node in declared]
+    kinds = [name.lower() for name in names if isinstance(name, str) and name != "null"]
+    return kinds[0] if len(kinds) == 1 else None
+
+
+def _wanted_tag(keyword: str, kind: str | None) -> str | None:
+    """Say whether a keyword holds text or booleans, in a schema of this type."""
+    if keyword in ("enum", "const", "default"):
+        return {"boolean": "bool", "bool": "bool", "string": "str", "str": "str"}.get(kind or "")
+    return "str" if keyword == "required" else None
+
+
+def _retag(value: Any, tag: str) -> None:
+    """Tag an unquoted value, or those of a list. Only yes, no, on and off become booleans."""
+    for item in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+        is_bare = isinstance(item, yaml.ScalarNode) and not item.style and item.tag != _TAG + "null"
+        if is_bare and (tag == "str" or item.value.lower() in _SWITCHES):
+            item.tag = _TAG + tag
 
 
 def yaml_values(text: str) -> list[Any]:
