@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from penchant.errors import InvalidInput
 from penchant.tools import Slot, load_tools
 from penchant.vocabulary.declared import Edge
-from penchant.vocabulary.graph import build_graph, link_from_dict, link_to_dict
-from penchant.vocabulary.links import Link, Origin, Trait
+from penchant.vocabulary.graph import build_graph
+from penchant.vocabulary.links import Link, Origin, Trait, link_from_dict, link_to_dict
 from tests.vocabulary.schemas import single, tool
 
 TOOLS = load_tools(

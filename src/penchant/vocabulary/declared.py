@@ -41,6 +41,13 @@ class Edge:
             return Link(slot, _NO_TRAIT, 0.0, origin)
         if not isinstance(self.trait, str) or not self.trait.strip():
             raise InvalidInput(f"The trait of {slot} must be a name, not {brief(self.trait)}.")
+        scores = self._scores(slot)
+        kind: Literal["scale", "value"] = "scale" if scores or _values(slot, self.order) else "value"
+        trait = known_traits().get(self.trait, Trait(self.trait, kind))
+        return Link(slot, trait, self.weight, origin, scores, self.meanings)
+
+    def _scores(self, slot: Slot) -> dict[Value, float]:
+        """The values' places on a scale, in whichever of the three ways they were given."""
         if not isinstance(self.scores, Mapping) or not isinstance(self.meanings, Mapping):
             raise InvalidInput(f"The scores and meanings of {slot} must map its values to something.")
         order, high, low = (_values(slot, listed) for listed in (self.order, self.high, self.low))
@@ -48,27 +55,28 @@ class Edge:
             raise InvalidInput(f"Give {slot} only one of order, high and low, or scores.")
         if len({*order, *high, *low}) < len(order + high + low):
             raise InvalidInput(f"A value of {slot} is placed twice on {self.trait}.")
-        scores = {
+        return {
             **spread({value: place for place, value in enumerate(order)}),
             **dict.fromkeys(high, 1.0),
             **dict.fromkeys(low, -1.0),
             **self.scores,
         }
-        kind: Literal["scale", "value"] = "scale" if scores or order else "value"
-        trait = known_traits().get(self.trait, Trait(self.trait, kind))
-        return Link(slot, trait, self.weight, origin, scores, self.meanings)
+
+
+_KEYS = ["role", "transfer", *(f.name for f in fields(Edge)[2:])]
 
 
 def annotated_link(argument: Argument) -> Link | None:
     """The link that an argument's ``x-penchant`` declares, if any. Its keys are those of ``Edge``."""
     if ANNOTATION not in argument.schema:
         return None
-    said = {key: value for key, value in annotation(argument).items() if key != "role"}
-    keys = ["role", "transfer", *(f.name for f in fields(Edge)[2:])]
+    said = dict(annotation(argument))
+    said.pop("role", None)
     for key in said:
-        if key not in keys:
-            raise unknown(f"key in {ANNOTATION} of {argument.slot}:", key, keys)
-    if not isinstance(transfer := said.pop("transfer", True), bool):
+        if key not in _KEYS:
+            raise unknown(f"key in {ANNOTATION} of {argument.slot}:", key, _KEYS)
+    transfer = said.pop("transfer", True)
+    if not isinstance(transfer, bool):
         raise InvalidInput(f"transfer in {ANNOTATION} of {argument.slot} must be true or false.")
     if not transfer or said.get("weight") == 0:
         return Edge(*argument.slot, None).link()

@@ -1,5 +1,6 @@
 """The preference graph: which trait each slot leans on, from every source of links."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from penchant.vocabulary.roles import Role, role_of
 
 if TYPE_CHECKING:
     import networkx as nx
+
 
 __all__ = ["PreferenceGraph", "build_graph", "fit_to_schema", "link_from_dict", "link_to_dict"]
 
@@ -48,8 +50,6 @@ class PreferenceGraph:
         A node is called by its name (``"book_flight"``, ``"book_flight.cabin"``, ``"thrift"``), with its
         kind in front (``"trait:thrift"``) only where that name is taken.
         """
-        import json
-
         import networkx as nx
 
         graph: nx.DiGraph[str] = nx.DiGraph()
@@ -71,7 +71,8 @@ class PreferenceGraph:
             role = role_of(self.catalogue[tool], argument).value
             node = add("slot", str(argument.slot), tool=tool, argument=path, role=role)
             graph.add_edge(tools[tool], node, weight=1.0, origin="schema")
-            if link := self.link(argument.slot):
+            link = self.link(argument.slot)
+            if link:
                 data = link_to_dict(link)
                 tables = {key: json.dumps(data[key], ensure_ascii=False) for key in ("scores", "meanings")}
                 graph.add_edge(
@@ -111,6 +112,13 @@ def build_graph(
     habits = (a for a in arguments if role_of(catalogue[a.slot.tool], a) is Role.PREFERENCE)
     chosen = {link.slot: link for link in built_in_links(catalogue, habits)}
     given = [*filter(None, map(annotated_link, arguments)), *links]
+    _override(catalogue, chosen, given)
+    kept = [chosen[a.slot] for a in arguments if a.slot in chosen and chosen[a.slot].weight]
+    return PreferenceGraph(catalogue, _agree_on_traits(kept))
+
+
+def _override(catalogue: Catalogue, chosen: dict[Slot, Link], given: list[Link]) -> None:
+    """Write the ``given`` links over those in ``chosen``, the weakest first."""
     beneath = {(link.slot, link.trait.name): link for link in chosen.values()}
     for link in sorted(given, key=_priority):
         edge = (link.slot, link.trait.name)
@@ -121,8 +129,6 @@ def build_graph(
         except InvalidInput:
             if link.origin is Origin.DECLARED:
                 raise
-    kept = [chosen[a.slot] for a in arguments if a.slot in chosen and chosen[a.slot].weight]
-    return PreferenceGraph(catalogue, _agree_on_traits(kept))
 
 
 def fit_to_schema(catalogue: Catalogue, link: Link, beneath: Link | None = None) -> Link:
@@ -136,27 +142,44 @@ def fit_to_schema(catalogue: Catalogue, link: Link, beneath: Link | None = None)
     domain = argument.domain
     if not link.weight:
         return link
-    if domain.type == "opaque":
+    if not domain.is_countable:
         raise InvalidInput(f"Cannot link {link.slot}: it has no values that can be counted.")
     scores, meanings = _respell(link, link.scores, domain), _respell(link, link.meanings, domain)
-    if beneath and not (link.scores or link.meanings) and _same(beneath.trait, link.trait):
-        scores, meanings = dict(beneath.scores), dict(beneath.meanings)
-    elif beneath and link.origin is Origin.LEARNED and link.scores and _same(beneath.trait, link.trait):
-        scores = {**beneath.scores, **scores}  # For the values that were added since the fit.
-    elif link.trait.kind == "value" and not link.meanings:
-        meanings = known_meanings(link.trait.name, catalogue[link.slot.tool], argument) or {}
-    if link.trait.kind == "scale" and not (scores or link.scores):
-        places = {v: float(v) if isinstance(v, bool) else domain.position(v) for v in domain.values or ()}
-        scores = spread({value: place for value, place in places.items() if place is not None})
-    if link.trait.kind == "scale" and not any(scores.values()):
+    if beneath and not _same(beneath.trait, link.trait):
+        beneath = None
+    if link.trait.kind == "scale":
+        scores = _scores(link, scores, beneath, domain)
+    elif not link.meanings:
+        tool = catalogue[link.slot.tool]
+        meanings = (
+            dict(beneath.meanings) if beneath else known_meanings(link.trait.name, tool, argument) or {}
+        )
+    elif not meanings:
+        raise InvalidInput(f"{link.slot} has none of the values {brief(list(link.meanings))}.")
+    return replace(link, scores=scores, meanings=meanings)
+
+
+def _scores(link: Link, own: dict[Value, float], beneath: Link | None, domain: Domain) -> dict[Value, float]:
+    """The scores of a link to a scale: its ``own``, those beneath it, or its values' natural order."""
+    scores = own
+    # A learned link lacks the values that were added to the schema since the fit.
+    if beneath and (not link.scores or link.origin is Origin.LEARNED):
+        scores = {**beneath.scores, **own}
+    if not (scores or link.scores):
+        scores = _natural_scores(domain)
+    if not any(scores.values()):
         trait = link.trait
         raise InvalidInput(
             f"Cannot link {link.slot} to {trait.name}: "
             f"give the order of its values, from {trait.low} to {trait.high}."
         )
-    if link.meanings and not meanings:
-        raise InvalidInput(f"{link.slot} has none of the values {brief(list(link.meanings))}.")
-    return replace(link, scores=scores, meanings=meanings)
+    return scores
+
+
+def _natural_scores(domain: Domain) -> dict[Value, float]:
+    """Scores that rise with a number, and from off to on."""
+    places = {v: float(v) if isinstance(v, bool) else domain.position(v) for v in domain.values or ()}
+    return spread({value: place for value, place in places.items() if place is not None})
 
 
 def _priority(link: Link) -> tuple[int, float]:
@@ -170,7 +193,8 @@ def _same(first: Trait, second: Trait) -> bool:
 def _respell(link: Link, table: Mapping[Value, T], domain: Domain) -> dict[Value, T]:
     spelt: dict[Value, T] = {}
     for value, entry in table.items():
-        if (canonical := domain.canonical(value)) is not None:
+        canonical = domain.canonical(value)
+        if canonical is not None:
             spelt[canonical] = entry
         elif link.origin is Origin.DECLARED:
             raise unknown(f"value of {link.slot}:", value, domain.values or ())
@@ -188,7 +212,7 @@ def _agree_on_traits(links: list[Link]) -> tuple[Link, ...]:
                 "On a scale, every edge needs the order of its values."
             )
     return tuple(
-        link if link.trait == trait else replace(link, trait=trait)
+        replace(link, trait=traits[link.trait.name])
         for link in links
-        if _same(trait := traits[link.trait.name], link.trait)
+        if _same(traits[link.trait.name], link.trait)
     )

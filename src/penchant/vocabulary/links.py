@@ -94,25 +94,34 @@ def link_from_dict(data: Any) -> Link:
 
 def check_link(link: Link) -> None:
     """Refuse a link that could not suit any schema."""
-    trait, problem = link.trait, None
-    if not all(isinstance(name, str) for name in (*link.slot, trait.name, trait.low, trait.high)):
-        problem = "its tool, argument and trait must be named by strings"
-    elif not trait.name.strip():
-        problem = "a trait needs a name"
-    elif trait.kind not in ("scale", "value"):
-        problem = f"a trait is a 'scale' or a 'value', not {brief(trait.kind)}"
-    elif not _within(link.weight, MAX_WEIGHT):
-        problem = f"its weight must be from {-MAX_WEIGHT} to {MAX_WEIGHT}, not {brief(link.weight)}"
-    elif not all(_within(score, 1) for score in link.scores.values()):
-        problem = "its scores must be from -1 to 1"
-    elif not all(isinstance(v, Value) for v in (*link.scores, *link.meanings, *link.meanings.values())):
-        problem = "its values and meanings must be strings, numbers or booleans"
-    elif trait.kind == "value" and (link.scores or not 0 <= link.weight <= 1):
-        problem = "a common value takes meanings, not scores, and a weight from 0 to 1"
-    elif trait.kind == "scale" and link.meanings:
-        problem = "a scale takes scores, not meanings"
+    problem = _trait_problem(link) or _value_problem(link)
     if problem:
-        raise InvalidInput(f"Cannot link {link.slot} to {brief(trait.name)}: {problem}.")
+        raise InvalidInput(f"Cannot link {link.slot} to {brief(link.trait.name)}: {problem}.")
+
+
+def _trait_problem(link: Link) -> str | None:
+    trait = link.trait
+    if not all(isinstance(name, str) for name in (*link.slot, trait.name, trait.low, trait.high)):
+        return "its tool, argument and trait must be named by strings"
+    if not trait.name.strip():
+        return "a trait needs a name"
+    if trait.kind not in ("scale", "value"):
+        return f"a trait is a 'scale' or a 'value', not {brief(trait.kind)}"
+    return None
+
+
+def _value_problem(link: Link) -> str | None:
+    if not _within(link.weight, MAX_WEIGHT):
+        return f"its weight must be from {-MAX_WEIGHT} to {MAX_WEIGHT}, not {brief(link.weight)}"
+    if not all(_within(score, 1) for score in link.scores.values()):
+        return "its scores must be from -1 to 1"
+    if not all(isinstance(v, Value) for v in (*link.scores, *link.meanings, *link.meanings.values())):
+        return "its values and meanings must be strings, numbers or booleans"
+    if link.trait.kind == "scale":
+        return "a scale takes scores, not meanings" if link.meanings else None
+    if link.scores or not 0 <= link.weight <= 1:
+        return "a common value takes meanings, not scores, and a weight from 0 to 1"
+    return None
 
 
 def _within(number: object, bound: float) -> bool:

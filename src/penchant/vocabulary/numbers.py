@@ -4,9 +4,11 @@ import re
 from statistics import fmean
 
 from penchant.tools import Value
-from penchant.vocabulary.lexicon import Levels, Scale, general, is_tier
-from penchant.vocabulary.reading import Reading
-from penchant.vocabulary.text import MAX_TEXT, grams, words
+from penchant.vocabulary.argument_text import ArgumentText
+from penchant.vocabulary.scales import Levels, Scale, is_tier
+from penchant.vocabulary.text import MAX_TEXT, Entry, general, grams, words
+
+PRICE_COVERAGE = 0.75  # The share of the values that must have a price. Only one may lack it.
 
 _SUM = r"(\d[\d,]{0,12}(?:\.\d{1,6})?)"
 _MONEY = "usd|eur|gbp|chf|cad|aud|inr|jpy|dollars?|euros?|pounds|cents|credits?"
@@ -22,71 +24,98 @@ _REBATE = re.compile(r"(?i)\d ?(?:%|percent)? (?:off|discount|back|credit)\b|\bs
 _QUANTITY = re.compile(r"(\d{1,12}(?:\.\d{1,6})?)[ -]?([a-z]*)")
 
 
-def prices(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
+def prices(scale: Scale, arg: ArgumentText, options: list[Value]) -> Levels:
     """Prices such as ``$$`` or ``"plus ($9 a month)"``, if nearly all of the values have one."""
     found: Levels = {}
     # "Splash 6, Shine 11 (GBP)": where the description names the currency once, every number is a price.
-    pattern = _BARE if _CURRENCY.search(reading.argument.description) else _PRICE
+    pattern = _BARE if _CURRENCY.search(arg.argument.description) else _PRICE
     for value in options:
-        text = f"{value} {reading.glosses.get(value, '')}"
+        gloss = arg.glosses.get(value, "")
+        text = f"{value} {gloss}"
+        match = _PRICE.search(text) or pattern.match(gloss)
         if _SIGNS.fullmatch(str(value)):
             found[value] = len(str(value))
-        elif match := _PRICE.search(text) or pattern.match(reading.glosses.get(value, "")):
-            # Bare sums, as on a gift card, are amounts; bands of prices are quantities.
-            if (_PRICE.search(str(value)) and len(words(str(value))) < 2) or scale.has(
-                "not_prices", grams(text)
-            ):
+        elif match:
+            if _is_bare_sum(str(value)) or scale.has("not_prices", grams(text)):
                 return {}
             found[value] = float((match[1] or match[2]).replace(",", ""))
         elif scale.has("gratis", grams(text)):
             found[value] = 0.0
-    return found if len(found) >= max(0.75 * len(options), len(options) - 1) else {}
+    return found if len(found) >= max(PRICE_COVERAGE * len(options), len(options) - 1) else {}
 
 
-def quantities(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
+def _is_bare_sum(value: str) -> bool:
+    """Is the value only a sum of money? "$50" on a gift card is an amount, not the price of a tier."""
+    return bool(_PRICE.search(value)) and len(words(value)) < 2
+
+
+def quantities(scale: Scale, arg: ArgumentText, options: list[Value]) -> Levels:
     """Numbers that stand for a level: hotel stars, a price band, gigabytes."""
-    for entry in scale.quantities:
-        described = entry.has("said", reading.described) and not entry.has("never", reading.described)
-        named = entry.has("names", reading.name) if entry["names"] or entry["said"] else len(options) > 1
-        if not (described or named) or entry.has("never", reading.name):
+    for quantity in scale.quantities:
+        if not _is_quantity(quantity, arg, options):
             continue
-        if (entry["about"] and not reading.about(entry["about"])) or reading.about(entry["never_about"]):
-            continue
-        domain, candidates = reading.argument.domain, options
-        if domain.values is None and len(options) < 3:
-            usual = map(domain.canonical, entry.table.get("usual", ()))
-            candidates = [value for value in usual if value is not None]
-        sign = -1 if entry.table.get("inverse") else 1
-        for texts in ({v: str(v) for v in candidates}, {v: reading.glosses.get(v, "") for v in candidates}):
-            spelt = [re.sub(r"\d+", " ", text) for text in texts.values()]
-            if entry["units"] and not any(entry.has("units", words(text)) for text in spelt):
-                continue
-            amounts = {v: sign * amount for v, text in texts.items() if (amount := _amount(text)) is not None}
-            if len(amounts) == len(candidates):
-                return amounts
+        candidates = _candidates(quantity, arg, options)
+        sign = -1 if quantity.table.get("inverse") else 1
+        for texts in ({v: str(v) for v in candidates}, {v: arg.glosses.get(v, "") for v in candidates}):
+            amounts = _amounts(texts)
+            if _has_units(quantity, texts) and len(amounts) == len(candidates):
+                return {value: sign * amount for value, amount in amounts.items()}
     return {}
 
 
-def helpings(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
+def _is_quantity(quantity: Entry, arg: ArgumentText, options: list[Value]) -> bool:
+    """Do the argument's name or description, and its topic, fit this kind of quantity?"""
+    if quantity.has("never", arg.name) or arg.about(quantity["never_about"]):
+        return False
+    if quantity["about"] and not arg.about(quantity["about"]):
+        return False
+    if not (quantity["names"] or quantity["said"]):  # It is known by its units alone.
+        return len(options) > 1
+    described = quantity.has("said", arg.described) and not quantity.has("never", arg.described)
+    return described or quantity.has("names", arg.name)
+
+
+def _candidates(quantity: Entry, arg: ArgumentText, options: list[Value]) -> list[Value]:
+    """The options, or the quantity's usual values for an open argument with few examples."""
+    domain = arg.argument.domain
+    if domain.is_closed or len(options) >= 3:
+        return options
+    usual = map(domain.canonical, quantity.table.get("usual", ()))
+    return [value for value in usual if value is not None]
+
+
+def _has_units(quantity: Entry, texts: dict[Value, str]) -> bool:
+    """Does some value name one of the quantity's units, if it has any?"""
+    spelt = (words(re.sub(r"\d+", " ", text)) for text in texts.values())
+    return not quantity["units"] or any(quantity.has("units", said) for said in spelt)
+
+
+def _amounts(texts: dict[Value, str]) -> Levels:
+    """The number in each text that has one."""
+    amounts = {value: _amount(text) for value, text in texts.items()}
+    return {value: amount for value, amount in amounts.items() if amount is not None}
+
+
+def numbered_tiers(scale: Scale, arg: ArgumentText, options: list[Value]) -> Levels:
     """Tiers that differ only in a number, as "100 miles" and "300 miles" do: more costs more."""
-    if not scale.table.get("priced") or not all(_NUMBERED.search(str(value)) for value in options):
+    if not scale.is_priced or not all(_NUMBERED.search(str(value)) for value in options):
         return {}
-    forms = {re.sub(r"[\d. ]+", "", reading.spelt[value]) for value in options} - {"unlimited"}
-    stated = scale.has("varies", reading.described)
+    forms = {re.sub(r"[\d. ]+", "", arg.spelt[value]) for value in options} - {"unlimited"}
+    stated = scale.has("varies", arg.described)
     if len(forms) != 1 or not (
-        stated or (is_tier(scale, reading) and forms.isdisjoint({"", *scale["ordinals"]}))
+        stated or (is_tier(scale, arg) and forms.isdisjoint({"", *scale["ordinals"]}))
     ):
         return {}
-    return {value: amount for value in options if (amount := _amount(str(value))) is not None}
+    return _amounts({value: str(value) for value in options})
 
 
-def allowances(scale: Scale, reading: Reading, options: list[Value]) -> Levels:
+def allowances(scale: Scale, arg: ArgumentText, options: list[Value]) -> Levels:
     """How much each tier is said to give: "Sprout has 3 projects, Oak 50"."""
-    glosses = {value: reading.glosses.get(value, "") for value in options}
-    offered = scale.has("names", reading.name) and scale.has("selling", reading.topic)
-    if not all(map(_NUMBERED.search, glosses.values())) or not (offered or is_tier(scale, reading)):
+    glosses = {value: arg.glosses.get(value, "") for value in options}
+    offered = scale.has("names", arg.name) and scale.has("selling", arg.topic)
+    if not all(map(_NUMBERED.search, glosses.values())) or not (offered or is_tier(scale, arg)):
         return {}
-    return {value: amount for value, text in glosses.items() if (amount := _amount(text)) is not None}
+    return _amounts(glosses)
 
 
 def price_change(text: str) -> int:
@@ -101,7 +130,8 @@ def _amount(text: str) -> float | None:
     plain = re.sub(r"(?:^|(?<=in )|(?<=few ))(?=minutes|hours|days|weeks)", "3 ", plain.strip())
     plain = re.sub(r"\b(?:an?|this|the) (?=hour|day|week|month)", "1 ", plain).replace("next week", "8 day")
     plain = re.sub(r"[a-z]+", lambda word: str(numbers.get(word[0], word[0])), plain)
-    if not (found := _QUANTITY.findall(plain)):
+    found = _QUANTITY.findall(plain)
+    if not found:
         return None
     last = units.get("".join(words(found[-1][1])), 1)
     amount = fmean(float(number) * units.get("".join(words(unit)), last) for number, unit in found)

@@ -1,6 +1,6 @@
 """Asking a language model which traits a tool's arguments lean on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from penchant.llm_adapters.protocol import LLM, Schema
@@ -79,16 +79,24 @@ def propose(
         # name should not cost the other proposals, so the reply is checked for its shape alone.
         reply = llm.ask(prompt(instructions, data, _EXAMPLES), schema=_schema(batch, [*scales, *common]))
         for edge in validated(parse_json(reply.text), _SHAPE)["edges"]:
-            argument, trait = batch.get(edge["argument"]), edge["trait"]
-            if argument is None or (trait not in scales and trait not in common):
-                continue
-            order = [argument.domain.canonical(value) for value in edge.get("values") or ()]
-            known = tuple(value for value in order if value is not None)
-            if trait not in scales:
-                proposals.setdefault(argument.path, Proposal(argument, trait, ()))
-            elif 2 <= len(set(known)) == len(order):
-                proposals.setdefault(argument.path, Proposal(argument, trait, known))
+            proposal = _proposal(edge, batch, scales, common)
+            if proposal:
+                proposals.setdefault(proposal.argument.path, proposal)
     return list(proposals.values())
+
+
+def _proposal(
+    edge: Mapping[str, Any], batch: Mapping[str, Argument], scales: Container[str], common: Container[str]
+) -> Proposal | None:
+    """One edge of the reply, or ``None`` if it names something unknown or orders fewer than two values."""
+    argument, trait = batch.get(edge["argument"]), edge["trait"]
+    if argument is None:
+        return None
+    if trait not in scales:
+        return Proposal(argument, trait, ()) if trait in common else None
+    order = [argument.domain.canonical(value) for value in edge.get("values") or ()]
+    known = tuple(value for value in order if value is not None)
+    return Proposal(argument, trait, known) if 2 <= len(set(known)) == len(order) else None
 
 
 def _shown(argument: Argument) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -60,14 +61,20 @@ def scan(said: Words, lexicon: Mapping[str, object]) -> Iterator[tuple[int, str]
     start = 0
     while start < len(said):
         for length in range(min(_LONGEST_PHRASE, len(said) - start), 0, -1):
-            if (phrase := " ".join(said[start : start + length])) in lexicon:
+            phrase = " ".join(said[start : start + length])
+            if phrase in lexicon:
                 yield start, phrase
                 break
         start += length
 
 
+def negated(said: Words, at: int) -> bool:
+    """Does a word such as "no" stand just before the word at ``at``?"""
+    return 0 < at <= len(said) and said[at - 1] in NEGATIONS
+
+
 class Entry(dict[str, Phrases]):
-    """A table of a vocabulary file, whose lists are parsed when first needed."""
+    """A table of a vocabulary file. ``entry["names"]`` is its list ``names``, parsed on first use."""
 
     def __init__(self, table: Mapping[str, Any]) -> None:
         self.table = table
@@ -91,3 +98,14 @@ class Entry(dict[str, Phrases]):
 def read(name: str) -> dict[str, Any]:
     """One of the vocabulary's files."""
     return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def word_lists(name: str) -> Entry:
+    """The top table of one of the vocabulary's files, read once."""
+    return Entry(read(name))
+
+
+def general() -> Entry:
+    """The words that mean the same on every scale."""
+    return word_lists("general")

@@ -1,34 +1,36 @@
 """Which calls change something that exists. To them, an argument that is left out means "leave it"."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from penchant.tools import Tool
-from penchant.vocabulary.text import Entry, read, words
+from penchant.vocabulary.text import word_lists, words
 
 _NAMED: WeakKeyDictionary[Tool, bool] = WeakKeyDictionary()
 _OPERATIONS = ("method", "action", "operation", "op", "command")
 
 
 def is_update(tool: Tool, call: Mapping[str, Any]) -> bool:
-    """Told by the tool's name, by the verb that opens its description, or by the call's own operation."""
-    if (named := _NAMED.get(tool)) is None:
+    """Does the call change something, by its tool's name or opening verb, or by its own operation?"""
+    named = _NAMED.get(tool)
+    if named is None:
         named = _NAMED[tool] = _is_named(tool)
     operations = (call[name] for name in _OPERATIONS if isinstance(call.get(name), str))
-    return named or any(_lists().has("updates", words(operation[:40])[:1]) for operation in operations)
+    return named or any(
+        word_lists("roles").has("updates", words(operation[:40])[:1]) for operation in operations
+    )
 
 
 def _is_named(tool: Tool) -> bool:
-    """``get_updates`` and ``list_changes`` only read."""
+    """Is the first known verb of the name, or else of the description, an update? Not in ``get_updates``."""
     name = words(tool.name)
     verb = next(
-        (word for word in name if _lists().has("updates", [word]) or _lists().has("readers", [word])), ""
+        (
+            word
+            for word in name
+            if word_lists("roles").has("updates", [word]) or word_lists("roles").has("readers", [word])
+        ),
+        "",
     )
-    return _lists().has("updates", [verb] if verb else words(tool.description[:40])[:1])
-
-
-@cache
-def _lists() -> Entry:
-    return Entry(read("roles"))
+    return word_lists("roles").has("updates", [verb] if verb else words(tool.description[:40])[:1])

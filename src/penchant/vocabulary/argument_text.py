@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -31,8 +31,8 @@ _LABEL_LISTS = ("enumDescriptions", "x-enum-descriptions", "x-enumDescriptions",
 
 
 @dataclass(frozen=True)
-class Reading:
-    """An argument in its tool. Each view is worked out when first needed."""
+class ArgumentText:
+    """The words of an argument and its tool. Each view is worked out when first needed."""
 
     tool: Tool
     argument: Argument
@@ -83,13 +83,9 @@ class Reading:
     def options(self) -> tuple[Value, ...]:
         """The closed set of values, or else those that an open string's schema gives as examples."""
         domain, schema = self.argument.domain, self.argument.schema
-        if domain.values is not None or domain.type != "string":
+        if not domain.is_text:
             return domain.values or ()
-        text = self.argument.description[:MAX_TEXT]
-        found = _QUOTED.findall(text)
-        if not found:
-            lists = [_SEPARATOR.split(listed.strip()) for listed in _LIST.findall(text)]
-            found = [item for item in max(lists, key=len, default=[]) if 0 < len(item.split()) <= 3]
+        found: list[Any] = _examples_in(self.argument.description[:MAX_TEXT])
         examples = schema.get("examples")
         found += [*(examples if isinstance(examples, list) else ()), schema.get("default")]
         unique = {fold(item): item for item in reversed(found) if isinstance(item, str) and item.strip()}
@@ -117,24 +113,12 @@ class Reading:
     def mentions(self) -> list[tuple[int, int, Value]]:
         """Where the description names each option, in its order, as (start, end, value)."""
         written = self.argument.description[:MAX_TEXT].replace("_", " ").replace("-", " ")
-        lowered = written.lower()
         found: list[tuple[int, int, Value]] = []
-        spellings = {value: re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", str(value)) for value in self.options}
-        parts = Counter(part for spelling in spellings.values() for part in set(spelling.lower().split()))
+        forms = _forms(self.options)
         for value in sorted(self.options, key=lambda value: (-len(str(value)), str(value))):
-            # "The Windsor" and "windsor_box" may go by the words that set them apart.
-            own = " ".join(part for part in spellings[value].split() if parts[part.lower()] < len(spellings))
-            forms = (str(value), spellings[value], own)
-            spelling, text = next((form for form in forms if form.lower() in lowered), ""), written
-            if len(spelling) > 1:  # Band "A" is not the article.
-                spelling, text = spelling.lower(), lowered
-            start = text.find(spelling) if spelling else -1
-            while start >= 0:
-                end = start + len(spelling)
-                inside = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
-                if not inside and all(end <= other[0] or other[1] <= start for other in found):
+            for start, end in _occurrences(forms[value], written):
+                if all(end <= other[0] or other[1] <= start for other in found):
                     found.append((start, end, value))
-                start = text.find(spelling, end)
         return sorted(found, key=lambda mention: mention[0])
 
     @cached_property
@@ -168,15 +152,19 @@ class Reading:
 
     @cached_property
     def _labels(self) -> dict[Value, str]:
-        schema = self.argument.schema
+        """What the schema says of each option outside the description, as in ``enumDescriptions``."""
         if not self.options:
             return {}
         for key in _LABEL_LISTS:
-            if isinstance(labels := schema.get(key), list):
+            labels = self.argument.schema.get(key)
+            if isinstance(labels, list):
                 return {v: str(label) for v, label in zip(self.options, labels, strict=False)}
             if isinstance(labels, Mapping):
                 return {v: str(labels[str(v)]) for v in self.options if str(v) in labels}
-        # The simplified schema has merged the branches of a oneOf, so their titles are in the raw one.
+        return self._branch_titles()
+
+    def _branch_titles(self) -> dict[Value, str]:
+        """The titles in a ``oneOf`` of constants. Only the raw schema has them: simplifying merges it."""
         node: Any = self.tool.schema
         for key in self.argument.keys:
             node = self._follow(self._follow(node).get("properties")).get(key)
@@ -191,3 +179,37 @@ class Reading:
         if isinstance(node, Mapping) and isinstance(node.get("$ref"), str):
             node = resolve(node["$ref"], self.tool.schema)
         return node if isinstance(node, Mapping) else {}
+
+
+def _examples_in(description: str) -> list[str]:
+    """The quoted words of a description, or else the short items of its longest list."""
+    quoted = _QUOTED.findall(description)
+    if quoted:
+        return quoted
+    lists = [_SEPARATOR.split(listed.strip()) for listed in _LIST.findall(description)]
+    return [item for item in max(lists, key=len, default=[]) if 0 < len(item.split()) <= 3]
+
+
+def _forms(options: tuple[Value, ...]) -> dict[Value, tuple[str, ...]]:
+    """How prose may name each option: as it is, as words, or by its own words ("windsor" for windsor_box)."""
+    spellings = {value: re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", str(value)) for value in options}
+    parts = Counter(part for spelling in spellings.values() for part in set(spelling.lower().split()))
+
+    def own(spelling: str) -> str:
+        return " ".join(part for part in spelling.split() if parts[part.lower()] < len(spellings))
+
+    return {value: (str(value), spelling, own(spelling)) for value, spelling in spellings.items()}
+
+
+def _occurrences(forms: tuple[str, ...], text: str) -> Iterator[tuple[int, int]]:
+    """Where the first of ``forms`` that the text contains stands as a whole word."""
+    lowered = text.lower()
+    spelling = next((form for form in forms if form.lower() in lowered), "")
+    if len(spelling) > 1:  # A single letter keeps its case, since band "A" is not the article.
+        spelling, text = spelling.lower(), lowered
+    start = text.find(spelling) if spelling else -1
+    while start >= 0:
+        end = start + len(spelling)
+        if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+            yield start, end
+        start = text.find(spelling, end)
