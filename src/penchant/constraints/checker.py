@@ -1,4 +1,4 @@
-"""The front door: whole calls, partial calls and conflicts."""
+"""The ``Checker``, which judges whole calls, partial calls and conflicts between rules."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
@@ -13,8 +13,8 @@ from penchant.constraints.conditions import (
     tree_of,
     undecided,
 )
-from penchant.constraints.doubts import blurred
-from penchant.constraints.evaluate import evaluate
+from penchant.constraints.doubts import mask_ambiguous
+from penchant.constraints.evaluate import Scope, evaluate
 from penchant.constraints.layout import Layout, layout_of
 from penchant.constraints.narrow import narrowed
 from penchant.constraints.operators import UNDEFINED, Fields
@@ -53,7 +53,8 @@ class Checker:
         likes: Callable[[], Candidates] | None = None,
     ) -> Verdict:
         """Every violation by a whole call, and the nearest call with none."""
-        if not (violations := self.violations(tool, rules, arguments, context)):
+        violations = self.violations(tool, rules, arguments, context)
+        if not violations:
             return Verdict(True)
         if any(violation.outcome in (Outcome.STALE, Outcome.UNKNOWN) for violation in violations):
             return Verdict(False, violations)
@@ -85,7 +86,8 @@ class Checker:
         for condition in conditions:
             node = tree_of(condition.rule, tool, received=True) if condition.rule else condition.node
             try:
-                if (truth := None if isinstance(node, str) else evaluate(node, scope)) is not True:
+                truth = None if isinstance(node, str) else evaluate(node, scope)
+                if truth is not True:
                     found.append(misreceived(condition, scope, truth is False))
             except Undecided as reason:
                 found.append(undecided(condition, reason))
@@ -119,9 +121,7 @@ class Checker:
         for group in split([*map(Condition, layout.clauses), *conditions], scope, lambda c: c.node):
             nodes = [condition.node for condition in group]
             if any(condition.rule is new for condition in group) and not search.completable(nodes, scope):
-                group.sort(key=lambda condition: (condition.rule is None, condition.rule is new))
-                core = [group[place].rule for place in search.core([c.node for c in group], scope)]
-                return [rule for rule in core if rule] if any(rule is new for rule in core) else []
+                return _clashing(search, group, scope, new)
         return []
 
     def clear(self) -> None:
@@ -139,16 +139,21 @@ class Checker:
         return Search(layout_of(tool), self._memo, Deadline(self._timeout, is_urgent=is_urgent), self._trials)
 
 
+def _clashing(search: Search, group: list[Condition], scope: Scope, new: Rule) -> list[Rule]:
+    """The rules of an unsat core of ``group``, if ``new`` is one. The schema's clauses are kept longest."""
+    group = sorted(group, key=lambda condition: (condition.rule is None, condition.rule is new))
+    core = [group[place].rule for place in search.unsat_core([c.node for c in group], scope)]
+    return [rule for rule in core if rule] if any(rule is new for rule in core) else []
+
+
 def _violations(layout: Layout, conditions: list[Condition], call: Call, context: Call) -> list[Violation]:
-    """A whole call leaves nothing to search for, so the evaluator decides it."""
+    """What a whole call breaks. Nothing in it is open, so the evaluator decides without a search."""
     found = layout.validator.violations(call, layout.validator.schema)
     if not conditions:
         return found
-    scope, doubted = (
-        _closed(layout, conditions, call, context),
-        blurred(call, layout.types[()], layout.validator.schema),
-    )
-    unsure = None if doubted == call else _closed(layout, conditions, doubted, context)
+    scope = _closed(layout, conditions, call, context)
+    masked = mask_ambiguous(call, layout.types[()], layout.validator.schema)
+    unsure = None if masked == call else _closed(layout, conditions, masked, context)
     for condition in conditions:
         try:
             if evaluate(condition.node, scope) is not True:

@@ -52,7 +52,7 @@ def compiled(expression: str, tool: Tool, setting: Setting = PLAIN) -> Node | st
 
 
 def tree_of(rule: Rule, tool: Tool, *, received: bool = False) -> Node | str:
-    """``compiled``, of a rule in whatever way it is bound."""
+    """A rule's tree for a tool, read as its binding says, or the reason why it does not fit."""
     if not isinstance(rule, Bound):
         return compiled(rule.expression, tool, Setting(received=received))
     setting = rule.setting._replace(received=True) if received else rule.setting
@@ -63,7 +63,8 @@ def conditions_of(tool: Tool, rules: Iterable[Rule]) -> tuple[list[Condition], l
     """The rules that fit a tool, and a violation for each that is stale."""
     conditions, stale = [], []
     for rule in rules:
-        if isinstance(node := tree_of(rule, tool), str):
+        node = tree_of(rule, tool)
+        if isinstance(node, str):
             words = f"no longer fits {tool.name}, so no call can pass until it is retracted. {node}"
             message = f"The rule {title(rule)} {words}"
             stale.append(Violation(rule.expression, message, rule.id, (), Outcome.STALE, rule.reason))
@@ -89,7 +90,8 @@ def wording(rule: Rule) -> str:
 
 def lacks_context(rule: Rule, tool: Tool, context: Mapping[str, Any]) -> bool:
     """Does a rule read a key of the context that was not passed?"""
-    paths = () if isinstance(node := tree_of(rule, tool), str) else node.paths
+    node = tree_of(rule, tool)
+    paths = () if isinstance(node, str) else node.paths
     return any(path.startswith(CONTEXT) and context.get(path.removeprefix(CONTEXT)) is None for path in paths)
 
 
@@ -100,11 +102,13 @@ def failure(condition: Condition, scope: Scope, optional: Container[str] = ()) -
         return denial(condition.rule)
     if left is FALSE:
         return _violation(condition, Outcome.VIOLATED, f"is broken{_by(condition, scope)}.")
-    if unproven := _for_want_of(condition, left, scope, optional):
+    unproven = _for_want_of(condition, left, scope, optional)
+    if unproven:
         return unproven
     words = "a part of it has no value, as with a missing field, a wrong type or a division by zero"
-    if isinstance(rule := condition.rule, Bound) and (spent := dict(rule.setting.spent)):
-        is_known = None not in spent.values()
+    rule = condition.rule
+    if isinstance(rule, Bound) and rule.setting.spent:
+        is_known = None not in dict(rule.setting.spent).values()
         words = "its amount is not a number, or is negative" if is_known else "an earlier amount is no number"
     return _violation(
         condition, Outcome.UNPROVEN, f"cannot be proved{_by(condition, scope, 'for')}: {words}."
@@ -113,7 +117,8 @@ def failure(condition: Condition, scope: Scope, optional: Container[str] = ()) -
 
 def dead_end(condition: Condition, core: Sequence[Condition], scope: Scope) -> Violation:
     """The violation by one of several conditions that no completion of a call satisfies together."""
-    if unproven := _for_want_of(condition, residual(condition.node, scope), scope):
+    unproven = _for_want_of(condition, residual(condition.node, scope), scope)
+    if unproven:
         return unproven
     others = [title(other.rule) for other in core if other.rule and other is not condition]
     words = f"{_by(condition, scope, 'with')}, whatever the other arguments are"
@@ -167,7 +172,8 @@ def _for_want_of(
 
 def _violation(condition: Condition, outcome: Outcome, words: str) -> Violation:
     paths = tuple(path for path in condition.node.paths if not path.startswith(CONTEXT) and path != "(call)")
-    if (rule := condition.rule) is None:
+    rule = condition.rule
+    if rule is None:
         return Violation(SCHEMA, f"The schema's demand on {', '.join(paths)} {words}", None, paths, outcome)
     left = [(window.op, plain(amount)) for window, amount in remaining(rule)]
     message = " ".join(

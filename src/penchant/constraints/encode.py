@@ -63,10 +63,12 @@ class Encoder:
             return self._build(node, scope)
         if isinstance(node, Each):
             source = self.term(node.source, scope)
-            arrays = [(guard, array) for guard, value in source if (array := as_array(value))]
-            return self._merge(
-                [case for g, array in arrays for case in when(g, self._loop(node, array, scope))]
-            )
+            cases: Term = []
+            for guard, value in source:
+                array = as_array(value)
+                if array:
+                    cases += when(guard, self._loop(node, array, scope))
+            return self._merge(cases)
         assert isinstance(node, Apply)
         operands = [self.term(part, scope) for part in node.operands]
         if node.op in ("min", "max"):
@@ -101,40 +103,53 @@ class Encoder:
         return either(*(both(g, h, self._same(x, y)) for (g, x), (h, y) in product(a, b)))
 
     def unsure(self) -> str:
+        """A new Boolean variable, for something that the encoding cannot express."""
         return self.script.declare("Bool")
 
     def _operate(self, op: str, values: list[Any]) -> Term:
+        """An operator's term for one value of each operand."""
         if not any(map(is_symbolic, values)):
             return known(operate(op, values))
         if any(value is None for value in values):
             return []
         first, last = values[0], values[-1]
-        if op == "==":
-            return boolean(self._same(first, last))
-        if op == "like":
-            return known(first) if _kind(first) in map(_kind, values[1:]) else []
-        if op == "among":
-            return self._among(first, last)
-        if op == "means":
-            cases: Term = []
-            for key, meaning in [*last, (first, first)]:
-                cases += when(both(negate(exists(cases)), self._same(first, key)), known(meaning))
-                cases = self._merge(cases)
-            return cases
-        if op == "get":
-            return self._get(first, last)
-        if op == "in" and (array := as_array(last)):
-            return boolean(either(*(both(i.guard, self.equal(known(first), i.term)) for i in array.items)))
-        if op == "len" and isinstance(first, Array):
-            return known(Real(self.script.name(first.length)))
+        match op:
+            case "==":
+                return boolean(self._same(first, last))
+            case "like":
+                return known(first) if _kind(first) in map(_kind, values[1:]) else []
+            case "among":
+                return self._among(first, last)
+            case "means":
+                return self._means(first, last)
+            case "get":
+                return self._get(first, last)
+            case "in" if isinstance(last, list | Array):
+                return self._contains(last, first)
+            case "len" if isinstance(first, Array):
+                return known(Real(self.script.name(first.length)))
         if all(isinstance(value, str | Text) for value in values):
             return self._on_text(op, values)
-        numbers = [number for value in values if (number := as_real(value))]
-        return self._on_numbers(op, numbers) if len(numbers) == len(values) else []
+        numbers = list(map(as_real, values))
+        return self._on_numbers(op, numbers) if all(numbers) else []
+
+    def _means(self, value: Any, table: list[Any]) -> Term:
+        """The meaning of the first key in ``table`` that equals ``value``, or else the value itself."""
+        cases: Term = []
+        for key, meaning in [*table, (value, value)]:
+            cases += when(both(negate(exists(cases)), self._same(value, key)), known(meaning))
+            cases = self._merge(cases)
+        return cases
+
+    def _contains(self, whole: Any, item: Any) -> Term:
+        array = as_array(whole)
+        assert array is not None
+        return boolean(either(*(both(i.guard, self.equal(known(item), i.term)) for i in array.items)))
 
     def _among(self, item: Any, whole: Any) -> Term:
         found = self._operate("in", [item, whole])
-        if (array := as_array(whole)) is None:
+        array = as_array(whole)
+        if array is None:
             return found
 
         def is_apart(element: Any) -> Formula:
@@ -179,7 +194,7 @@ class Encoder:
         return [(readings[op][0], Real(readings[op][1]))]
 
     def _within(self, path: str | Text, folder: str | Text) -> Term:
-        """Every path has a spelling without ``..``, and only such spellings are searched."""
+        """Is a path inside a folder? Only spellings without ``..`` are searched: every path has one."""
         if isinstance(path, str):  # The folder is unknown: the path itself, or the top of its tree.
             anchor, resolved = normal(path)
             options = {resolved, anchor or ".", f"{resolved}/x"}
@@ -188,6 +203,10 @@ class Encoder:
         if isinstance(folder, Text):
             apart = both(self._same(path, "/a"), self._same(folder, "/b"))
             return boolean(self._same(path, folder), apart)
+        return self._within_known(path, folder)
+
+    def _within_known(self, path: Text, folder: str) -> Term:
+        """``within`` a known folder, as tests of the path's prefix."""
 
         def starts(prefix: str) -> str:
             return f"(str.prefixof {self.script.quote(prefix)} {path.term})"
@@ -207,24 +226,36 @@ class Encoder:
         return value.term if isinstance(value, Text) else self.script.quote(value)
 
     def _same(self, a: Any, b: Any) -> Formula:
+        """When two values, plain or symbolic, are the same JSON value."""
         if a is b or not (is_symbolic(a) or is_symbolic(b)):
             return a is b or operate("==", [a, b]) is True
-        if (x := as_real(a)) and (y := as_real(b)):
-            return f"(= {x} {y})"
+        if as_real(a) and as_real(b):
+            return f"(= {as_real(a)} {as_real(b)})"
         if isinstance(a, str | Text) and isinstance(b, str | Text):
-            for text, other in ((a, b), (b, a)):
-                if isinstance(text, Text) and isinstance(other, str):
-                    text.literals[other] = None
-            return f"(= {self._string(a)} {self._string(b)})"
-        if (first := as_array(a)) and (second := as_array(b)):
-            places = range(max(len(first.items), len(second.items)))
-            pairs = ((self._get(first, place), self._get(second, place)) for place in places)
-            return both(f"(= {first.length} {second.length})", *(self._alike(*pair) for pair in pairs))
-        if (left := as_object(a)) and (right := as_object(b)):
-            names = list({**left.fields, **right.fields})
-            others = self.unsure() if left.invent or right.invent else True
-            return both(others, *(self._alike(left.get(name), right.get(name)) for name in names))
-        return False
+            return self._same_text(a, b)
+        return self._same_array(a, b) if isinstance(a, list | Array) else self._same_object(a, b)
+
+    def _same_text(self, a: str | Text, b: str | Text) -> Formula:
+        for text, other in ((a, b), (b, a)):
+            if isinstance(text, Text) and isinstance(other, str):
+                text.literals[other] = None
+        return f"(= {self._string(a)} {self._string(b)})"
+
+    def _same_array(self, a: Any, b: Any) -> Formula:
+        first, second = as_array(a), as_array(b)
+        if first is None or second is None:
+            return False
+        places = range(max(len(first.items), len(second.items)))
+        pairs = ((self._get(first, place), self._get(second, place)) for place in places)
+        return both(f"(= {first.length} {second.length})", *(self._alike(*pair) for pair in pairs))
+
+    def _same_object(self, a: Any, b: Any) -> Formula:
+        left, right = as_object(a), as_object(b)
+        if left is None or right is None:
+            return False
+        names = list({**left.fields, **right.fields})
+        others = self.unsure() if left.invent or right.invent else True
+        return both(others, *(self._alike(left.get(name), right.get(name)) for name in names))
 
     def _alike(self, a: Term, b: Term) -> Formula:
         return self.script.share(either(self.equal(a, b), negate(either(exists(a), exists(b)))))
@@ -248,7 +279,7 @@ class Encoder:
         if node.op == "sum":
             defined, parts = [], []
             for item, body in bodies:
-                numbers = [(guard, number) for guard, value in body if (number := as_real(value))]
+                numbers = [(guard, as_real(value)) for guard, value in body if as_real(value)]
                 defined.append(implies(item.guard, either(*(guard for guard, _ in numbers))))
                 parts += [item.weigh(guard, number) for guard, number in numbers]
             return [(both(*defined), Real(self.script.name(total(parts))))]
@@ -272,12 +303,8 @@ class Encoder:
         groups: dict[Any, list[tuple[Formula, Any]]] = {}
         crowded = sum(map(is_number, (value for _, value in cases))) > 2
         for guard, value in cases:
-            if isinstance(value, Real) or (crowded and is_number(value)):
-                key: Any = Real
-            else:
-                key = (type(value), value) if isinstance(value, str | int) else id(value)
             if guard is not False:
-                groups.setdefault(key, []).append((guard, value))
+                groups.setdefault(_merge_key(value, crowded), []).append((guard, value))
         merged: Term = []
         for key, group in groups.items():
             value = group[0][1]
@@ -285,6 +312,13 @@ class Encoder:
                 value = Real(self.script.name(choose(guard, as_real(other), as_real(value))))
             merged.append((self.script.share(either(*(guard for guard, _ in group))), value))
         return merged
+
+
+def _merge_key(value: Any, crowded: bool) -> Any:
+    """What the cases that can be merged share. Plain numbers join the symbolic ones if ``crowded``."""
+    if isinstance(value, Real) or (crowded and is_number(value)):
+        return Real
+    return (type(value), value) if isinstance(value, str | int) else id(value)
 
 
 def _kind(value: Any) -> type:

@@ -33,7 +33,10 @@ _TYPES = {Real: "number", Text: "string", Array: "array", Object: "object"}
 
 
 class SchemaEncoder(Encoder):
-    """``width`` is how many different elements an unknown array may hold. Its last may repeat freely."""
+    """An encoder that also knows a tool's schema.
+
+    ``width`` is how many different elements an unknown array may hold. Its last may repeat freely.
+    """
 
     def __init__(self, layout: Layout, width: int = 3) -> None:
         super().__init__()
@@ -48,6 +51,7 @@ class SchemaEncoder(Encoder):
         return holds(self.term(node, scope))
 
     def finish(self) -> None:
+        """Tie each string to its readings as a number or a date. Call it after the last condition."""
         for text in self._texts:
             text.tie()
 
@@ -58,22 +62,25 @@ class SchemaEncoder(Encoder):
         kinds = [view["type"]] if "type" in view else ["string", "number", "boolean", "object", "array"]
         if "type" not in view and depth > 1:
             kinds.remove("array")
-        values: list[Any] = []
-        for kind in kinds:
-            if kind == "boolean":
-                values += [False, True]
-            elif kind in ("integer", "number"):
-                values.append(Real.declare(self.script, step or (1 if kind == "integer" else None)))
-            elif kind == "string":
-                self._texts.append(text := Text(self.script, view.get("format")))
-                values.append(text)
-            elif kind in ("array", "object") and depth >= MAX_NESTING:
-                values.append([] if kind == "array" else {})
-            elif kind == "array":
-                values.append(self._array(view, depth))
-            elif kind == "object":
-                values.append(self._object(view, depth))
-        return one_of(self.script, values)
+        return one_of(
+            self.script, [value for kind in kinds for value in self._of_kind(kind, view, depth, step)]
+        )
+
+    def _of_kind(self, kind: str, view: Mapping[str, Any], depth: int, step: Number | None) -> list[Any]:
+        """The values, plain or symbolic, that together stand for any value of one JSON type."""
+        match kind:
+            case "boolean":
+                return [False, True]
+            case "integer" | "number":
+                return [Real.declare(self.script, step or (1 if kind == "integer" else None))]
+            case "string":
+                self._texts.append(Text(self.script, view.get("format")))
+                return self._texts[-1:]
+            case "array":
+                return [self._array(view, depth) if depth < MAX_NESTING else []]
+            case "object":
+                return [self._object(view, depth) if depth < MAX_NESTING else {}]
+        return []
 
     def fits(self, term: Term, schema: Any, hops: int = 0) -> Formula:
         """When a term is absent, or valid under a schema."""
@@ -91,7 +98,8 @@ class SchemaEncoder(Encoder):
             self.width if depth == 0 else 2, len(items.get("enum", ())), min(view.get("minItems", 0), 32)
         )
         elements: list[Item] = []
-        for place in range(width := int(min(wanted, view.get("maxItems", wanted)))):
+        width = int(min(wanted, view.get("maxItems", wanted)))
+        for place in range(width):
             term = self.unknown({} if "prefixItems" in view else items, depth + 1)
             repeats = Real.declare(self.script, 1) if place == width - 1 else None
             if repeats:
@@ -138,7 +146,8 @@ class SchemaEncoder(Encoder):
                 case "not":
                     yield negate(valid(setting))
                 case "if":
-                    yield implies(test := valid(setting), valid(schema.get("then", True)))
+                    test = valid(setting)
+                    yield implies(test, valid(schema.get("then", True)))
                     yield either(test, valid(schema.get("else", True)))
                 case "$ref" if (target := resolve(setting, self.layout.validator.schema)) is not None:
                     yield valid(target)
@@ -155,7 +164,8 @@ class SchemaEncoder(Encoder):
     def _text(self, text: Text, schema: Mapping[str, Any], hops: int) -> Iterator[Formula]:
         yield from _sized(f"(to_real (str.len {text.term}))", schema, "Length")
         if "pattern" in schema:  # Exact for the strings that the text is compared with.
-            yield (matches := self.unsure())
+            matches = self.unsure()
+            yield matches
             test = self.layout.validator.test({"pattern": schema["pattern"]})
             for literal in text.literals:
                 equal = f"(= {text.term} {self.script.quote(literal)})"
@@ -178,21 +188,28 @@ class SchemaEncoder(Encoder):
             found = total(item.weigh(self.fits(item.term, schema["contains"], hops)) for item in array.items)
             yield from _sized(found, {"minContains": 1, **schema}, "Contains")
         if schema.get("uniqueItems"):
-            yield from (f"(<= {item.weigh(True)} 1.0)" for item in array.items if item.repeats)
-            yield from (negate(self.equal(a.term, b.term)) for a, b in combinations(array.items, 2))
+            yield from self._unique(array)
+
+    def _unique(self, array: Array) -> Iterator[Formula]:
+        yield from (f"(<= {item.weigh(True)} 1.0)" for item in array.items if item.repeats)
+        yield from (negate(self.equal(a.term, b.term)) for a, b in combinations(array.items, 2))
 
     def _fields(self, whole: Object, schema: Mapping[str, Any], hops: int) -> Iterator[Formula]:
         def has(name: str) -> Formula:
             return exists(whole.get(name))
 
-        listed = schema.get("properties", {})
         yield from map(has, schema.get("required", ()))
         for name, others in schema.get("dependentRequired", {}).items():
             yield implies(has(name), both(*map(has, others)))
         for name, part in schema.get("dependentSchemas", {}).items():
             yield implies(has(name), self._valid(whole, part, hops))
-        for name, part in listed.items():
+        for name, part in schema.get("properties", {}).items():
             yield self.fits(whole.get(name), part, hops)
+        yield from self._unlisted_fields(whole, schema, hops)
+
+    def _unlisted_fields(self, whole: Object, schema: Mapping[str, Any], hops: int) -> Iterator[Formula]:
+        """The keywords that speak of an object's fields without naming them."""
+        listed = schema.get("properties", {})
         if "patternProperties" in schema or "propertyNames" in schema:
             yield self.unsure()
         elif "additionalProperties" in schema:

@@ -4,7 +4,7 @@ A path that the scope lacks is ``OPEN``: still to be chosen. One that is known t
 scope as ``UNDEFINED``. An answer other than ``OPEN`` holds however the open paths are filled.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from penchant.constraints.operators import OPEN, OPERATORS, UNDEFINED, UNREADABLE, exact
@@ -58,7 +58,8 @@ def assemble(node: Node, scope: Scope) -> Any:
     fields = {name: assemble(part, scope) for name, part in node.fields.items()}
     if rest is OPEN or any(value is OPEN for value in fields.values()):
         return OPEN
-    if given := {name: value for name, value in fields.items() if value is not UNDEFINED}:
+    given = {name: value for name, value in fields.items() if value is not UNDEFINED}
+    if given:
         return {**rest, **given} if isinstance(rest, dict) else given
     return rest
 
@@ -69,7 +70,8 @@ def residual(node: Node, scope: Scope) -> Node:
         decisive, neutral = (TRUE, FALSE) if node.op == "or" else (FALSE, TRUE)
         left = []
         for operand in node.operands:
-            if (part := residual(operand, scope)) is decisive:
+            part = residual(operand, scope)
+            if part is decisive:
                 return decisive
             if part is not neutral:
                 left.append(part)
@@ -85,7 +87,7 @@ def residual(node: Node, scope: Scope) -> Node:
     return TRUE if value is True else FALSE if value is False else node
 
 
-def hopeless(left: Node, scope: Scope) -> bool:
+def is_unsat(left: Node, scope: Scope) -> bool:
     """Is a residual other than ``TRUE`` false or undefined, however the open paths are filled?"""
     values = [scope.get(path, OPEN) for path in left.paths]
     return OPEN not in values or (UNDEFINED in values and evaluate(left, scope) is UNDEFINED)
@@ -103,25 +105,34 @@ def _kleene(values: Iterable[Any], decisive: bool) -> Any:
 
 
 def _connective(op: str, first: Any, *others: Any) -> Any:
+    """The answer of an operator that, unlike those of ``operate``, can do without some operands."""
     if first is OPEN:
         return OPEN
     if op == "given":
         return first is not None and first is not UNDEFINED
-    if op == "passed":  # ``given``, of a field of what the tool receives.
-        value = OPERATORS["get"](first, others[0])
-        if value is UNREADABLE and first is UNREADABLE:
-            return UNDEFINED
-        return (
-            value is not None and value is not UNDEFINED and others[0] not in getattr(first, "defaulted", ())
-        )
-    if op == "absent":  # ``default``, which an explicit null displaces, and so does a missing object.
-        holder, key, default = first, *others
-        return default if isinstance(holder, dict) and key not in holder else OPERATORS["get"](holder, key)
     if op == "default":
         return others[0] if first is None or first is UNDEFINED else first
+    if op in _ON_RECEIVED:
+        return _ON_RECEIVED[op](first, *others)
     if type(first) is not bool:
         return UNDEFINED
     return not first if op == "not" else others[0 if first else 1]
+
+
+def _passed(holder: Any, key: Any) -> Any:
+    """``given``, for a field of what the tool receives. A default that was filled in does not count."""
+    value = OPERATORS["get"](holder, key)
+    if value is UNREADABLE and holder is UNREADABLE:
+        return UNDEFINED
+    return value is not None and value is not UNDEFINED and key not in getattr(holder, "defaulted", ())
+
+
+def _absent(holder: Any, key: Any, default: Any) -> Any:
+    """``default``, for a field of what the tool receives. An explicit null or a missing object gets none."""
+    return default if isinstance(holder, dict) and key not in holder else OPERATORS["get"](holder, key)
+
+
+_ON_RECEIVED: dict[str, Callable[..., Any]] = {"passed": _passed, "absent": _absent}
 
 
 def _loop(node: Each, scope: Scope, rounds: int) -> Any:

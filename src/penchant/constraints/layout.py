@@ -4,7 +4,6 @@ Most of a schema speaks of single arguments, and becomes each one's ``Leaf``. Wh
 together (``dependentRequired``, ``oneOf``, ``if``) becomes ``clauses``: trees, like the rules.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from penchant.constraints.validation import Test, Validator
 from penchant.constraints.verdict import Undecided
 from penchant.tools import Argument, Tool
 from penchant.tools.schema import resolve, simplify
+from penchant.vocabulary.limits import limit_sign
 
 Keys = tuple[str, ...]
 
@@ -26,8 +26,6 @@ GRID = Fraction(1, 100)
 MAX_REFERENCES = 16  # Followed one after another while taking a schema apart.
 
 _SHELL = ("type", "additionalProperties", "patternProperties")
-_UPPER = {"budget", "cap", "ceiling", "limit", "max", "maximum", "upper"}
-_LOWER = {"lower", "min", "minimum"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +46,8 @@ class Leaf:
     def limit(self) -> int:
         """1 for a number that is itself an upper limit (``max_price``), -1 for a lower one, else 0."""
         domain = self.argument.domain
-        words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.argument.path).lower()))
-        untyped = not domain.typed and domain.values is None  # A Decimal is a number or a string.
-        if not (untyped or domain.type in ("integer", "number")) or domain.many:
-            return 0
-        return -1 if words & _LOWER else 1 if words & _UPPER else 0
+        may_be_number = domain.is_numeric or not domain.typed  # A Decimal is a number or a string.
+        return limit_sign(self.argument.path) if may_be_number and not domain.many else 0
 
     def admits(self, value: Any) -> bool:
         """``accepts``, but false where that cannot be told."""
@@ -71,7 +66,9 @@ def path_of(keys: Keys) -> str:
 
 
 class Layout:
-    """A *branch* is the call itself or an object in it whose fields are arguments.
+    """A tool's leaves, branches and clauses.
+
+    A *branch* is the call itself or an object in it whose fields are arguments.
 
     A scope holds each leaf's value by path. By a branch's path it holds the rest: the fields that the
     schema does not list, or ``UNDEFINED`` if the branch is absent.
@@ -96,10 +93,7 @@ class Layout:
         self._blank: dict[Keys, Any] = {}
         self.clauses: list[Node] = []
         self._take_apart(self.validator.schema, ())
-        self.leaves = {
-            path: Leaf(argument, schema := self._schema(argument.keys), self.validator.test(schema))
-            for path, argument in tool.arguments.items()
-        }
+        self.leaves = {path: self._leaf(argument) for path, argument in tool.arguments.items()}
         self.required: dict[str, None] = {}  # The leaves that every call must give a value.
         self._require((), certain=True)
 
@@ -179,10 +173,10 @@ class Layout:
 
     @cached_property
     def _fillable(self) -> dict[Keys, list[Keys]]:
+        """The members of each branch that may need a blank, or hold one that does."""
+        fillable = self._blank.keys() | self.members.keys()
         return {
-            keys: [
-                inner for name in names if (inner := (*keys, name)) in self._blank or inner in self.members
-            ]
+            keys: [(*keys, name) for name in names if (*keys, name) in fillable]
             for keys, names in self.members.items()
         }
 
@@ -207,11 +201,16 @@ class Layout:
                 scope[self._paths[inner]] = item
         scope[self._paths[keys]] = rest if value is fields else UNDEFINED if value is None else value
 
+    def _leaf(self, argument: Argument) -> Leaf:
+        schema = self._schema(argument.keys)
+        return Leaf(argument, schema, self.validator.test(schema))
+
     def _schema(self, keys: Keys) -> Any:
         parts = self._parts[keys]
         return parts[0] if len(parts) == 1 else {"allOf": parts} if parts else True
 
     def _take_apart(self, schema: Any, keys: Keys, hops: int = 0) -> None:
+        """Sort a schema's keywords into the leaves' own schemas, required names and clauses."""
         if hops == 0:
             self._parts[keys].append(schema)
         if keys not in self.members or schema is True:
@@ -222,29 +221,31 @@ class Layout:
         if "unevaluatedProperties" in schema:  # It depends on every other keyword.
             self._clause(schema, keys, None)
         self._shell(schema, keys)
-        for word, setting in schema.items():
-            if word == "properties":
-                for name, part in setting.items():
-                    if name in self.members[keys]:
-                        self._take_apart(part, (*keys, name))
-                    else:
-                        self._clause({word: {name: part}}, keys, set())
-            elif word == "required":
-                self._required[keys] |= dict.fromkeys(setting)
-            elif parts := self._conjuncts(word, setting):
-                for part in parts:
-                    self._take_apart(part, keys, hops + 1)
-            elif word in ("dependentRequired", "dependentSchemas"):
-                for name, part in setting.items():
-                    self._clause(clause := {word: {name: part}}, keys, self._mentioned(clause))
-            elif word in _ASSERTIONS and word not in (*_SHELL, "then", "else", "unevaluatedProperties"):
-                words = ("if", "then", "else") if word == "if" else (word,)
-                clause = {each: schema[each] for each in words if each in schema}
+        for word in schema:
+            self._take_keyword(schema, word, keys, hops)
+
+    def _take_keyword(self, schema: Mapping[str, Any], word: str, keys: Keys, hops: int) -> None:
+        setting = schema[word]
+        conjuncts = self._conjuncts(word, setting)
+        if word == "properties":
+            for name, part in setting.items():
+                if name in self.members[keys]:
+                    self._take_apart(part, (*keys, name))
+                else:
+                    self._clause({word: {name: part}}, keys, set())
+        elif word == "required":
+            self._required[keys] |= dict.fromkeys(setting)
+        elif conjuncts:
+            for part in conjuncts:
+                self._take_apart(part, keys, hops + 1)
+        else:
+            for clause in _clauses_of(schema, word):
                 self._clause(clause, keys, self._mentioned(clause))
 
     def _shell(self, schema: Mapping[str, Any], keys: Keys) -> None:
         """The clause on the branch's type, and on the fields that this schema does not list by name."""
-        if shell := {word: schema[word] for word in _SHELL if word in schema}:
+        shell = {word: schema[word] for word in _SHELL if word in schema}
+        if shell:
             listed = dict.fromkeys(schema.get("properties", ()), True)
             unlisted = set(self.members[keys]) - listed.keys() if "additionalProperties" in shell else set()
             if shell.keys() != {"type"}:
@@ -254,7 +255,8 @@ class Layout:
     def _conjuncts(self, word: str, setting: Any) -> list[Any]:
         """The schemas that a keyword applies without condition to a value that is not null."""
         if word == "$ref":
-            return [target] if (target := resolve(setting, self.validator.schema)) is not None else []
+            target = resolve(setting, self.validator.schema)
+            return [] if target is None else [target]
         if word in ("anyOf", "oneOf"):
             branches = [part for part in setting if part != {"type": "null"}]
             return branches if len(branches) == 1 else []
@@ -289,7 +291,8 @@ class Layout:
             elif certain:
                 self.required[self._paths[inner]] = None
         for name in self.members[keys]:
-            if (inner := (*keys, name)) in self.members:
+            inner = (*keys, name)
+            if inner in self.members:
                 self._require(inner, certain and self._blank.get(inner) is not None)
         if certain:
             self._certain.append(self._paths[keys])
@@ -319,6 +322,16 @@ def layout_of(tool: Tool) -> Layout:
     """A tool's layout, worked out once. Two threads may both do so, and either result serves."""
     layout = _LAYOUTS.get(tool)
     return layout if layout is not None else _LAYOUTS.setdefault(tool, Layout(tool))
+
+
+def _clauses_of(schema: Mapping[str, Any], word: str) -> list[dict[str, Any]]:
+    """The schemas, each of which can be checked alone, in which a keyword ties fields together."""
+    if word in ("dependentRequired", "dependentSchemas"):
+        return [{word: {name: part}} for name, part in schema[word].items()]
+    if word not in _ASSERTIONS or word in (*_SHELL, "then", "else", "unevaluatedProperties"):
+        return []
+    words = ("if", "then", "else") if word == "if" else (word,)
+    return [{each: schema[each] for each in words if each in schema}]
 
 
 def _in_place(schema: Any) -> Iterator[Mapping[str, Any]]:

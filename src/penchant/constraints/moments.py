@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import product
 from typing import Any
 
 from penchant.constraints.operators import is_number, unit_of
@@ -19,18 +20,19 @@ def moments_near(value: Any, hints: list[Any]) -> Iterator[str]:
     A bound is a date or time among the hints, perhaps moved by a number among them, as the last day
     that ``check_out - check_in <= 7`` allows.
     """
-    if (own := unit(value)) is None:
+    own = unit(value)
+    if own is None:
         return
     stride = timedelta(hours=1) if own == "clock" else timedelta(days=1)
     spans = [0, *(sign * hint for hint in hints if is_number(hint) for sign in (1, -1))]
     for hint in hints:
-        if (other := unit(hint)) is None or {own, other} == {"day", "clock"}:
+        other = unit(hint)
+        if other is None or {own, other} == {"day", "clock"}:
             continue
         tick = timedelta(days=1) if "day" in (own, other) else timedelta(minutes=1)
-        for span in spans:
-            for ticks in (0, -1, 1):
-                with suppress(OverflowError, ValueError):
-                    yield _spelled_like(value, _blend(value, hint) + float(span) * stride + ticks * tick)
+        for span, ticks in product(spans, (0, -1, 1)):
+            with suppress(OverflowError, ValueError):
+                yield _spelled_like(value, _blend(value, hint) + float(span) * stride + ticks * tick)
 
 
 def _read(text: str) -> datetime:

@@ -77,14 +77,11 @@ class Names:
         if name == "context" and steps and isinstance(steps[0].value, str):
             return Ref(in_context(steps.pop(0).value)), {}
         if name in JSON_CONSTANTS:
-            if name in top:
-                raise Mistake(
-                    f'Write {JSON_CONSTANTS[name]} or arguments["{name}"]: {name} is both.', node.at
-                )
-            return Literal(JSON_CONSTANTS[name], at=node.at), type_of(JSON_CONSTANTS[name])
+            return self._constant(node)
         if name in top or name != "arguments" or not steps:
             steps.insert(0, Literal(name, at=node.at))
-        if (keys := self._keys(steps)) is None:
+        keys = self._keys(steps)
+        if keys is None:
             steps.clear()
             return apply("get", NOTHING, Literal("")), {}
         return self._argument(keys, defaults or bool(steps)), self.layout.types[keys]
@@ -106,12 +103,23 @@ class Names:
             return apply("passed", *tree.operands)
         return apply("given", tree)
 
-    def _keys(self, steps: list[Literal]) -> Keys | None:
-        """The argument that the first steps name, or ``None`` if a lenient reading finds none."""
+    def _constant(self, node: Ref) -> Typed:
+        """JSON's ``true``, ``false`` or ``null``, unless an argument has that name too."""
+        name, value = node.path, JSON_CONSTANTS[node.path]
+        if name in self.layout.members[()]:
+            raise Mistake(f'Write {value} or arguments["{name}"]: {name} is both.', node.at)
+        return Literal(value, at=node.at), type_of(value)
+
+    def _follow_rename(self, steps: list[Literal]) -> None:
+        """Replace an argument's former name at the start of ``steps`` with its present one."""
         for old, new in self.tool.former.items():
             if [step.value for step in steps[: old.count(".") + 1]] == old.split("."):
                 steps[: old.count(".") + 1] = [Literal(k, at=steps[0].at) for k in self.layout.keys[new]]
                 break
+
+    def _keys(self, steps: list[Literal]) -> Keys | None:
+        """The argument that the first steps name, or ``None`` if a lenient reading finds none."""
+        self._follow_rename(steps)
         keys: Keys = ()
         while steps and keys in self.layout.members:
             step, members = steps.pop(0), self.layout.members[keys]

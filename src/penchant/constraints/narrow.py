@@ -1,12 +1,14 @@
 """The schema of the arguments that are still open, narrowed to what the rules leave of them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
+from penchant.constraints.layout import Leaf
 from penchant.constraints.partial import Partial
-from penchant.constraints.tree import Ref, apply
-from penchant.constraints.verdict import Undecided
+from penchant.constraints.tree import Node, Ref, apply
+from penchant.constraints.verdict import Room, Undecided
 from penchant.tools.schema import simplify
 
 MAX_NESTING = 5
@@ -17,37 +19,46 @@ def narrowed(partial: Partial, paths: Iterable[str]) -> dict[str, Any]:
     room, layout = partial.room(), partial.layout
     properties = {}
     for path in paths:
-        view = _inlined(layout.leaves[path].argument.schema, layout.validator.schema)
-        domain = layout.leaves[path].argument.domain
+        leaf = layout.leaves[path]
+        view = _inlined(leaf.argument.schema, layout.validator.schema)
         nodes = next((part.nodes for part in partial.components if path in part.paths), None)
-        try:
-            if nodes and not partial.search.completable([*nodes, apply("given", Ref(path))], partial.scope):
-                continue
-            if nodes and domain.values is None and domain.type in ("integer", "number") and not domain.many:
-                for word, sign in (("minimum", -1), ("maximum", 1)):
-                    if (bound := partial.search.extreme(nodes, partial.scope, path, sign)) is not None:
-                        view[word] = bound
-                        view.pop("exclusive" + word.capitalize(), None)
-        except Undecided:
-            pass  # The schema stays as wide as it was; the filled call is checked in any case.
-        if path in room.allowed and domain.many:
-            view |= (
-                {"items": {**view.get("items", {}), "enum": list(room.allowed[path])}}
-                if room.allowed[path]
-                else {"maxItems": 0}
-            )
-        elif path in room.allowed:
-            view["enum"] = list(room.allowed[path])
-        elif path in room.forced and not layout.leaves[path].limit:
-            view["enum"] = [room.forced[path]]
         if nodes:
             view.pop("default", None)
-        properties[path] = view
+            # If the solver cannot tell, the schema stays as it was. The filled call is checked anyway.
+            with suppress(Undecided):
+                if not partial.search.completable([*nodes, apply("given", Ref(path))], partial.scope):
+                    continue
+                _tighten_bounds(view, partial, nodes, leaf)
+        properties[path] = view | _remaining_values(view, room, leaf)
     required = [path for path in properties if path in room.needed]
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
+def _tighten_bounds(view: dict[str, Any], partial: Partial, nodes: list[Node], leaf: Leaf) -> None:
+    """Write into ``view`` the least and the greatest value that an open number can still take."""
+    domain = leaf.argument.domain
+    if domain.is_closed or domain.many or not domain.is_numeric:
+        return
+    for word, sign in (("minimum", -1), ("maximum", 1)):
+        bound = partial.search.extreme(nodes, partial.scope, leaf.argument.path, sign)
+        if bound is not None:
+            view[word] = bound
+            view.pop("exclusive" + word.capitalize(), None)
+
+
+def _remaining_values(view: dict[str, Any], room: Room, leaf: Leaf) -> dict[str, Any]:
+    """The keywords that list the values which remain, if the conditions rule any out."""
+    path = leaf.argument.path
+    if path not in room.allowed:
+        return {"enum": [room.forced[path]]} if path in room.forced and not leaf.limit else {}
+    values = list(room.allowed[path])
+    if not leaf.argument.domain.many:
+        return {"enum": values}
+    return {"items": {**view.get("items", {}), "enum": values}} if values else {"maxItems": 0}
+
+
 def _inlined(view: Any, root: Any, depth: int = 0) -> dict[str, Any]:
+    """A copy of a schema with its references written out, down to ``MAX_NESTING``."""
     view = simplify(view, root) if depth < MAX_NESTING else {}
     inner = ("properties", "items", "additionalProperties")
     result = {

@@ -29,7 +29,7 @@ MAX_PARTS = 32  # An array or object with more is dropped or left as it is.
 MAX_ADDED = 4  # Elements added to an array.
 REACH = 10**6  # A number is sought within this many times the largest number in sight.
 
-DROP_ARGUMENT, DROP_ELEMENT = Fraction(100), Fraction(45, 100)
+DROP_ARGUMENT, DROP_FIELD, DROP_ELEMENT = Fraction(100), Fraction(2), Fraction(45, 100)
 MONTH = 30  # Moving a date by this many days is as far as a swap.
 TIE = Fraction(1, 10**6)
 
@@ -46,7 +46,8 @@ class Neighbours:
         self._numbers = [value for value in literals(nodes) if is_number(value)]
         self._hints = [*literals(nodes), *(exact(scope[p]) for p in paths_of(nodes) if p != path)]
         self.distances: list[str] = []
-        self.swaps = list(self._swaps(scope[path], view := self._leaf.argument.schema))
+        view = self._leaf.argument.schema
+        self.swaps = list(self._swaps(scope[path], view))
         self.term = self._around(scope[path], view, True, DROP_ARGUMENT)
         self.changed = exists(self.term) if scope[path] is UNDEFINED else negate(self.term[0][0])
 
@@ -58,7 +59,8 @@ class Neighbours:
         editing, _ = term.pop()
         for (guard, _), (_, distance) in zip(term[len(own) :], swaps, strict=True):
             self._charge(guard, distance)
-        if (edited := self._edited(value, view, editing)) is not None:
+        edited = self._edited(value, view, editing)
+        if edited is not None:
             term.append((editing, edited))
         if own:
             self._charge(both(container, negate(exists(term))), drop)
@@ -70,25 +72,29 @@ class Neighbours:
 
     def _swaps(self, value: Any, view: View) -> Iterator[tuple[Any, Fraction]]:
         """The plain values that may stand in, each with its distance."""
-        domain, whole = domain_of(view), view is self._leaf.argument.schema
+        domain = domain_of(view)
         spelled = domain.canonical(value)  # "2" for 2, "Economy" for "economy".
         if spelled is not None and (domain.many or not same(spelled, value)):
-            yield [spelled] if domain.many else spelled, TIE
-        if view.get("type") == "array":
-            return
-        listed = list(view.get("enum") or domain.values or ())
+            yield domain.pack([spelled]), TIE
+        if view.get("type") != "array":
+            yield from self._alternatives(value, view, list(view.get("enum") or domain.values or ()))
+
+    def _alternatives(self, value: Any, view: View, listed: list[Any]) -> Iterator[tuple[Any, Fraction]]:
+        """Other values from the schema, the user's likes and the rules. A number on a grid slides instead."""
         on_grid = not listed and view.get("type") != "string" and _position(value) is not None
-        liked = self._liked if whole or self._leaf.argument.domain.many else {}
-        others = [view.get("default"), *self._wanted, *self._bounds(value)]
-        options = {_identity(option): option for option in (*listed, *liked, *others) if option is not None}
+        is_whole = view is self._leaf.argument.schema
+        liked = self._liked if is_whole or self._leaf.argument.domain.many else {}
+        options = _by_identity([*listed, *liked, view.get("default"), *self._wanted, *self._bounds(value)])
         # An enum's order often means something, as with cabins, so it breaks ties.
-        order = {identity: place for place, identity in enumerate(options)}
-        origin = order.get(own := _identity(value), 0)
-        for identity, option in options.items():
+        own = _identity(value)
+        origin = list(options).index(own) if own in options else 0
+        for place, (identity, option) in enumerate(options.items()):
             if identity != own and not (on_grid and is_number(exact(option))):
                 liking = liked.get(option, 0) if isinstance(option, str | int | float) else 0
-                places = abs(order[identity] - origin)
-                yield option, _distance(value, option, Fraction(round(1000 * liking), 1000), places)
+                yield (
+                    option,
+                    _distance(value, option, Fraction(round(1000 * liking), 1000), abs(place - origin)),
+                )
 
     def _bounds(self, value: Any) -> Iterator[str]:
         """For a string that spells a date, a time or a number, those at the bounds in the rules."""
@@ -99,29 +105,36 @@ class Neighbours:
 
     def _edited(self, value: Any, view: View, guard: Formula) -> Real | Array | Object | None:
         """The symbolic value that stands for ``value`` with its parts changed."""
-        kind = view.get("type")
         if isinstance(value, dict) and len(value) <= MAX_PARTS:
-            views = view.get("properties", {})
-            fields = dict.fromkeys(view.get("required", ()), UNDEFINED) | value
-            return Object(
-                {
-                    name: self._around(part, simplify(views.get(name), self._root), guard, Fraction(2))
-                    for name, part in fields.items()
-                }
-            )
-        if value is UNDEFINED and kind == "array" and (self._wanted or domain_of(view).values):
+            return self._object(value, view, guard)
+        if value is UNDEFINED and view.get("type") == "array" and (self._wanted or domain_of(view).is_closed):
             return self._array([], view, guard)
         if isinstance(value, list) and len(value) <= MAX_PARTS:
             return self._array(value, view, guard)
-        if domain_of(view).values or kind not in ("integer", "number", None):
-            return None
-        start = _position(value) if kind or not isinstance(value, str) else None
-        if value is UNDEFINED:
-            start = _position(view.get("default"))
-        if value is UNDEFINED and view is self._leaf.argument.schema and self._leaf.limit and self._numbers:
-            bounds = list(filter(is_number, self._hints))
-            start = max(bounds) if self._leaf.limit > 0 else min(bounds)
+        start = self._start(value, view)
         return None if start is None else self._number(start, view, guard)
+
+    def _start(self, value: Any, view: View) -> Any:
+        """The number from which an open number slides, or ``None`` for any other value."""
+        kind = view.get("type")
+        if domain_of(view).is_closed or kind not in ("integer", "number", None):
+            return None
+        if value is not UNDEFINED:
+            return _position(value) if kind or not isinstance(value, str) else None
+        if view is self._leaf.argument.schema and self._leaf.limit and self._numbers:
+            bounds = list(filter(is_number, self._hints))
+            return max(bounds) if self._leaf.limit > 0 else min(bounds)
+        return _position(view.get("default"))
+
+    def _object(self, value: dict[str, Any], view: View, guard: Formula) -> Object:
+        views = view.get("properties", {})
+        fields = dict.fromkeys(view.get("required", ()), UNDEFINED) | value
+        return Object(
+            {
+                name: self._around(part, simplify(views.get(name), self._root), guard, DROP_FIELD)
+                for name, part in fields.items()
+            }
+        )
 
     def _array(self, elements: list[Any], view: View, guard: Formula) -> Array:
         added = min(MAX_ADDED, max(len(self._wanted), int(view.get("minItems", 0))))
@@ -145,6 +158,10 @@ def _identity(value: Any) -> str:
     return repr(exact(value))
 
 
+def _by_identity(options: list[Any]) -> dict[str, Any]:
+    return {_identity(option): option for option in options if option is not None}
+
+
 def _distance(value: Any, option: Any, liking: Fraction, places: int) -> Fraction:
     start, end = _position(value), _position(option)
     if start is None or end is None:
@@ -163,9 +180,11 @@ def _asked_for(node: Node, path: str, positive: bool = True, inside: bool = Fals
     """The literals that a rule wants a path, or a part of it, to equal."""
     if isinstance(node, Each):
         yield from _asked_for(node.body, path, positive, inside or path in node.source.paths)
-    elif isinstance(node, Apply) and node.op in ("==", "in", "among"):
+    if not isinstance(node, Apply):
+        return
+    if node.op in ("==", "in", "among"):
         if positive and (inside or path in node.paths):
             yield from literals(part for part in node.operands if not part.paths)
-    elif isinstance(node, Apply) and node.op in ("and", "or", "not", "if"):
+    elif node.op in ("and", "or", "not", "if"):
         for part in node.operands:
             yield from _asked_for(part, path, positive != (node.op == "not"), inside)

@@ -175,7 +175,8 @@ def _day(text: str) -> Any:
 
 def _instant(text: str) -> Any:
     """Days since 1970, with their fraction. A time without a zone is in UTC."""
-    if (moment := _moment(text)) is None:
+    moment = _moment(text)
+    if moment is None:
         return UNDEFINED
     elapsed = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH
     return Fraction(elapsed // timedelta(microseconds=1), 86_400_000_000)
@@ -183,7 +184,8 @@ def _instant(text: str) -> Any:
 
 def _clock(text: str) -> Any:
     """Hours since midnight of a time, or of the time of day in a date and time, as written."""
-    if (moment := _moment(text)) is not None and len(text) > 10:
+    moment = _moment(text)
+    if moment is not None and len(text) > 10:
         clock = moment.time()
     elif _TIME.match(text) and not _RANGE.match(text):
         try:
@@ -208,7 +210,8 @@ def unit_of(text: str) -> str | None:
 
 def normal(path: str) -> tuple[str, str]:
     """A path's anchor (``/``, ``~``, a drive or none) and its spelling with ``.`` and ``..`` resolved."""
-    if drive := _DRIVE.match(path):
+    drive = _DRIVE.match(path)
+    if drive:
         anchor = drive[0].upper()
         return anchor, anchor + normal("/" + path[2:].replace("\\", "/"))[1]
     if path.startswith("/"):

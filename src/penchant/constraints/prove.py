@@ -10,7 +10,7 @@ from penchant.constraints.evaluate import Scope, evaluate
 from penchant.constraints.layout import GRID, Layout, step_of
 from penchant.constraints.operators import Number, is_number
 from penchant.constraints.smt import Formula, both, numeral
-from penchant.constraints.solver import Deadline, Model, session
+from penchant.constraints.solver import Deadline, Model, Session, session
 from penchant.constraints.symbolic import Array, Real, Term, concrete, exists, known
 from penchant.constraints.tree import Apply, Each, Fits, Node, literals, paths_of
 from penchant.constraints.verdict import Undecided
@@ -22,10 +22,13 @@ def solve(layout: Layout, nodes: Sequence[Node], scope: Scope, deadline: Deadlin
     """Values for the open paths that make every tree true, or ``None`` if there are none."""
     problem = _Problem(layout, nodes, scope)
     with session(problem.script, deadline) as z3:
-        if (model := z3.find()) is None:
+        model = z3.find()
+        if model is None:
             return None
-        if (values := problem.verified(model)) is None and (model := z3.find(*problem.modest())):
-            values = problem.verified(model)
+        values = problem.verified(model)
+        if values is None:
+            model = z3.find(*problem.modest())
+            values = problem.verified(model) if model else None
     if values is None:
         raise Undecided("the solver's answer did not survive being checked")
     return values
@@ -45,17 +48,23 @@ def extreme(
     script.require(guard)
     cost = script.define(f"(* {numeral(-sign)} {number.term})")
     with session(script, deadline) as z3:
-        # A bound is usually near a number in the rules, so look for a floor there first.
-        guesses = sorted({1, *numbers, UNBOUNDED * max([1, *numbers])})
-        floor = next((-guess for guess in guesses if not z3.find(f"(< {cost} {numeral(-guess)})")), None)
-        if floor is None:
-            return None
-        best = z3.find(f"(= {cost} {numeral(floor)})") or z3.minimise(cost, floor)
+        best = _least(z3, cost, numbers)
     values = best and problem.verified(best)
     return values[path] if values else None
 
 
+def _least(z3: Session, cost: str, numbers: list[Number]) -> Model | None:
+    """The model with the least ``cost``, if there is one. The rules' ``numbers`` are tried as floors."""
+    guesses = sorted({1, *numbers, UNBOUNDED * max([1, *numbers])})
+    floor = next((-guess for guess in guesses if not z3.find(f"(< {cost} {numeral(-guess)})")), None)
+    if floor is None:
+        return None
+    return z3.find(f"(= {cost} {numeral(floor)})") or z3.minimise(cost, floor)
+
+
 class _Problem:
+    """A script that holds the trees and the schema, with an unknown term for each open path."""
+
     def __init__(
         self, layout: Layout, nodes: Sequence[Node], scope: Scope, steps: dict[str, Number] | None = None
     ) -> None:
@@ -73,7 +82,8 @@ class _Problem:
         for node in nodes:
             self.script.require(encoder.condition(node, terms))
         for path, term in self.open.items():
-            if leaf := layout.leaves.get(path):
+            leaf = layout.leaves.get(path)
+            if leaf:
                 self.script.require(
                     both(encoder.fits(term, leaf.schema), path not in layout.required or exists(term))
                 )
@@ -116,9 +126,6 @@ def _width(nodes: Sequence[Node]) -> int:
         isinstance(part, Each) or (isinstance(part, Apply) and part.op in ("in", "among", "get"))
         for part in parts
     )
-    sizes = [
-        len(v) if isinstance(v, list) else v
-        for part in parts
-        if isinstance(v := getattr(part, "value", None), list | int)
-    ]
+    values = [getattr(part, "value", None) for part in parts]
+    sizes = [len(v) if isinstance(v, list) else v for v in values if isinstance(v, list | int)]
     return min(12, 2 + max([uses, *(abs(size) for size in sizes if abs(size) <= 8)]))

@@ -6,14 +6,14 @@ argument. Finding a completion always settles the question. Finding none settles
 domain was closed and wholly tried; otherwise Z3 is asked.
 """
 
-import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from penchant.constraints import prove
-from penchant.constraints.evaluate import TRUE, Scope, hopeless, residual
-from penchant.constraints.layout import Layout
+from penchant.constraints.evaluate import TRUE, Scope, is_unsat, residual
+from penchant.constraints.layout import Layout, Leaf
 from penchant.constraints.operators import UNDEFINED, is_number, plain
 from penchant.constraints.solver import Deadline
 from penchant.constraints.tree import Apply, Node, literals, paths_of
@@ -27,25 +27,19 @@ MAX_KEY = 2000  # Characters of values in a key of the cache.
 
 
 class Memo:
-    """A bounded cache that threads may share. The oldest entry leaves first."""
+    """An ``lru_cache`` for answers whose key is not the arguments that compute them. Threads may share it."""
 
     def __init__(self, size: int) -> None:
-        self._size, self._lock = size, threading.Lock()
-        self._entries: dict[Hashable, Any] = {}
+        self._cell: Any = lru_cache(size)(lambda key: [])
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        found: T = self._entries.get(key, self)
-        if found is self:
-            found = compute()
-            with self._lock:
-                self._entries[key] = found
-                if len(self._entries) > self._size:
-                    del self._entries[next(iter(self._entries))]
-        return found
+        cell: list[T] = self._cell(key)
+        if not cell:
+            cell.append(compute())
+        return cell[0]
 
     def clear(self) -> None:
-        with self._lock:
-            self._entries.clear()
+        self._cell.cache_clear()
 
 
 class Search:
@@ -65,6 +59,7 @@ class Search:
         return self.remember("witness", nodes, scope, lambda: self._witness(nodes, scope))
 
     def extreme(self, nodes: Sequence[Node], scope: Scope, path: str, sign: int) -> Any:
+        """The greatest (``sign`` 1) or least (-1) value that an open number can take, or ``None``."""
         return self.remember(
             (path, sign),
             nodes,
@@ -72,7 +67,7 @@ class Search:
             lambda: prove.extreme(self.layout, nodes, scope, path, sign, self.deadline),
         )
 
-    def core(self, nodes: Sequence[Node], scope: Scope) -> list[int]:
+    def unsat_core(self, nodes: Sequence[Node], scope: Scope) -> list[int]:
         """The places of a minimal set of trees that cannot be true together, preferring later ones."""
         kept = list(range(len(nodes)))
         with suppress(Undecided):  # Out of time, the set so far is still a conflict.
@@ -124,11 +119,7 @@ class Search:
         hints = [*literals(near), *(scope[other] for other in paths_of(near) if other in scope)]
         if leaf is None:
             return [*_samples(hints, near), UNDEFINED], False
-        domain = leaf.argument.domain
-        samples = list(domain.values or _samples([*hints, domain.minimum, domain.maximum], near))
-        if domain.many:
-            samples = [[], *([sample] for sample in samples)]
-        return [*filter(leaf.admits, samples), *absent], False
+        return [*_valid_samples(leaf, hints, near), *absent], False
 
 
 def split(
@@ -149,11 +140,21 @@ def _fold(nodes: Iterable[Node], scope: Scope) -> list[Node] | None:
     """The residuals that are still open, or ``None`` if some tree can no longer be true."""
     left = []
     for node in nodes:
-        if (part := residual(node, scope)) is not TRUE:
-            if hopeless(part, scope):
+        part = residual(node, scope)
+        if part is not TRUE:
+            if is_unsat(part, scope):
                 return None
             left.append(part)
     return left
+
+
+def _valid_samples(leaf: Leaf, hints: list[Any], nodes: Sequence[Node]) -> Iterable[Any]:
+    """The samples that an argument's schema accepts. An array is tried empty and with one element."""
+    domain = leaf.argument.domain
+    samples = list(domain.values or _samples([*hints, domain.minimum, domain.maximum], nodes))
+    if domain.many:
+        samples = [[], *([sample] for sample in samples)]
+    return filter(leaf.admits, samples)
 
 
 def _samples(hints: list[Any], nodes: Sequence[Node]) -> list[Any]:
@@ -161,7 +162,16 @@ def _samples(hints: list[Any], nodes: Sequence[Node]) -> list[Any]:
     bounds = [hint for hint in hints if is_number(hint) or type(hint) is float][:MAX_HINTS]
     numbers = [1, 0, *(plain(bound + offset) for bound in bounds for offset in (0, -1, 1))]
     words = [hint for hint in hints if isinstance(hint, str)][:MAX_HINTS]
-    ops = {part.op for node in nodes for part in node.walk() if isinstance(part, Apply)}
+    ops = _operators(nodes)
+    return list(dict.fromkeys([*numbers, *_sample_texts(words, numbers, ops)]))
+
+
+def _operators(nodes: Sequence[Node]) -> set[str]:
+    return {part.op for node in nodes for part in node.walk() if isinstance(part, Apply)}
+
+
+def _sample_texts(words: list[str], numbers: list[Any], ops: set[str]) -> list[str]:
+    """Strings on either side of the tests that ``ops`` make."""
     texts = ["x", "y", *words]
     if ops & {"startswith", "endswith", "within"}:
         texts += [f"{start}/x{end}" for start in words for end in ("", *words)]
@@ -169,4 +179,4 @@ def _samples(hints: list[Any], nodes: Sequence[Node]) -> list[Any]:
         texts += [f"{folder.rstrip('/')}x" for folder in words]
     if "len" in ops:
         texts += ["x" * size for size in numbers if type(size) is int and size <= MAX_KEY]
-    return list(dict.fromkeys([*numbers, *texts]))
+    return texts

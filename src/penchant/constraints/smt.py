@@ -83,7 +83,8 @@ class Script:
 
     def define(self, term: str, sort: str = "Real") -> str:
         """A variable that equals a term, so that models report it."""
-        self.require(f"(= {(variable := self.declare(sort))} {term})")
+        variable = self.declare(sort)
+        self.require(f"(= {variable} {term})")
         return variable
 
     def name(self, term: str, sort: str = "Real") -> str:

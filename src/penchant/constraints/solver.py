@@ -78,10 +78,12 @@ class Session:
         best = start or self.find(*extra)
         try:
             while best is not None and best[cost] > floor:
-                if (better := self.find(*extra, f"(< {cost} {numeral(best[cost])})")) is None:
+                better = self.find(*extra, f"(< {cost} {numeral(best[cost])})")
+                if better is None:
                     break
                 best, middle = better, Fraction(floor + better[cost], 2)
-                if (closer := self.find(*extra, f"(<= {cost} {numeral(middle)})")) is None:
+                closer = self.find(*extra, f"(<= {cost} {numeral(middle)})")
+                if closer is None:
                     floor = middle
                 else:
                     best = closer
@@ -115,7 +117,8 @@ def _context(deadline: Deadline) -> Iterator[Any]:
     if not is_free:
         raise Undecided(f"the solver was busy for {deadline.seconds:g} s")
     try:
-        yield (context := _idle_or_new())
+        context = _idle_or_new()
+        yield context
         if len(_idle) < MAX_IDLE:
             _idle.append(context)
     finally:

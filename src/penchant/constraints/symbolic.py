@@ -36,7 +36,8 @@ class Real:
     def declare(cls, script: Script, step: Number | None) -> "Real":
         """A new number: any at all, or a multiple of ``step``."""
         if step is None:
-            return cls(variable := script.declare("Real"), variable)
+            variable = script.declare("Real")
+            return cls(variable, variable)
         variable = script.declare("Int")
         whole = f"(to_real {variable})"
         return cls(whole if step == 1 else f"(* {numeral(step)} {whole})", variable, step)
@@ -74,38 +75,44 @@ class Text:
 
     def tie(self) -> None:
         """Say what being equal to each literal, or starting with it, means for the readings in use."""
-        require, quote = self.script.require, self.script.quote
         if "lowered" in vars(self):
-            lower = self.term
-            for literal in self.literals:
-                lower = choose(f"(= {self.term} {quote(literal)})", quote(literal.lower()), lower)
-            require(f"(= {self.lowered.term} {lower})")
-            self.lowered.tie()
+            self._tie_lowered()
         for literal in self.literals:
-            equal = f"(= {self.term} {quote(literal)})"
+            equal = f"(= {self.term} {self.script.quote(literal)})"
             if "number" in vars(self):
-                value, (numeric, number) = OPERATORS["number"](literal), self.number
-                reads = (
-                    negate(numeric)
-                    if value is UNDEFINED
-                    else both(numeric, f"(= {number.term} {numeral(value)})")
-                )
-                require(f"(= {equal} {reads})" if str(plain(value)) == literal else implies(equal, reads))
+                self._tie_number(literal, equal)
             if "moment" in vars(self):
-                day, clock = OPERATORS["day"](literal), OPERATORS["clock"](literal)
-                fields = (
-                    day is not UNDEFINED,
-                    clock is not UNDEFINED,
-                    _or_zero(day),
-                    int(3600 * _or_zero(clock)),
-                )
-                reads = both(*map(_equals, self.moment, fields))
-                require(f"(= {equal} {reads})" if _iso(*fields) == literal else implies(equal, reads))
-        for prefix in self.prefixes if "moment" in vars(self) else ():
-            if len(prefix) <= 10:  # ISO dates sort as their days do, so a prefix is a range of days.
-                first, last = _days_starting(prefix)
-                inside = f"(<= {numeral(first)} (to_real {self.moment[2]}) {numeral(last)})"
-                require(implies(self.moment[0], f"(= (str.prefixof {quote(prefix)} {self.term}) {inside})"))
+                self._tie_moment(literal, equal)
+        if "moment" in vars(self):
+            for prefix in self.prefixes:
+                self._tie_prefix(prefix)
+
+    def _tie_lowered(self) -> None:
+        lower, quote = self.term, self.script.quote
+        for literal in self.literals:
+            lower = choose(f"(= {self.term} {quote(literal)})", quote(literal.lower()), lower)
+        self.script.require(f"(= {self.lowered.term} {lower})")
+        self.lowered.tie()
+
+    def _tie_number(self, literal: str, equal: str) -> None:
+        value, (numeric, number) = OPERATORS["number"](literal), self.number
+        reads = (
+            negate(numeric) if value is UNDEFINED else both(numeric, f"(= {number.term} {numeral(value)})")
+        )
+        self.script.require(f"(= {equal} {reads})" if str(plain(value)) == literal else implies(equal, reads))
+
+    def _tie_moment(self, literal: str, equal: str) -> None:
+        day, clock = OPERATORS["day"](literal), OPERATORS["clock"](literal)
+        fields = day is not UNDEFINED, clock is not UNDEFINED, _or_zero(day), int(3600 * _or_zero(clock))
+        reads = both(*map(_equals, self.moment, fields))
+        self.script.require(f"(= {equal} {reads})" if _iso(*fields) == literal else implies(equal, reads))
+
+    def _tie_prefix(self, prefix: str) -> None:
+        if len(prefix) <= 10:  # ISO dates sort as their days do, so a prefix is a range of days.
+            first, last = _days_starting(prefix)
+            inside = f"(<= {numeral(first)} (to_real {self.moment[2]}) {numeral(last)})"
+            starts = f"(str.prefixof {self.script.quote(prefix)} {self.term})"
+            self.script.require(implies(self.moment[0], f"(= {starts} {inside})"))
 
     def value(self, model: Model) -> str:
         text: str = model[self.term]
@@ -197,11 +204,14 @@ def concrete(term: Term, model: Mapping[str, Any]) -> Any:
     if isinstance(value, Object):
         fields = {name: concrete(part, model) for name, part in value.fields.items()}
         return {name: part for name, part in fields.items() if part is not UNDEFINED}
-    if not isinstance(value, Array):
-        return plain(value)
+    return _concrete_array(value, model) if isinstance(value, Array) else plain(value)
+
+
+def _concrete_array(array: Array, model: Mapping[str, Any]) -> list[Any]:
     elements = []
-    for item in value.items:
-        if (element := concrete(item.term, model)) is not UNDEFINED:
+    for item in array.items:
+        element = concrete(item.term, model)
+        if element is not UNDEFINED:
             repeats = model[item.repeats.variable] if item.repeats else 1
             if repeats > MAX_REPEATS:
                 raise Undecided(f"it needs an array of more than {MAX_REPEATS:,} elements")

@@ -168,7 +168,8 @@ class _Reader:
         name = self._attribute(function)
         if name.value not in _METHODS:
             raise Mistake(unknown("method", name.value, _METHODS), name.at)
-        if len(node.args) != (wanted := int(name.value != "lower")):
+        wanted = int(name.value != "lower")
+        if len(node.args) != wanted:
             raise self._mistake(f"{name.value} takes {wanted} argument{'s' * (1 - wanted)}.", node)
         if not node.args:
             return self._apply(name.value, node, function.value)
@@ -182,7 +183,8 @@ class _Reader:
             raise self._mistake("Write a budget as total(amount, days=7) or calls(hours=1).", node)
         for span in node.keywords:
             at = self.indent + span.col_offset
-            if (unit := self.text[at : at + len(span.arg or "")]) not in _SECONDS:
+            unit = self.text[at : at + len(span.arg or "")]
+            if unit not in _SECONDS:
                 raise Mistake(f"A window is in {', '.join(_SECONDS)}. For a month, write days=30.", at)
             size: Any = self._constant(span.value) if _is_constant(span.value) else None
             if type(size) not in (int, Fraction) or size <= 0:

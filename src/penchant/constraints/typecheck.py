@@ -126,12 +126,15 @@ class _Resolver:
             case "number":
                 return apply(op, self.expect(operands[0], "string", "number")), NUMBER
             case "means":
-                table = operands[1].value if isinstance(operands[1], Literal) else None
-                if not isinstance(table, list) or any(not isinstance(p, list) or len(p) != 2 for p in table):
-                    raise Mistake("means takes a list of pairs.", operands[1].at)
-                value = self.infer(operands[0])
-                return apply(op, value[0], operands[1]), {} if self._is_untyped(value) else _SOUND
+                return self._means(*operands)
         return apply(op, *(self.expect(part, "number") for part in operands)), NUMBER
+
+    def _means(self, node: Node, table: Node) -> Typed:
+        pairs = table.value if isinstance(table, Literal) else None
+        if not isinstance(pairs, list) or any(not isinstance(p, list) or len(p) != 2 for p in pairs):
+            raise Mistake("means takes a list of pairs.", table.at)
+        value = self.infer(node)
+        return apply("means", value[0], table), {} if self._is_untyped(value) else _SOUND
 
     def _lower(self, node: Node) -> Typed:
         tree, type_ = self.infer(node)
@@ -150,13 +153,9 @@ class _Resolver:
             left, right = right, left
         (a, first), (b, second) = left, right
         if isinstance(b, Literal):
-            if b.value is None:
-                return apply("not", apply("given", a))
-            if not self.setting.lenient:
-                _check_spelling(b.value, first, b.at)
-            _check_case(a, b)
-            if (moment := _same_moment(left, b)) is not None:
-                return moment
+            special = self._equal_to_literal(left, b)
+            if special is not None:
+                return special
         kinds = {kind(first), kind(second)}
         if kinds == {"number", "string"} and (_spells_numbers(first) or _spells_numbers(second)):
             return apply("==", apply("number", a), apply("number", b))
@@ -165,6 +164,15 @@ class _Resolver:
         if self._is_untyped(left):
             return bounded(apply("==", _like(a, [b]), b), at)
         return bounded(apply("==", a, _like(b, [a])), at) if self._is_untyped(right) else apply("==", a, b)
+
+    def _equal_to_literal(self, left: Typed, literal: Literal) -> Node | None:
+        """Check a literal's spelling. None, a date or a time needs a tree of its own, which is returned."""
+        if literal.value is None:
+            return apply("not", apply("given", left[0]))
+        if not self.setting.lenient:
+            _check_spelling(literal.value, left[1], literal.at)
+        _check_case(left[0], literal)
+        return _same_moment(left, literal)
 
     def _is_untyped(self, typed: Typed) -> bool:
         """May a value be of a kind that the rule's author did not think of, as 1 is for True?"""
@@ -196,37 +204,51 @@ class _Resolver:
     def _ordered(self, node: Apply) -> Node:
         """A comparison or difference: of numbers, of dates in days, or of times in hours."""
         sides = [self.infer(part) for part in node.operands]
-        trees, kinds = [tree for tree, _ in sides], {kind(type_) for _, type_ in sides}
-        if not kinds <= {"string", "any"} or all(_spells_numbers(type_) for _, type_ in sides):
-            return apply(
-                node.op,
-                *(self._of_kind(s, p.at, "number") for s, p in zip(sides, node.operands, strict=True)),
-            )
-        formats = {_FORMATS.get(type_.get("format", "")) for _, type_ in sides}
-        for tree in trees:
-            if isinstance(tree, Literal):
-                if (unit := unit_of(tree.value)) is None:
-                    raise Mistake(
-                        f"Only ISO dates and times have an order, and {brief(tree.value)} is neither.",
-                        tree.at,
-                    )
-                if {"day", "clock"} <= {unit, *formats}:
-                    raise Mistake("This compares a date with a time of day.", node.at)
-                return apply(node.op, *(apply(unit, side) for side in trees))
-        if {"day", "clock"} <= formats:
-            raise Mistake("This compares a date with a time of day.", node.at)
-        units = ["clock"] if "clock" in formats else ["day"] if "day" in formats else ["instant", "clock"]
-        readings = [apply(node.op, *(apply(unit, side) for side in trees)) for unit in units]
-        result = readings.pop()
-        for reading in [*readings, *([apply(node.op, *trees)] if kinds == {"any"} else [])]:
-            result = apply("default", reading, result)
-        return bounded(result, node.at)
+        types = [type_ for _, type_ in sides]
+        if set(map(kind, types)) <= {"string", "any"} and not all(map(_spells_numbers, types)):
+            return _ordered_moments(node, [tree for tree, _ in sides], types)
+        pairs = zip(sides, node.operands, strict=True)
+        return apply(node.op, *(self._of_kind(side, part.at, "number") for side, part in pairs))
+
+
+def _ordered_moments(node: Apply, trees: list[Node], types: list[Type]) -> Node:
+    """Compare strings as dates or times. Where nothing says which, each unit is tried in turn."""
+    formats = {_FORMATS.get(type_.get("format", "")) for type_ in types}
+    unit = _literal_unit(trees)
+    if {"day", "clock"} <= {unit, *formats}:
+        raise Mistake("This compares a date with a time of day.", node.at)
+
+    def compared_in(unit: str) -> Node:
+        return apply(node.op, *(apply(unit, side) for side in trees))
+
+    if unit:
+        return compared_in(unit)
+    result = compared_in("day" if "day" in formats else "clock")
+    if formats.isdisjoint(("day", "clock")):
+        result = apply("default", compared_in("instant"), result)
+    if set(map(kind, types)) == {"any"}:
+        result = apply("default", apply(node.op, *trees), result)
+    return bounded(result, node.at)
+
+
+def _literal_unit(trees: list[Node]) -> str | None:
+    """The unit of the first literal among ``trees``, which must be a date or a time."""
+    for tree in trees:
+        if isinstance(tree, Literal):
+            unit = unit_of(tree.value)
+            if unit is None:
+                raise Mistake(
+                    f"Only ISO dates and times have an order, and {brief(tree.value)} is neither.", tree.at
+                )
+            return unit
+    return None
 
 
 def _same_moment(left: Typed, literal: Literal) -> Node | None:
     """Equality with an ISO date or time, at the literal's precision; ``None`` for any other literal."""
     tree, type_ = left
-    if not isinstance(literal.value, str) or (unit := unit_of(literal.value)) is None:
+    unit = unit_of(literal.value) if isinstance(literal.value, str) else None
+    if unit is None:
         return None
     alike = apply("==", apply(unit, tree), apply(unit, literal))
     if type_.get("format") in _FORMATS:
@@ -246,9 +268,10 @@ def _like(tree: Node, others: Sequence[Node]) -> Node:
 
 
 def _check_case(text: Node, other: Node) -> None:
-    """``"Peanut" not in dish.lower()`` would let everything through, so it is a mistake."""
-    is_lowered = isinstance(text, Apply) and text.op == "lower" and isinstance(other, Literal)
-    if is_lowered and isinstance(word := getattr(other, "value", None), str) and word != word.lower():
+    """Refuse ``"Peanut" not in dish.lower()``, which would let everything through."""
+    word = other.value if isinstance(other, Literal) else None
+    is_lowered = isinstance(text, Apply) and text.op == "lower"
+    if is_lowered and isinstance(word, str) and word != word.lower():
         raise Mistake(f"{brief(word)} has capitals, which lower() never gives.", other.at)
 
 
@@ -260,7 +283,7 @@ def _spells_numbers(type_: Type) -> bool:
 
 
 def _check_spelling(value: Any, type_: Type, at: int) -> None:
-    """``cabin != "frist"`` would let everything through, so it is a mistake."""
+    """Refuse a value that the enum lacks: ``cabin != "frist"`` would let everything through."""
     if isinstance(value, list):
         for element in value:
             _check_spelling(element, type_.get("items") or {}, at)

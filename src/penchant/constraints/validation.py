@@ -94,7 +94,8 @@ class Validator:
         return _dialect()(self.schema, registry=Registry())
 
     def _keyword(self, word: str, schema: Mapping[str, Any]) -> Test | None:
-        setting, number = schema[word], _TYPES["number"]
+        """The test for one keyword of a schema, or ``None`` if only the library knows it."""
+        setting = schema[word]
         match word:
             case "type" if isinstance(setting, str):
                 return _TYPES.get(setting)
@@ -102,18 +103,16 @@ class Validator:
                 parts = [self.test({"type": part} if word == "type" else part) for part in setting]
                 join = all if word == "allOf" else any
                 return lambda value: join(part(value) for part in parts)
-            case "enum" if not any(isinstance(option, list | dict) for option in setting):
-                options = {(type(option) is bool, option) for option in setting}  # 1 is not true.
-                return lambda value: (
-                    not isinstance(value, list | dict) and (type(value) is bool, value) in options
-                )
-            case "minimum":
-                return lambda value: not number(value) or value >= setting
-            case "maximum":
-                return lambda value: not number(value) or value <= setting
             case "items" if "prefixItems" not in schema:
                 item = self.test(setting)
                 return lambda value: not isinstance(value, list) or all(map(item, value))
+            case "required" | "properties" | "additionalProperties":
+                return self._object_keyword(word, schema)
+        return _scalar_keyword(word, setting)
+
+    def _object_keyword(self, word: str, schema: Mapping[str, Any]) -> Test | None:
+        setting = schema[word]
+        match word:
             case "required":
                 return lambda value: not isinstance(value, dict) or all(name in value for name in setting)
             case "properties":
@@ -129,6 +128,21 @@ class Validator:
         return None
 
 
+def _scalar_keyword(word: str, setting: Any) -> Test | None:
+    number = _TYPES["number"]
+    match word:
+        case "enum" if not any(isinstance(option, list | dict) for option in setting):
+            options = {(type(option) is bool, option) for option in setting}  # 1 is not true.
+            return lambda value: (
+                not isinstance(value, list | dict) and (type(value) is bool, value) in options
+            )
+        case "minimum":
+            return lambda value: not number(value) or value >= setting
+        case "maximum":
+            return lambda value: not number(value) or value <= setting
+    return None
+
+
 def undecided_schema(reason: Undecided, paths: tuple[str, ...]) -> Violation:
     return Violation(SCHEMA, f"The schema could not be checked: {reason}.", None, paths, Outcome.UNKNOWN)
 
@@ -138,31 +152,42 @@ def _explain(error: Any, keys: tuple[str, ...]) -> Iterator[Violation]:
     steps = [*keys, *error.absolute_path]
     where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).removeprefix(".")
     path, prefix = where.partition("[")[0], where and where + "."
-    word, setting, value = error.validator, error.validator_value, error.instance
-
-    def about(name: str, message: str) -> Violation:
-        return Violation(SCHEMA, message, None, (path if "[" in where else prefix + name,))
-
-    if word == "required":
-        yield from (about(n, f"{prefix}{n} is required.") for n in setting if n not in value)
-    elif word == "dependentRequired":
-        for cause, names in setting.items():
-            for name in (name for name in names if cause in value and name not in value):
-                yield about(name, f"{prefix}{name} is required when {prefix}{cause} is given.")
-    elif word == "additionalProperties":
-        for name in _unlisted(value, error.schema)[:MAX_ERRORS]:
-            known = [prefix + listed for listed in error.schema.get("properties", ())]
-            yield about(name, str(unknown("argument", prefix + name, known)))
-    elif word == "enum":
-        yield Violation(
-            SCHEMA,
-            str(unknown(f"value for {where or 'the call'}:", value, [v for v in setting if v is not None])),
-            None,
-            (path,),
-        )
+    if error.validator in ("required", "dependentRequired", "additionalProperties"):
+        explain = _unknown_fields if error.validator == "additionalProperties" else _missing_fields
+        for name, message in explain(error, prefix):
+            yield Violation(SCHEMA, message, None, (path if "[" in where else prefix + name,))
     else:
-        problem = error.message.replace(repr(value), brief(value))[:300]
-        yield Violation(SCHEMA, f"{where or 'The call'}: {problem}.", None, (path,) if path else ())
+        yield _wrong_value(error, where, path)
+
+
+def _missing_fields(error: Any, prefix: str) -> Iterator[tuple[str, str]]:
+    """Each field that an object lacks, with its message."""
+    setting, value = error.validator_value, error.instance
+    if error.validator == "required":
+        yield from ((name, f"{prefix}{name} is required.") for name in setting if name not in value)
+        return
+    for cause, names in setting.items():
+        for name in names:
+            if cause in value and name not in value:
+                yield name, f"{prefix}{name} is required when {prefix}{cause} is given."
+
+
+def _unknown_fields(error: Any, prefix: str) -> Iterator[tuple[str, str]]:
+    """Each field that an object may not have, with its message."""
+    known = [prefix + listed for listed in error.schema.get("properties", ())]
+    for name in _unlisted(error.instance, error.schema)[:MAX_ERRORS]:
+        yield name, str(unknown("argument", prefix + name, known))
+
+
+def _wrong_value(error: Any, where: str, path: str) -> Violation:
+    value = error.instance
+    if error.validator == "enum":
+        options = [option for option in error.validator_value if option is not None]
+        return Violation(
+            SCHEMA, str(unknown(f"value for {where or 'the call'}:", value, options)), None, (path,)
+        )
+    problem = error.message.replace(repr(value), brief(value))[:300]
+    return Violation(SCHEMA, f"{where or 'The call'}: {problem}.", None, (path,) if path else ())
 
 
 @cache
@@ -218,10 +243,7 @@ def _matches(pattern: str, text: str) -> bool:
 
 
 def _prepared(node: Any) -> Any:
-    """A schema without ``$schema``, which would switch the library back to its stock validator.
-
-    OpenAI's strict mode makes an enum optional by adding null to its ``type`` alone, so the enum gets it too.
-    """
+    """A schema without ``$schema``, which would switch the library back to its stock validator."""
     if isinstance(node, list):
         return [_prepared(part) for part in node]
     if not isinstance(node, Mapping):
@@ -231,6 +253,11 @@ def _prepared(node: Any) -> Any:
         for word, part in node.items()
         if not (word == "$schema" and isinstance(part, str))
     }
+    return _with_null_option(schema)
+
+
+def _with_null_option(schema: dict[str, Any]) -> dict[str, Any]:
+    """Add null to a nullable enum. OpenAI's strict mode adds it to the ``type`` alone."""
     types, values = schema.get("type"), schema.get("enum")
     if isinstance(types, list) and "null" in types and isinstance(values, list) and None not in values:
         schema["enum"] = [*values, None]

@@ -29,7 +29,8 @@ def spent_by(window: Window, tool: Tool, call: Mapping[str, Any]) -> Number | No
 
     A refund gives nothing back, and a call that was recorded without its amount adds nothing.
     """
-    if (node := _amount(window, tool)) is None:
+    node = _amount(window, tool)
+    if node is None:
         return None
     scope = dict.fromkeys(node.paths, UNDEFINED) | layout_of(tool).scope(call, {}) if node.paths else {}
     try:
@@ -43,7 +44,8 @@ def spent_by(window: Window, tool: Tool, call: Mapping[str, Any]) -> Number | No
 
 
 def paths_read(window: Window, tool: Tool) -> tuple[str, ...]:
-    return () if (node := _amount(window, tool)) is None else node.paths
+    node = _amount(window, tool)
+    return () if node is None else node.paths
 
 
 def left_of(expression: str, spent: Mapping[str, Number | None]) -> Iterator[tuple[Window, Number]]:
@@ -53,7 +55,8 @@ def left_of(expression: str, spent: Mapping[str, Number | None]) -> Iterator[tup
             case Apply(op="<" | "<=", operands=(Window() as window, Literal(value=limit))) if is_number(
                 limit
             ):
-                if (used := spent.get(window.text)) is not None:
+                used = spent.get(window.text)
+                if used is not None:
                     is_strict_count = part.op == "<" and window.op == "calls"
                     yield window, max(limit - used - is_strict_count, 0)
 
