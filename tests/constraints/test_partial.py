@@ -43,8 +43,8 @@ def checker(request):
     ],
 )
 def test_forced(checker, expressions, call, forced):
-    room = checker.room(TRIP, rules_of(*expressions), call, {"budget": 1234.5})
-    assert (room.violations, room.forced) == ((), forced)
+    feasible = checker.feasible_set(TRIP, rules_of(*expressions), call, {"budget": 1234.5})
+    assert (feasible.violations, feasible.forced) == ((), forced)
 
 
 @pytest.mark.parametrize(
@@ -63,33 +63,33 @@ def test_forced(checker, expressions, call, forced):
     ],
 )
 def test_needed(checker, expression, call, needed):
-    assert checker.room(TRIP, rules_of(expression), call, {}).needed == needed
+    assert checker.feasible_set(TRIP, rules_of(expression), call, {}).needed == needed
 
 
 def test_allowed_values_follow_a_chain_of_rules(checker):
     rules = rules_of(
         'implies(cabin == "first", price > 2000)', "nights * price <= 900", '"lounge" not in extras'
     )
-    allowed = checker.room(TRIP, rules, {}, {}).allowed
+    allowed = checker.feasible_set(TRIP, rules, {}, {}).allowed
     assert allowed == {"cabin": ("basic", "economy", "business"), "extras": ("wifi", "meal")}
 
 
 def test_a_dead_end_names_only_the_rules_behind_it(checker):
     rules = rules_of('implies(cabin == "first", price > 2000)', "price > 0", "price <= 900")
-    room = checker.room(TRIP, rules, {"cabin": "first"}, {})
-    assert [violation.id for violation in room.violations] == ["r0", "r2"]
-    assert "cabin='first'" in room.violations[0].message
+    feasible = checker.feasible_set(TRIP, rules, {"cabin": "first"}, {})
+    assert [violation.id for violation in feasible.violations] == ["r0", "r2"]
+    assert "cabin='first'" in feasible.violations[0].message
 
 
 @pytest.mark.parametrize(
     "expression", ["context.approved", "price < context.approved", "context.approved and refundable"]
 )
 def test_missing_context_is_never_chosen(checker, expression):
-    (violation,) = checker.room(TRIP, rules_of(expression), {}, {}).violations
+    (violation,) = checker.feasible_set(TRIP, rules_of(expression), {}, {}).violations
     assert violation.outcome == "unproven"
     assert "context.approved" in violation.message
     rules = rules_of('implies(context.work, cabin == "economy")')
-    assert checker.room(TRIP, rules, {}, {}).forced == {"cabin": "economy"}
+    assert checker.feasible_set(TRIP, rules, {}, {}).forced == {"cabin": "economy"}
 
 
 def test_the_joint_choice_is_not_the_greedy_one(checker):
@@ -128,10 +128,10 @@ def test_a_field_is_required_only_when_its_object_is_there(checker):
     tool = tool_of(
         {"home": {"anyOf": [{"$ref": "#/$defs/a"}, {"type": "null"}]}}, **{"$defs": {"a": ADDRESS}}
     )
-    assert checker.room(tool, (), {}, {}).needed == ()
-    assert checker.room(tool, (), {"home": {"zip": "1"}}, {}).needed == ("home.city",)
-    assert checker.room(tool, (), {"home": "Rome"}, {}).violations
-    assert checker.room(tool, rules_of('home.zip == "1"'), {}, {}).needed == ("home.city", "home.zip")
+    assert checker.feasible_set(tool, (), {}, {}).needed == ()
+    assert checker.feasible_set(tool, (), {"home": {"zip": "1"}}, {}).needed == ("home.city",)
+    assert checker.feasible_set(tool, (), {"home": "Rome"}, {}).violations
+    assert checker.feasible_set(tool, rules_of('home.zip == "1"'), {}, {}).needed == ("home.city", "home.zip")
 
 
 def test_what_is_required_but_may_be_empty_is_a_blank(checker):
@@ -141,9 +141,9 @@ def test_what_is_required_but_may_be_empty_is_a_blank(checker):
         "anything": {},
     }
     tool = tool_of(properties, required=list(properties))
-    room = checker.room(tool, (), {}, {})
-    assert room.needed == ("anything",)
-    assert checker.check(tool, (), tool.nest(room.blanks | {"anything": 1}), {}).ok
+    feasible = checker.feasible_set(tool, (), {}, {})
+    assert feasible.needed == ("anything",)
+    assert checker.check(tool, (), tool.nest(feasible.blanks | {"anything": 1}), {}).ok
 
 
 def test_a_tagged_union_narrows_by_its_tag(checker):
@@ -154,8 +154,8 @@ def test_a_tagged_union_narrows_by_its_tag(checker):
         }
 
     tool = tool_of({"pay": {"type": "object", "oneOf": [form("card", "number"), form("bank", "iban")]}})
-    assert checker.room(tool, (), {"pay": {"kind": "bank"}}, {}).needed == ("pay.iban",)
-    assert checker.room(tool, rules_of("given(pay.kind) and not given(pay.iban)"), {}, {}).forced == {
+    assert checker.feasible_set(tool, (), {"pay": {"kind": "bank"}}, {}).needed == ("pay.iban",)
+    assert checker.feasible_set(tool, rules_of("given(pay.kind) and not given(pay.iban)"), {}, {}).forced == {
         "pay.kind": "card"
     }
 
@@ -170,7 +170,7 @@ def test_a_timeout_is_unknown_and_never_a_pass():
     tool = tool_of({name: {"type": "integer"} for name in "abc"})
     problem = tool, rules_of("a*a*a + b*b*b + c*c*c == 33"), {}, {}
     checker = Checker(timeout=0.05)
-    assert [violation.outcome for violation in checker.room(*problem).violations] == ["unknown"]
+    assert [violation.outcome for violation in checker.feasible_set(*problem).violations] == ["unknown"]
     assert not checker.partial(*problem).permits()
     assert checker.most_probable(*problem, {"a": {5: 1.0}}) == {}
 
@@ -180,11 +180,11 @@ def test_the_solver_is_loaded_only_when_needed_and_leaves_no_setting_behind():
 import sys
 from penchant.constraints import Checker
 from tests.constraints.cases import TRIP, rules_of
-assert Checker().room(TRIP, rules_of('cabin != "first"'), {"to": "Rome"}, {}).allowed
+assert Checker().feasible_set(TRIP, rules_of('cabin != "first"'), {"to": "Rome"}, {}).allowed
 assert not {"z3", "jsonschema"} & sys.modules.keys()
 import z3
 before = z3.get_param("timeout")
-assert Checker().room(TRIP, rules_of("max_price <= 4"), {}, {}).forced
+assert Checker().feasible_set(TRIP, rules_of("max_price <= 4"), {}, {}).forced
 assert z3.get_param("timeout") == before
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -60,9 +60,9 @@ def test_the_json_schema_suite(data):
                 if ok != case["valid"]:
                     refused.add(group["description"])
                 # The schema taken apart for partial calls says the same as the whole.
-                room = checker.room(tool, (), call, {})
-                assert not (ok and room.violations), (group["description"], case["description"])
-                assert ok or room.violations or room.needed or room.blanks, group["description"]
+                feasible = checker.feasible_set(tool, (), call, {})
+                assert not (ok and feasible.violations), (group["description"], case["description"])
+                assert ok or feasible.violations or feasible.needed or feasible.blanks, group["description"]
     assert refused == NEEDS_A_REMOTE_SCHEMA
     assert agreed > 1200
 
@@ -107,8 +107,8 @@ def test_every_schema_valid_bfcl_answer_is_accepted(data):
         )
         for call in filter(reference.is_valid, answers(*truth.values())):
             assert engine.check("ana", function["name"], call).ok, entry["id"]
-            room = Checker().room(engine.tools[function["name"]], (), call, {})
-            assert not room.violations and not room.needed, entry["id"]
+            feasible = Checker().feasible_set(engine.tools[function["name"]], (), call, {})
+            assert not feasible.violations and not feasible.needed, entry["id"]
             accepted += 1
     assert accepted > 258
 
@@ -119,9 +119,9 @@ def test_every_schema_valid_bfcl_answer_is_accepted(data):
 def test_an_empty_call_of_every_real_tool_can_be_completed(data, file):
     checker = Checker()
     for tool in Engine(data / file).tools.values():
-        room = checker.room(tool, (), {}, {})
-        assert not room.violations, tool.name
-        assert (not room.needed) == checker.check(tool, (), tool.nest(room.blanks), {}).ok, tool.name
+        feasible = checker.feasible_set(tool, (), {}, {})
+        assert not feasible.violations, tool.name
+        assert (not feasible.needed) == checker.check(tool, (), tool.nest(feasible.blanks), {}).ok, tool.name
         jsonschema.Draft202012Validator.check_schema(checker.narrowed(tool, (), {}, {}, tool.arguments))
 
 
@@ -139,7 +139,7 @@ def test_the_airline_example_flags_the_bookings_with_several_certificates(data):
 )
 def test_what_cannot_be_checked_is_unknown(schema, value):
     problem = tool_of({"a": schema}), (), {"a": value}, {}
-    for violations in (Checker().check(*problem).violations, Checker().room(*problem).violations):
+    for violations in (Checker().check(*problem).violations, Checker().feasible_set(*problem).violations):
         assert [violation.outcome for violation in violations] == ["unknown"]
 
 

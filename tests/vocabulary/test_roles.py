@@ -2,7 +2,7 @@ import pytest
 
 from penchant.errors import InvalidInput
 from penchant.tools import load_tools
-from penchant.vocabulary.roles import Role, role_of, undecided
+from penchant.vocabulary.roles import Role, is_role_open, role_of
 from tests.vocabulary.schemas import github, single, tool
 
 
@@ -120,7 +120,7 @@ def test_the_tool_can_decide():
 
 def test_data_may_decide_only_what_the_schema_says_nothing_about():
     catalogue = load_tools([tool("act", **(PREFERENCES | REQUESTS | DESTRUCTIVE), id_hash="string")])
-    assert [a.path for a in catalogue.arguments() if undecided(catalogue["act"], a)] == ["frobnication"]
+    assert [a.path for a in catalogue.arguments() if is_role_open(catalogue["act"], a)] == ["frobnication"]
 
 
 def test_an_annotation_has_the_last_word():

@@ -4,7 +4,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
-from penchant.constraints.conditions import (
+from penchant.constraints.ambiguity import mask_ambiguous
+from penchant.constraints.evaluate import Scope, evaluate
+from penchant.constraints.layout import Layout, layout_of
+from penchant.constraints.narrow import narrowed
+from penchant.constraints.operators import UNDEFINED, Fields
+from penchant.constraints.partial import Candidates, Partial
+from penchant.constraints.repair.nearest import repair
+from penchant.constraints.rules.conditions import (
     Condition,
     ambiguity,
     conditions_of,
@@ -13,17 +20,10 @@ from penchant.constraints.conditions import (
     tree_of,
     undecided,
 )
-from penchant.constraints.doubts import mask_ambiguous
-from penchant.constraints.evaluate import Scope, evaluate
-from penchant.constraints.layout import Layout, layout_of
-from penchant.constraints.narrow import narrowed
-from penchant.constraints.operators import UNDEFINED, Fields
-from penchant.constraints.partial import Candidates, Partial
-from penchant.constraints.repair import repair
 from penchant.constraints.search import MAX_TRIALS, Memo, Search, split
-from penchant.constraints.solver import Deadline
+from penchant.constraints.smt.solver import Deadline
 from penchant.constraints.tree import RECEIVED, paths_of
-from penchant.constraints.verdict import Outcome, Room, Undecided, Verdict, Violation
+from penchant.constraints.verdict import FeasibleSet, Outcome, Undecided, Verdict, Violation
 from penchant.evidence import Rule
 from penchant.tools import Tool
 
@@ -93,9 +93,9 @@ class Checker:
                 found.append(undecided(condition, reason))
         return found
 
-    def room(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> Room:
+    def feasible_set(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> FeasibleSet:
         """What a partial call breaks already, and what it leaves of its open arguments."""
-        return self.partial(tool, rules, arguments, context).room()
+        return self.partial(tool, rules, arguments, context).feasible_set()
 
     def most_probable(
         self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call, candidates: Candidates

@@ -18,7 +18,7 @@ from penchant.constraints.validation import Test, Validator
 from penchant.constraints.verdict import Undecided
 from penchant.tools import Argument, Tool
 from penchant.tools.schema import resolve, simplify
-from penchant.vocabulary.limits import limit_sign
+from penchant.vocabulary import limit_sign
 
 Keys = tuple[str, ...]
 

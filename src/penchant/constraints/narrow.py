@@ -8,7 +8,7 @@ from typing import Any
 from penchant.constraints.layout import Leaf
 from penchant.constraints.partial import Partial
 from penchant.constraints.tree import Node, Ref, apply
-from penchant.constraints.verdict import Room, Undecided
+from penchant.constraints.verdict import FeasibleSet, Undecided
 from penchant.tools.schema import simplify
 
 MAX_NESTING = 5
@@ -16,7 +16,7 @@ MAX_NESTING = 5
 
 def narrowed(partial: Partial, paths: Iterable[str]) -> dict[str, Any]:
     """A flat object with one property for each path that can still be given, and no references."""
-    room, layout = partial.room(), partial.layout
+    feasible, layout = partial.feasible_set(), partial.layout
     properties = {}
     for path in paths:
         leaf = layout.leaves[path]
@@ -29,8 +29,8 @@ def narrowed(partial: Partial, paths: Iterable[str]) -> dict[str, Any]:
                 if not partial.search.completable([*nodes, apply("given", Ref(path))], partial.scope):
                     continue
                 _tighten_bounds(view, partial, nodes, leaf)
-        properties[path] = view | _remaining_values(view, room, leaf)
-    required = [path for path in properties if path in room.needed]
+        properties[path] = view | _remaining_values(view, feasible, leaf)
+    required = [path for path in properties if path in feasible.needed]
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
@@ -46,12 +46,12 @@ def _tighten_bounds(view: dict[str, Any], partial: Partial, nodes: list[Node], l
             view.pop("exclusive" + word.capitalize(), None)
 
 
-def _remaining_values(view: dict[str, Any], room: Room, leaf: Leaf) -> dict[str, Any]:
+def _remaining_values(view: dict[str, Any], feasible: FeasibleSet, leaf: Leaf) -> dict[str, Any]:
     """The keywords that list the values which remain, if the conditions rule any out."""
     path = leaf.argument.path
-    if path not in room.allowed:
-        return {"enum": [room.forced[path]]} if path in room.forced and not leaf.limit else {}
-    values = list(room.allowed[path])
+    if path not in feasible.allowed:
+        return {"enum": [feasible.forced[path]]} if path in feasible.forced and not leaf.limit else {}
+    values = list(feasible.allowed[path])
     if not leaf.argument.domain.many:
         return {"enum": values}
     return {"items": {**view.get("items", {}), "enum": values}} if values else {"maxItems": 0}

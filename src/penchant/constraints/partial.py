@@ -6,13 +6,13 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from penchant.constraints.conditions import Condition, dead_end, failure, undecided
 from penchant.constraints.evaluate import FALSE, TRUE, Scope, assemble, evaluate, is_unsat, residual
 from penchant.constraints.layout import Leaf, step_of
 from penchant.constraints.operators import OPEN, UNDEFINED, exact
+from penchant.constraints.rules.conditions import Condition, dead_end, failure, undecided
 from penchant.constraints.search import Search, split
 from penchant.constraints.tree import CONTEXT, Fits, Literal, Node, Ref, apply, paths_of
-from penchant.constraints.verdict import SCHEMA, Room, Undecided, Violation
+from penchant.constraints.verdict import SCHEMA, FeasibleSet, Undecided, Violation
 from penchant.erasable import erasable_cache, is_cacheable
 
 MAX_BRANCHES = 2000  # Of the search for the most probable assignment, which then returns its best so far.
@@ -73,7 +73,7 @@ class Partial:
             self._component(group) for group in split(pending, self.scope, lambda pair: pair[1])
         ]
 
-    def room(self) -> Room:
+    def feasible_set(self) -> FeasibleSet:
         """What the call breaks already, and what the conditions leave of its open arguments."""
         allowed, forced, needed = self._by_schema()
         violations = list(self.violations)
@@ -91,7 +91,7 @@ class Partial:
         if self.components:
             needed = [path for path in self.layout.leaves if path in needed]
         forced = deepcopy(forced) if forced else {}
-        return Room(tuple(dict.fromkeys(violations)), allowed, forced, tuple(needed), self.blanks)
+        return FeasibleSet(tuple(dict.fromkeys(violations)), allowed, forced, tuple(needed), self.blanks)
 
     def permits(self) -> bool:
         """Is it proved that the call can still be completed?"""

@@ -11,11 +11,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from penchant.constraints import prove
 from penchant.constraints.evaluate import TRUE, Scope, is_unsat, residual
 from penchant.constraints.layout import Layout, Leaf
 from penchant.constraints.operators import UNDEFINED, is_number, plain
-from penchant.constraints.solver import Deadline
+from penchant.constraints.smt import prove
+from penchant.constraints.smt.solver import Deadline
 from penchant.constraints.tree import Apply, Node, literals, paths_of
 from penchant.constraints.verdict import Undecided
 

@@ -86,7 +86,7 @@ class Verdict(Result):
 
 
 @dataclass(frozen=True)
-class Room:
+class FeasibleSet:
     """What the schema and the rules leave open in a partial call. Every key is an argument's path.
 
     With no ``violations`` and nothing ``needed``, the call passes once its ``blanks`` are written in.

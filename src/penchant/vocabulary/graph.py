@@ -11,14 +11,12 @@ from penchant.errors import InvalidInput, brief, unknown
 from penchant.tools import Catalogue, Domain, Slot, Value
 from penchant.vocabulary.built_in import built_in_links, known_meanings
 from penchant.vocabulary.declared import annotated_link
-from penchant.vocabulary.links import Link, Origin, Trait, check_link, link_from_dict, link_to_dict, spread
+from penchant.vocabulary.links import Link, Origin, Trait, check_link, link_to_dict, spread
 from penchant.vocabulary.roles import Role, role_of
 
 if TYPE_CHECKING:
     import networkx as nx
 
-
-__all__ = ["PreferenceGraph", "build_graph", "fit_to_schema", "link_from_dict", "link_to_dict"]
 
 T = TypeVar("T")
 

@@ -51,7 +51,7 @@ def role_of(tool: Tool, argument: Argument) -> Role:
     return Role.PREFERENCE if habit or is_head_count(ArgumentText(tool, argument)) else Role.REQUEST
 
 
-def undecided(tool: Tool, argument: Argument) -> bool:
+def is_role_open(tool: Tool, argument: Argument) -> bool:
     """Is it an open value that the word lists say nothing about, so that data may decide?"""
     if argument.domain.is_closed or "role" in annotation(argument):
         return False

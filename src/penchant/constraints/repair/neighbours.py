@@ -12,13 +12,13 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
-from penchant.constraints.encode_schema import SchemaEncoder
 from penchant.constraints.evaluate import Scope
 from penchant.constraints.layout import step_of
-from penchant.constraints.moments import moments_near, unit
 from penchant.constraints.operators import OPERATORS, UNDEFINED, Number, exact, is_number, plain, same
-from penchant.constraints.smt import Formula, both, choose, implies, negate, numeral
-from penchant.constraints.symbolic import Array, Item, Object, Real, Term, exists, one_of
+from penchant.constraints.repair.moments import moments_near, unit
+from penchant.constraints.smt.encode_schema import SchemaEncoder
+from penchant.constraints.smt.script import Formula, both, choose, implies, negate, numeral
+from penchant.constraints.smt.symbolic import Array, Item, Object, Real, Term, exists, one_of
 from penchant.constraints.tree import Apply, Each, Node, literals, paths_of
 from penchant.tools.kinds import domain_of
 from penchant.tools.schema import simplify

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from penchant.constraints.evaluate import FALSE, Scope, residual
-from penchant.constraints.names import Setting
 from penchant.constraints.operators import UNDEFINED, UNREADABLE, Number, plain
-from penchant.constraints.syntax import Mistake
+from penchant.constraints.rules.names import Setting
+from penchant.constraints.rules.syntax import Mistake
+from penchant.constraints.rules.typecheck import PLAIN, typecheck
+from penchant.constraints.rules.windows import left_of
 from penchant.constraints.tree import CONTEXT, Apply, Literal, Node, Ref, Window
-from penchant.constraints.typecheck import PLAIN, typecheck
 from penchant.constraints.verdict import SCHEMA, Outcome, Undecided, Violation
-from penchant.constraints.windows import left_of
 from penchant.erasable import erasable_cache
 from penchant.errors import brief
 from penchant.evidence import Rule

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from penchant.models import vocabulary
+from penchant import vocabulary
 from penchant.tools import Slot, load_tools
 from penchant.vocabulary.graph import build_graph
 from penchant.vocabulary.text import phrases, words

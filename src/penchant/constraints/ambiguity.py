@@ -36,7 +36,7 @@ def _mask_fields(value: dict[str, Any], view: View, root: View, in_array: bool) 
 
 
 def _ambiguous_fields(
-    value: dict[str, Any], view: View, views: dict[str, View], in_array: bool
+    value: dict[str, Any], view: View, views: Mapping[str, View], in_array: bool
 ) -> Iterator[str]:
     """The listed fields for which an unlisted one may stand, or whose null may displace a default."""
     unlisted = {_letters(name) for name in value if name not in views}

@@ -4,11 +4,21 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, combinations
 from typing import Any
 
-from penchant.constraints.encode import Encoder, Terms
 from penchant.constraints.layout import Layout
 from penchant.constraints.operators import Number, exact, plain
-from penchant.constraints.smt import Formula, both, count, either, implies, negate, numeral, spell, total
-from penchant.constraints.symbolic import (
+from penchant.constraints.smt.encode import Encoder, Terms
+from penchant.constraints.smt.script import (
+    Formula,
+    both,
+    count,
+    either,
+    implies,
+    negate,
+    numeral,
+    spell,
+    total,
+)
+from penchant.constraints.smt.symbolic import (
     Array,
     Item,
     Object,

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from penchant.constraints.encode_schema import SchemaEncoder
 from penchant.constraints.evaluate import Scope, evaluate
 from penchant.constraints.layout import GRID, Layout, step_of
 from penchant.constraints.operators import Number, is_number
-from penchant.constraints.smt import Formula, both, numeral
-from penchant.constraints.solver import Deadline, Model, Session, session
-from penchant.constraints.symbolic import Array, Real, Term, concrete, exists, known
+from penchant.constraints.smt.encode_schema import SchemaEncoder
+from penchant.constraints.smt.script import Formula, both, numeral
+from penchant.constraints.smt.solver import Deadline, Model, Session, session
+from penchant.constraints.smt.symbolic import Array, Real, Term, concrete, exists, known
 from penchant.constraints.tree import Apply, Each, Fits, Node, literals, paths_of
 from penchant.constraints.verdict import Undecided
 

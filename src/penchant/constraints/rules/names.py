@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from penchant.constraints.layout import Keys, layout_of, path_of
 from penchant.constraints.operators import Number, exact
-from penchant.constraints.syntax import MAX_NODES, Mistake
+from penchant.constraints.rules.syntax import MAX_NODES, Mistake
 from penchant.constraints.tree import CONTEXT, RECEIVED, Apply, Literal, Node, Ref, apply, in_context, in_loop
 from penchant.errors import brief, unknown
 from penchant.tools import Tool

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from penchant.constraints import Checker
-from penchant.constraints.syntax import Mistake
-from penchant.constraints.typecheck import typecheck
+from penchant.constraints.rules.syntax import Mistake
+from penchant.constraints.rules.typecheck import typecheck
 from tests.constraints.cases import TRIP, rules_of, tool_of
 
 CERTIFICATES = 'sum(p.id.startswith("cert") for p in payments) <= 1'
@@ -231,12 +231,12 @@ def test_fuzzing_gives_mistakes_or_rules_that_run():
                 continue
         accepted += 1
         verdict = checker.check(TRIP, rules_of(expression), call, {"a": 1})
-        room = checker.room(TRIP, rules_of(expression), call, {"a": 1})
-        assert verdict.ok == (not room.violations and not room.needed), expression
+        feasible = checker.feasible_set(TRIP, rules_of(expression), call, {"a": 1})
+        assert verdict.ok == (not feasible.violations and not feasible.needed), expression
     assert accepted > 50
 
 
 @given(st.text(max_size=30))
 def test_any_string_can_be_written_in_a_rule(text):
     assert outcome(f"to == {text!r}", {"to": text}) == "ok"
-    assert Checker(trials=0).room(TRIP, rules_of(f"to == {text!r}"), {}, {}).forced == {"to": text}
+    assert Checker(trials=0).feasible_set(TRIP, rules_of(f"to == {text!r}"), {}, {}).forced == {"to": text}

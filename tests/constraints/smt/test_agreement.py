@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from penchant.constraints import Checker
-from penchant.constraints.encode_schema import SchemaEncoder
 from penchant.constraints.evaluate import evaluate
 from penchant.constraints.layout import layout_of
 from penchant.constraints.operators import UNDEFINED
-from penchant.constraints.smt import negate
-from penchant.constraints.solver import Deadline, session
-from penchant.constraints.symbolic import exists, holds, known
-from penchant.constraints.typecheck import typecheck
+from penchant.constraints.rules.typecheck import typecheck
+from penchant.constraints.smt.encode_schema import SchemaEncoder
+from penchant.constraints.smt.script import negate
+from penchant.constraints.smt.solver import Deadline, session
+from penchant.constraints.smt.symbolic import exists, holds, known
 from tests.constraints.cases import (
     SMALL_TOOLS,
     SMALL_VALUES,
@@ -61,24 +61,24 @@ def test_z3_and_the_evaluator_agree_on_a_call(expression, call):
 
 @settings(max_examples=120)
 @given(small_problems)
-def test_room_is_what_listing_all_calls_finds(problem):
+def test_the_feasible_set_is_what_listing_all_calls_finds(problem):
     tool, rules, call = problem
     completions = list(passing(*problem))
-    room = FAST.room(*problem, {})
-    assert room == Z3_ONLY.room(*problem, {})
+    feasible = FAST.feasible_set(*problem, {})
+    assert feasible == Z3_ONLY.feasible_set(*problem, {})
     assert (
         FAST.partial(*problem, {}).permits() == Z3_ONLY.partial(*problem, {}).permits() == bool(completions)
     )
-    assert bool(room.violations) == (not completions)
+    assert bool(feasible.violations) == (not completions)
     if not completions:
         return
-    assert (not room.needed) == FAST.check(tool, rules, call, {}).ok
+    assert (not feasible.needed) == FAST.check(tool, rules, call, {}).ok
     for name in SMALL_VALUES.keys() - call.keys():
         values = [value for value in SMALL_VALUES[name] if any(c.get(name) == value for c in completions)]
-        assert list(room.allowed.get(name, SMALL_VALUES[name])) == values
+        assert list(feasible.allowed.get(name, SMALL_VALUES[name])) == values
         indispensable = all(name in whole for whole in completions)
-        assert room.forced.get(name) == (values[0] if indispensable and len(values) == 1 else None)
-        assert name in room.needed or not indispensable
+        assert feasible.forced.get(name) == (values[0] if indispensable and len(values) == 1 else None)
+        assert name in feasible.needed or not indispensable
 
 
 @given(small_problems, st.randoms(use_true_random=False))
@@ -129,5 +129,5 @@ def test_a_part_of_a_passing_call_is_never_called_impossible(expression, call, d
     if not FAST.violations(WIDE, rules, call, {}):
         kept = data.draw(st.sets(st.sampled_from(sorted(call))))
         for checker in (Checker(timeout=0.2), Checker(timeout=0.2, trials=0)):
-            room = checker.room(WIDE, rules, {name: call[name] for name in kept}, {})
-            assert {violation.outcome for violation in room.violations} <= {"unknown"}
+            feasible = checker.feasible_set(WIDE, rules, {name: call[name] for name in kept}, {})
+            assert {violation.outcome for violation in feasible.violations} <= {"unknown"}

@@ -5,15 +5,15 @@ from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
 
-from penchant.constraints.encode_schema import SchemaEncoder
 from penchant.constraints.evaluate import TRUE, Scope, assemble, evaluate, residual
 from penchant.constraints.layout import Layout
-from penchant.constraints.neighbours import DROP_ARGUMENT, Neighbours
 from penchant.constraints.operators import UNDEFINED
+from penchant.constraints.repair.neighbours import DROP_ARGUMENT, Neighbours
 from penchant.constraints.search import split
-from penchant.constraints.smt import choose, count, numeral, total
-from penchant.constraints.solver import Deadline, Model, Session, session
-from penchant.constraints.symbolic import concrete, is_symbolic, known
+from penchant.constraints.smt.encode_schema import SchemaEncoder
+from penchant.constraints.smt.script import choose, count, numeral, total
+from penchant.constraints.smt.solver import Deadline, Model, Session, session
+from penchant.constraints.smt.symbolic import concrete, is_symbolic, known
 from penchant.constraints.tree import Fits, Implication, Node, Ref, apply, paths_of
 
 Likes = Mapping[str, Mapping[Any, float]]

@@ -13,7 +13,7 @@ from fractions import Fraction
 from typing import Any
 
 from penchant.constraints.operators import Number
-from penchant.constraints.smt import Formula, Script, numeral, spell
+from penchant.constraints.smt.script import Formula, Script, numeral, spell
 from penchant.constraints.verdict import Undecided
 
 Model = dict[str, Any]

@@ -2,8 +2,9 @@
 
 from contextlib import ExitStack
 
-from penchant.constraints import Checker, solver
-from penchant.constraints.smt import Script
+from penchant.constraints import Checker
+from penchant.constraints.smt import solver
+from penchant.constraints.smt.script import Script
 from tests.constraints.cases import TRIP, rules_of
 
 RULES = rules_of("price * nights <= 400")
@@ -27,7 +28,7 @@ def test_a_wait_for_the_solver_ends_at_the_time_limit_and_passes_nothing():
         occupied(stack, is_urgent=True)
         verdict, [violation] = (
             checker.check(TRIP, RULES, CALL, {}),
-            checker.room(TRIP, RULES, {}, {}).violations,
+            checker.feasible_set(TRIP, RULES, {}, {}).violations,
         )
     assert not verdict.ok and verdict.repair is None
     assert violation.outcome == "unknown" and "busy" in violation.message

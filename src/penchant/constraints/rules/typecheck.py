@@ -8,9 +8,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from penchant.constraints.names import NOTHING, Names, Setting, Type, Typed, bounded, kind, named, type_of
 from penchant.constraints.operators import is_number, same, unit_of
-from penchant.constraints.syntax import Mistake, parse
+from penchant.constraints.rules.names import (
+    NOTHING,
+    Names,
+    Setting,
+    Type,
+    Typed,
+    bounded,
+    kind,
+    named,
+    type_of,
+)
+from penchant.constraints.rules.syntax import Mistake, parse
 from penchant.constraints.tree import CONTEXT, Apply, Each, Literal, Node, Ref, Window, apply, in_loop
 from penchant.errors import brief, unknown
 from penchant.tools import Tool

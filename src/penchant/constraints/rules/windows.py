@@ -6,9 +6,9 @@ from typing import Any
 from penchant.constraints.evaluate import evaluate
 from penchant.constraints.layout import layout_of
 from penchant.constraints.operators import OPERATORS, UNDEFINED, Number, is_number
-from penchant.constraints.syntax import Mistake, parse
+from penchant.constraints.rules.syntax import Mistake, parse
+from penchant.constraints.rules.typecheck import amount_of
 from penchant.constraints.tree import Apply, Literal, Node, Window
-from penchant.constraints.typecheck import amount_of
 from penchant.constraints.verdict import Undecided
 from penchant.erasable import erasable_cache
 from penchant.tools import Tool

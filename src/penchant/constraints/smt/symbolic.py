@@ -14,8 +14,18 @@ from functools import cached_property
 from typing import Any
 
 from penchant.constraints.operators import EPOCH, OPERATORS, UNDEFINED, Number, exact, plain
-from penchant.constraints.smt import Formula, Script, both, choose, either, implies, negate, numeral, total
-from penchant.constraints.solver import Model
+from penchant.constraints.smt.script import (
+    Formula,
+    Script,
+    both,
+    choose,
+    either,
+    implies,
+    negate,
+    numeral,
+    total,
+)
+from penchant.constraints.smt.solver import Model
 from penchant.constraints.verdict import Undecided
 
 Term = list[tuple[Formula, Any]]

@@ -11,8 +11,18 @@ from typing import Any
 
 from penchant.constraints.evaluate import operate
 from penchant.constraints.operators import is_number, kind_of, normal
-from penchant.constraints.smt import Formula, Script, both, choose, either, implies, negate, numeral, total
-from penchant.constraints.symbolic import (
+from penchant.constraints.smt.script import (
+    Formula,
+    Script,
+    both,
+    choose,
+    either,
+    implies,
+    negate,
+    numeral,
+    total,
+)
+from penchant.constraints.smt.symbolic import (
     Array,
     Item,
     Object,

@@ -1,0 +1,1 @@
+"""The nearest call that passes. ``nearest`` searches among each argument's ``neighbours``."""

@@ -1,0 +1,1 @@
+"""From a rule's text to a typed tree for one tool: ``syntax``, then ``typecheck``, then ``conditions``."""
