@@ -11,10 +11,11 @@ import statistics
 import time
 from datetime import UTC, datetime
 
-from penchant.constraints import Checker, prove
-from penchant.constraints.conditions import conditions_of
+from penchant.constraints import Checker
 from penchant.constraints.layout import layout_of
-from penchant.constraints.solver import Deadline
+from penchant.constraints.rules.conditions import conditions_of
+from penchant.constraints.smt import prove
+from penchant.constraints.smt.solver import Deadline
 from penchant.evidence import Rule
 from penchant.tools import Tool
 
@@ -98,9 +99,9 @@ def cases(checker):
 
     def decides(rules):
         def run(call):
-            checker.room(TRIP, rules, call, {})
+            checker.feasible_set(TRIP, rules, call, {})
             chosen = checker.most_probable(TRIP, rules, call, {}, CANDIDATES)
-            assert not checker.room(TRIP, rules, call | chosen, {}).violations
+            assert not checker.feasible_set(TRIP, rules, call | chosen, {}).violations
 
         return run
 

@@ -195,7 +195,7 @@ def test_graph_prints_and_writes(penchant):
 
 
 def test_proposed_edges_are_saved_and_shown(penchant, monkeypatch):
-    from penchant.vocabulary.links import Origin
+    from penchant.vocabulary import Origin
 
     link = Edge("book_table", "price_range", "eco", order=["expensive", "cheap"]).link(Origin.PROPOSED)
     monkeypatch.setattr("penchant.cli.learning.propose_edges", lambda tools, llm, everything: [link])

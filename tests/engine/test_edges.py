@@ -9,8 +9,7 @@ from penchant.engine.edges import Edge, as_links, load_edges, propose_edges, sav
 from penchant.errors import InvalidInput, LLMError
 from penchant.llm_adapters import LiteLLM, ScriptedLLM
 from penchant.tools import load_tools
-from penchant.vocabulary.graph import build_graph
-from penchant.vocabulary.links import Origin
+from penchant.vocabulary import Origin, build_graph
 from tests.vocabulary.schemas import single, tool
 
 TOOLS = load_tools(

@@ -2,7 +2,7 @@
 
 from penchant import Engine
 from penchant.tools import Slot
-from penchant.vocabulary.links import Link, Trait
+from penchant.vocabulary import Link, Trait
 from tests.travel import day, one_of, tool
 
 

@@ -13,7 +13,7 @@ from penchant.models.fitting import population
 from penchant.models.fitting.panel import Column, choices
 from penchant.models.prior import SlotPrior, Style
 from penchant.tools import Slot
-from penchant.vocabulary.links import Origin
+from penchant.vocabulary import Origin
 from tests.models import abstract
 from tests.models.generative import draw_users
 from tests.models.reference import middle_of

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from penchant import Engine, Prior, State
-from penchant.vocabulary.links import Origin
+from penchant.vocabulary import Origin
 from tests.travel import day, one_of, repeat, tool
 
 SEATS = [tool(name, seat=one_of("aisle", "window")) for name in ("book_flight", "book_train", "book_bus")]

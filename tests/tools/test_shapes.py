@@ -230,7 +230,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" fo
         ("t.json", b'[{"name": "a", "parameters": {"maximum": NaN}}]', "t.json: .*finite"),
         ("t.json.gz", gzip.compress(b" " * 30_000_000, 1), "limit"),
         ("t.json.gz", gzip.compress(b"[]" * 999)[:-9], "incomplete gzip"),
-        ("t.xlsx", b"PK\x03\x04", "spreadsheet"),
+        ("t.xlsx", b"PK\x03\x04", "not a text file"),
         ("t.yaml", b"- name: a\n b: [", "line 2 is not valid YAML"),
         ("t.yaml", b"- !!python/name:os.getcwd", "not valid YAML"),
         ("t.yaml", LAUGHS.encode(), "aliases expanded"),

@@ -9,8 +9,7 @@ from typing import Any
 from penchant.cli import inputs, views
 from penchant.cli.parsing import Parser, at_flag, context_flag
 from penchant.cli.terminal import Terminal
-from penchant.engine.deciding.decision import Decision
-from penchant.engine.engine import Engine
+from penchant.engine import Decision, Engine
 from penchant.errors import InvalidInput, unknown
 from penchant.language import polar
 from penchant.tools import Catalogue, Tool

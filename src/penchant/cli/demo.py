@@ -9,9 +9,7 @@ from penchant.cli import story, views
 from penchant.cli.parsing import Parser
 from penchant.cli.story import Line
 from penchant.cli.terminal import Styled, Terminal
-from penchant.engine.beliefs.belief import Belief
-from penchant.engine.beliefs.profile import Profile
-from penchant.engine.engine import Engine
+from penchant.engine import Belief, Engine, Profile
 from penchant.errors import InvalidInput
 
 WIDTH = 100

@@ -10,13 +10,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from penchant.engine.engine import Engine
-from penchant.engine.policy import Policy
+from penchant.engine import Engine, Policy
 from penchant.errors import InvalidInput, StoreError, brief, unknown
 from penchant.logs import cells
 from penchant.stores import Store, open_store
-from penchant.tools import Argument, Catalogue, Tool, load_tools
-from penchant.tools.documents import read_documents
+from penchant.tools import Argument, Catalogue, Tool, load_tools, read_documents
 
 _SQLITE_URL = re.compile(r"^sqlite(\+\w+)?:/{1,3}", re.IGNORECASE)
 _NOT_A_FILE = re.compile(r"^:memory:$|^$|^\s*\w[\w+]+:/|(^|\s)(dbname|password)=")

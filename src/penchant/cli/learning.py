@@ -8,15 +8,14 @@ from typing import Any
 from penchant.cli import inputs, views
 from penchant.cli.parsing import Parser, log_flags, out_flag
 from penchant.cli.terminal import Terminal
+from penchant.engine import METHODS, Engine
+from penchant.engine import fit as fit_prior
 from penchant.engine.drawing import draw
 from penchant.engine.edges import propose_edges, save_edges
-from penchant.engine.engine import Engine
-from penchant.engine.fit import METHODS
-from penchant.engine.fit import fit as fit_prior
 from penchant.errors import InvalidInput
-from penchant.models.prior import Prior
+from penchant.models import Prior
 from penchant.tools import Catalogue
-from penchant.vocabulary.links import Link, link_to_dict
+from penchant.vocabulary import Link, link_to_dict
 
 
 def fit_flags(parser: Parser) -> None:

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 from penchant.cli import inputs, views
 from penchant.cli.parsing import Parser, log_flags, owner_flags
 from penchant.cli.terminal import Terminal
-from penchant.engine.engine import Engine
+from penchant.engine import Engine
 from penchant.errors import InvalidInput, brief
 from penchant.tools import Catalogue
 
 if TYPE_CHECKING:
-    from penchant.logs.importing import ImportReport
+    from penchant.logs import ImportReport
 
 LONG = 1000  # Records, or users, from which progress is worth showing.
 

@@ -5,8 +5,7 @@ from argparse import Namespace
 from penchant.cli import inputs
 from penchant.cli.parsing import Parser, owner_flags
 from penchant.cli.terminal import Terminal
-from penchant.engine.engine import Engine
-from penchant.engine.rules.binding import is_pattern
+from penchant.engine import Engine, is_pattern
 from penchant.tools import Catalogue
 
 

@@ -8,10 +8,9 @@ from itertools import islice
 from penchant.cli import inputs, views
 from penchant.cli.parsing import Parser, at_flag, context_flag
 from penchant.cli.terminal import Terminal
-from penchant.engine.engine import Engine
+from penchant.engine import Engine
 from penchant.errors import InvalidInput, brief
-from penchant.evidence import Call, Statement
-from penchant.evidence.standing import accepted
+from penchant.evidence import Call, Statement, accepted
 from penchant.stores import Store
 
 MAX_COMPARED = 5000  # Names of users among which a near one is sought.

@@ -7,10 +7,7 @@ from typing import Any, NamedTuple
 
 from penchant.cli import views
 from penchant.constraints import Verdict
-from penchant.engine.beliefs.belief import Belief
-from penchant.engine.beliefs.states import Strategy
-from penchant.engine.deciding.decision import Basis, Decision
-from penchant.engine.engine import Engine
+from penchant.engine import Basis, Belief, Decision, Engine, Strategy
 
 TOOLS = Path(__file__).with_name("demo_tools.json")
 USER = "ana"

@@ -5,12 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from penchant.cli.terminal import Styled, Terminal
-from penchant.constraints import Verdict, Violation
-from penchant.constraints.conditions import wording
-from penchant.engine.beliefs.belief import Belief, State
-from penchant.engine.beliefs.display import likeliest
-from penchant.engine.beliefs.profile import Profile
-from penchant.engine.deciding.decision import Basis, Decision
+from penchant.constraints import Verdict, Violation, wording
+from penchant.engine import Basis, Belief, Decision, Profile, State, likeliest
 from penchant.evidence import Rule
 from penchant.tools import Tool, Value
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from penchant.constraints.operators import OPEN
-from penchant.tools.schema import simplify
-from penchant.tools.values import decoded
+from penchant.tools import decoded, simplify
 
 View = Mapping[str, Any]
 

@@ -16,8 +16,7 @@ from penchant.constraints.operators import UNDEFINED, exact
 from penchant.constraints.tree import Build, Fits, Node, Ref, apply, in_context
 from penchant.constraints.validation import Test, Validator
 from penchant.constraints.verdict import Undecided
-from penchant.tools import Argument, Tool
-from penchant.tools.schema import resolve, simplify
+from penchant.tools import Argument, Tool, resolve, simplify
 from penchant.vocabulary import limit_sign
 
 Keys = tuple[str, ...]

@@ -9,7 +9,7 @@ from penchant.constraints.layout import Leaf
 from penchant.constraints.partial import Partial
 from penchant.constraints.tree import Node, Ref, apply
 from penchant.constraints.verdict import FeasibleSet, Undecided
-from penchant.tools.schema import simplify
+from penchant.tools import simplify
 
 MAX_NESTING = 5
 

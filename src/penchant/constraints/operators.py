@@ -15,7 +15,7 @@ from fractions import Fraction
 from typing import Any
 
 from penchant.erasable import erasable_cache
-from penchant.tools.values import as_number
+from penchant.tools import as_number
 
 MAX_BITS = 4096  # Of any intermediate number. The largest float has 1,024.
 

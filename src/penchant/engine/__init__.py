@@ -1,1 +1,35 @@
 """The engine, and the states and strategies that it derives from the model and the rules."""
+
+from penchant.engine.assembly import build_model
+from penchant.engine.beliefs import states
+from penchant.engine.beliefs.belief import Belief, State
+from penchant.engine.beliefs.display import likeliest
+from penchant.engine.beliefs.profile import Profile
+from penchant.engine.beliefs.states import Strategy
+from penchant.engine.deciding.decision import Basis, Decision, Question
+from penchant.engine.dialogue.listening import topics
+from penchant.engine.engine import Engine
+from penchant.engine.fit import METHODS, fit
+from penchant.engine.policy import Policy
+from penchant.engine.risk import forecasts
+from penchant.engine.rules.binding import is_pattern
+
+__all__ = [
+    "METHODS",
+    "Basis",
+    "Belief",
+    "Decision",
+    "Engine",
+    "Policy",
+    "Profile",
+    "Question",
+    "State",
+    "Strategy",
+    "build_model",
+    "fit",
+    "forecasts",
+    "is_pattern",
+    "likeliest",
+    "states",
+    "topics",
+]

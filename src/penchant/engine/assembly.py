@@ -3,12 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from penchant.models.prior import Prior
-from penchant.models.user import Model
+from penchant.models import Model, Prior
 from penchant.tools import Catalogue, Slot
-from penchant.vocabulary.graph import build_graph
-from penchant.vocabulary.links import Link
-from penchant.vocabulary.roles import Role, annotation, role_of, undecided
+from penchant.vocabulary import Link, Role, annotation, build_graph, is_role_open, role_of
 
 Override = Callable[[Slot], bool | None]  # ``Policy.treats_as_preference``.
 
@@ -29,4 +26,4 @@ def is_preference(catalogue: Catalogue, prior: Prior, override: Override, slot: 
     habitual = None if fitted is None or annotation(argument) else fitted.habitual
     if role_of(tool, argument) is Role.PREFERENCE:
         return habitual is not False
-    return bool(habitual and undecided(tool, argument))
+    return bool(habitual and is_role_open(tool, argument))

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from penchant.errors import InvalidInput, optional, unknown
-from penchant.vocabulary.graph import PreferenceGraph
+from penchant.vocabulary import PreferenceGraph
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -9,14 +9,21 @@ from typing import Any
 
 from penchant.errors import InvalidInput, LLMError, brief
 from penchant.llm_adapters import LLM, open_llm
-from penchant.tools import Catalogue, load_tools
-from penchant.tools.documents import read_documents
-from penchant.vocabulary.built_in import known_meanings, known_traits
-from penchant.vocabulary.declared import Edge
-from penchant.vocabulary.graph import build_graph, fit_to_schema
-from penchant.vocabulary.links import Link, Origin, link_from_dict, link_to_dict
-from penchant.vocabulary.propose import propose
-from penchant.vocabulary.roles import Role, role_of
+from penchant.tools import Catalogue, load_tools, read_documents
+from penchant.vocabulary import (
+    Edge,
+    Link,
+    Origin,
+    Role,
+    build_graph,
+    fit_to_schema,
+    known_meanings,
+    known_traits,
+    link_from_dict,
+    link_to_dict,
+    propose,
+    role_of,
+)
 
 __all__ = ["Edge", "Edges", "as_links", "load_edges", "propose_edges", "save_edges"]
 

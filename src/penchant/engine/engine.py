@@ -9,8 +9,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from penchant import validate
-from penchant.constraints import Verdict
-from penchant.constraints.conditions import DENIED
+from penchant.constraints import DENIED, Verdict
 from penchant.engine import inspection, reasoning
 from penchant.engine.assembly import build_model
 from penchant.engine.beliefs.belief import Belief
@@ -33,24 +32,27 @@ from penchant.engine.rules.rulebook import Rulebook
 from penchant.engine.threads import threaded
 from penchant.erasable import erase_caches
 from penchant.errors import NO_LLM, InvalidInput, LLMError, brief, unknown
-from penchant.evidence import Call, Record, Rule, Source, Stance, Statement, Status, to_dict
-from penchant.evidence.transcripts import read_turns, spoken_by
+from penchant.evidence import (
+    Call,
+    Record,
+    Rule,
+    Source,
+    Stance,
+    Statement,
+    Status,
+    read_turns,
+    spoken_by,
+    to_dict,
+)
 from penchant.llm_adapters import LLM, open_llm
-from penchant.models.prior import Prior
-from penchant.models.protocol import PreferenceModel
-from penchant.reasons import factors
-from penchant.reasons.account import Hypothesis
-from penchant.reasons.casebook import Casebook
-from penchant.reasons.factors import Factor
-from penchant.reasons.precedents import Precedent, precedents
-from penchant.reasons.reflect import reflect
+from penchant.models import PreferenceModel, Prior
+from penchant.reasons import Casebook, Factor, Hypothesis, Precedent, factors, precedents, reflect
 from penchant.stores import Store
-from penchant.tools import load_tools
-from penchant.tools.aliases import with_aliases
-from penchant.vocabulary.graph import build_graph
+from penchant.tools import load_tools, with_aliases
+from penchant.vocabulary import build_graph
 
 if TYPE_CHECKING:
-    from penchant.logs.importing import ImportReport
+    from penchant.logs import ImportReport
 
 T = TypeVar("T")
 When = datetime | str | None
@@ -258,7 +260,7 @@ class Engine:
 
         ``replace`` retracts rows that were imported before with other ``columns``.
         """
-        from penchant.logs.importing import import_log
+        from penchant.logs import import_log
 
         store = self._journal.store
         return import_log(

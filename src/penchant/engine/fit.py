@@ -6,12 +6,11 @@ from typing import Any
 
 from penchant.engine.edges import as_links
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.evidence.standing import by_user
-from penchant.models.observations import Observation
-from penchant.models.prior import Prior
-from penchant.reasons.observing import timeline
+from penchant.evidence import by_user
+from penchant.models import Observation, Prior
+from penchant.reasons import timeline
 from penchant.tools import Catalogue, load_tools
-from penchant.vocabulary.graph import build_graph
+from penchant.vocabulary import build_graph
 
 METHODS = ("svi", "nuts")
 STEPS = 1000
@@ -62,7 +61,7 @@ def fit(
 
 def user_histories(catalogue: Catalogue, log: Any, **reading: Any) -> Iterator[list[Observation]]:
     """Each user's observations in order, whatever the order of the log."""
-    from penchant.logs.reading import read_log
+    from penchant.logs import read_log
 
     logs = by_user(read_log(log, catalogue, **reading))
     for user in list(logs):

@@ -8,11 +8,9 @@ from penchant.engine.beliefs.believer import Believer
 from penchant.engine.beliefs.profile import Profile, Step, Timeline
 from penchant.engine.rules import binding
 from penchant.engine.rules.rulebook import Rulebook
-from penchant.evidence import Record, Status
-from penchant.evidence.standing import unexpired
-from penchant.models.observations import Kind
-from penchant.reasons import observing
-from penchant.reasons.account import Account, Hypothesis
+from penchant.evidence import Record, Status, unexpired
+from penchant.models import Kind
+from penchant.reasons import Account, Hypothesis, observing
 from penchant.results import FrozenDict
 from penchant.tools import Argument, Catalogue
 
@@ -86,7 +84,7 @@ def _traits(account: Account) -> Iterator[Hypothesis]:
 
 
 def _skipped(catalogue: Catalogue, records: list[Record]) -> dict[str, int]:
-    from penchant.logs.importing import Tally
+    from penchant.logs import Tally
 
     tally = Tally(catalogue)
     for _ in tally.through(records):

@@ -10,7 +10,7 @@ from typing import Any, Self
 from penchant.engine import risk
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.language import phrasing
-from penchant.models.prior import Prior
+from penchant.models import Prior
 from penchant.tools import Catalogue, Slot, load_tools
 
 _RANGES = {

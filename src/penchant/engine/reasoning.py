@@ -8,13 +8,9 @@ from penchant.engine.deciding.decider import Decider
 from penchant.engine.dialogue.complete import request_words
 from penchant.engine.replay.journal import Journal
 from penchant.engine.rules import making
-from penchant.evidence import Note
-from penchant.evidence.transcripts import Turn
-from penchant.models.observations import REQUEST
-from penchant.models.posterior import Posterior
-from penchant.reasons.casebook import Casebook
-from penchant.reasons.forms import MAX_REQUEST, request_of
-from penchant.reasons.precedents import precedents
+from penchant.evidence import Note, Turn
+from penchant.models import REQUEST, Posterior
+from penchant.reasons import MAX_REQUEST, Casebook, precedents, request_of
 from penchant.tools import Argument, Tool, Value
 
 EXAMPLES = 3  # Precedents that the model is shown.

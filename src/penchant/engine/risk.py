@@ -13,12 +13,9 @@ from penchant.engine.beliefs.belief import Belief
 from penchant.engine.beliefs.thresholds import Thresholds
 from penchant.engine.fit import STEPS, user_histories
 from penchant.errors import InvalidInput
-from penchant.models.filter import Array
-from penchant.models.observations import SAID, Kind, Observation
-from penchant.models.prior import Prior
-from penchant.models.protocol import PreferenceModel
+from penchant.models import SAID, Array, Kind, Observation, PreferenceModel, Prior
 from penchant.tools import Catalogue
-from penchant.vocabulary.graph import build_graph
+from penchant.vocabulary import build_graph
 
 MIN_USERS = 10
 THRESHOLDS = np.arange(199, 59, -1) / 200

@@ -16,11 +16,8 @@ from penchant.engine.engine import Engine
 from penchant.engine.rules.imported import conflicts
 from penchant.errors import InvalidInput
 from penchant.evidence import Record
-from penchant.logs.importing import ImportReport, Tally
-from penchant.logs.reading import Log, read_log
-from penchant.logs.rereading import Rereading
-from penchant.stores import open_store
-from penchant.stores.memory import MemoryStore
+from penchant.logs import ImportReport, Log, Rereading, Tally, read_log
+from penchant.stores import MemoryStore, open_store
 from penchant.tools import load_tools
 
 __all__ = ["bulk_import", "map_users", "replay"]

@@ -1,7 +1,9 @@
 """The records of the evidence log, and chat transcripts."""
 
 from penchant.evidence.records import (
+    ANSWER,
     FORMAT,
+    GATED,
     Call,
     Mark,
     Note,
@@ -15,19 +17,35 @@ from penchant.evidence.records import (
     from_dict,
     to_dict,
 )
+from penchant.evidence.standing import EARLIEST, LATEST, accepted, by_user, current, unexpired
+from penchant.evidence.transcripts import Role, ToolCall, Turn, read_turns, result_of, spoken_by
 
 __all__ = [
+    "ANSWER",
+    "EARLIEST",
     "FORMAT",
+    "GATED",
+    "LATEST",
     "Call",
     "Mark",
     "Note",
     "Record",
+    "Role",
     "Rule",
     "Source",
     "Stance",
     "Statement",
     "Status",
+    "ToolCall",
+    "Turn",
+    "accepted",
+    "by_user",
+    "current",
     "digest",
     "from_dict",
+    "read_turns",
+    "result_of",
+    "spoken_by",
     "to_dict",
+    "unexpired",
 ]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from penchant.engine.engine import Engine
+from penchant.engine import Engine
 from penchant.errors import NO_LLM, LLMError
 from penchant.evidence import Stance, Statement
 from penchant.experiments.bootstrap import Estimate, bootstrap, bootstrap_many, mean

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from penchant.engine.dialogue.listening import topics
-from penchant.engine.engine import Engine
+from penchant.engine import Engine, topics
 from penchant.errors import NO_LLM, InvalidInput, LLMError
-from penchant.evidence.transcripts import read_turns
+from penchant.evidence import read_turns
 from penchant.experiments.resume import Checkpoints, Progress
 from penchant.language import Query
 from penchant.language.candidates import Candidate
@@ -21,8 +20,7 @@ from penchant.language.mentions import log_odds
 from penchant.language.shortlist import LEXICAL, SEMANTIC, Option, Shortlist
 from penchant.llm_adapters.calibration import Calibration, calibration_for
 from penchant.llm_adapters.embeddings import embedder
-from penchant.tools import Slot, Value
-from penchant.tools.documents import read_documents
+from penchant.tools import Slot, Value, read_documents
 
 Label = tuple[Slot, Value, bool]  # The last says whether it is liked.
 

@@ -14,15 +14,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from penchant.engine.engine import Engine
+from penchant.engine import Engine
 from penchant.errors import InvalidInput, brief
 from penchant.experiments import bootstrap
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress
 from penchant.llm_adapters import LLM, open_llm
-from penchant.models.filter import Array
-from penchant.reasons.forms import terms
+from penchant.models import Array
+from penchant.reasons import terms
 
 CABINS = ["economy", "premium_economy", "business", "first"]
 TOOL = "book_flight"

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
-from penchant.engine.engine import Engine
+from penchant.engine import Engine
 from penchant.experiments import judgement
 from penchant.experiments.bootstrap import mean
 from penchant.experiments.extraction import checkpoints, cost, needed

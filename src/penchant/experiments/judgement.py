@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from penchant.engine.engine import Engine
+from penchant.engine import Engine
 from penchant.errors import unknown
 from penchant.evidence import Record, Rule, Stance, Statement
 from penchant.experiments.bootstrap import Estimate, mean

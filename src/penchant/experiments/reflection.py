@@ -11,7 +11,7 @@ from math import log
 from random import Random
 from typing import Any
 
-from penchant.engine.engine import Engine
+from penchant.engine import Engine
 from penchant.errors import InvalidInput, brief
 from penchant.experiments import bootstrap
 from penchant.experiments.files import Folder
@@ -19,10 +19,7 @@ from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress
 from penchant.llm_adapters import LLM, ScriptedLLM, open_llm
 from penchant.llm_adapters.scripted import Request
-from penchant.reasons import search
-from penchant.reasons.casebook import Casebook
-from penchant.reasons.forms import Choice
-from penchant.reasons.hypothesise import ALWAYS
+from penchant.reasons import ALWAYS, Casebook, Choice, search
 
 # In each tool, the first argument has one value for each taste, in the same order.
 TASTES = ("nautical", "woodland", "desert", "cosmic")

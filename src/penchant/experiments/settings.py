@@ -3,7 +3,7 @@
 import os
 from numbers import Integral
 
-from penchant.engine.policy import Policy
+from penchant.engine import Policy
 from penchant.errors import InvalidInput, brief
 from penchant.tools import Catalogue
 

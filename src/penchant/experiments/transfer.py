@@ -12,16 +12,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from penchant.engine.engine import Engine
+from penchant.engine import Engine
 from penchant.errors import InvalidInput, brief
 from penchant.experiments.bootstrap import mean
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Report, Table, column_chart
 from penchant.experiments.resume import Checkpoints, Progress
 from penchant.experiments.settings import described, named, whole
-from penchant.tools import Catalogue, Slot, Value, load_tools
-from penchant.tools.documents import read_documents
-from penchant.tools.values import fold
+from penchant.tools import Catalogue, Slot, Value, fold, load_tools, read_documents
 
 __all__ = ["run"]
 

@@ -5,12 +5,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Unpack
 
-from penchant.engine.engine import Engine
-from penchant.engine.gate.case import Attempt
-from penchant.engine.gate.gate import Gate, Options
-from penchant.engine.gate.remembering import remember_preference
-from penchant.engine.gate.review import Name
-from penchant.engine.gate.ruling import Ruling
+from penchant.engine import Engine
+from penchant.engine.gate import Attempt, Gate, Name, Options, Ruling, remember_preference
 from penchant.errors import InvalidInput
 
 

@@ -3,12 +3,8 @@
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, Unpack
 
-from penchant.engine.deciding.decision import Question
-from penchant.engine.engine import Engine
-from penchant.engine.gate.case import Attempt
-from penchant.engine.gate.gate import Gate, Options
-from penchant.engine.gate.review import Name
-from penchant.engine.gate.ruling import Ruling
+from penchant.engine import Engine, Question
+from penchant.engine.gate import Attempt, Gate, Name, Options, Ruling
 from penchant.errors import optional
 
 optional("langchain.agents", "langchain")

@@ -9,8 +9,7 @@ from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
-from penchant.engine.gate.gate import Gate
-from penchant.engine.gate.ruling import Action, Ruling
+from penchant.engine.gate import Action, Gate, Ruling
 from penchant.integrations.received import Invocation, receiving
 
 Outcome = ToolMessage | Command[Any]

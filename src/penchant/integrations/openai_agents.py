@@ -7,11 +7,8 @@ from copy import copy
 from dataclasses import replace
 from typing import Any, Unpack
 
-from penchant.engine.engine import Engine
-from penchant.engine.gate.case import Attempt
-from penchant.engine.gate.gate import Gate, Options
-from penchant.engine.gate.review import Name
-from penchant.engine.gate.ruling import Ruling, refusal
+from penchant.engine import Engine
+from penchant.engine.gate import Attempt, Gate, Name, Options, Ruling, refusal
 from penchant.errors import optional
 from penchant.integrations.received import Invocation, receiving
 

@@ -18,8 +18,8 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from penchant import validate
-from penchant.constraints.operators import UNREADABLE, Fields, plain
-from penchant.tools.schema import simplify
+from penchant.constraints import UNREADABLE, Fields, plain
+from penchant.tools import simplify
 
 Schema = Mapping[str, Any]
 

@@ -6,11 +6,8 @@ from dataclasses import dataclass, replace
 from inspect import isawaitable
 from typing import Any, Unpack
 
-from penchant.engine.engine import Engine
-from penchant.engine.gate.case import Attempt
-from penchant.engine.gate.gate import Gate, Options
-from penchant.engine.gate.review import Name
-from penchant.engine.gate.ruling import Ruling
+from penchant.engine import Engine
+from penchant.engine.gate import Attempt, Gate, Name, Options, Ruling
 from penchant.errors import InvalidInput, brief, optional
 from penchant.integrations.received import Invocation, declared, receiving
 

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple, get_type_hints
 from pydantic import validate_call
 from pydantic.fields import FieldInfo
 
-from penchant.constraints.operators import Fields
-from penchant.engine.gate.running import Receipt, Receive
+from penchant.constraints import Fields
+from penchant.engine.gate import Receipt, Receive
 from penchant.integrations.projection import as_json, fields_of, projected, schema_name
-from penchant.tools import Tool
-from penchant.tools.schema import simplify
+from penchant.tools import Tool, simplify
 
 
 class Invocation(NamedTuple):

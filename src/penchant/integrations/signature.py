@@ -6,10 +6,10 @@ from typing import Any, get_type_hints
 
 from pydantic import PydanticUserError, TypeAdapter
 
-from penchant.engine.gate.ruling import Ruling
+from penchant.engine.gate import Ruling
 from penchant.integrations.projection import as_json, projected
 from penchant.integrations.received import Invocation, bound_by_partials
-from penchant.tools.schema import simplify
+from penchant.tools import simplify
 
 
 class Signature:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from penchant.evidence.transcripts import Role, Turn
+from penchant.evidence import Role, Turn
 from penchant.language.mentions import Act
 from penchant.language.sentences import Sentence, Span, Word, parse
 from penchant.language.tokens import stems
-from penchant.tools.values import as_number
+from penchant.tools import as_number
 
 MAX_REPLY = 400  # Characters. A longer turn does more than answer.
 MAX_OPTIONS = 8  # Of more than this, a question lists none, so none can be pointed at.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from penchant.evidence.transcripts import Role
+from penchant.evidence import Role
 from penchant.language.acts import reply_to
 from penchant.language.hearing import Hearing
 from penchant.language.reader import Query

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from penchant.evidence.transcripts import Role
+from penchant.evidence import Role
 from penchant.language.checks import dialogue, elements, latest_turns
 from penchant.language.cues import Cues, cues_of
 from penchant.language.mentions import LOOSE, Interpretation, Mention, Scope, log_odds

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from penchant.evidence.transcripts import Role
+from penchant.evidence import Role
 from penchant.language.candidates import Candidate
 from penchant.language.cues import Cues, cues_of
 from penchant.language.mentions import Interpretation, Mention, Polarity, Scope, log_odds

@@ -7,7 +7,7 @@ tool's name, a value of the call or a plain mention. A word that it does not kno
 from collections.abc import Iterator
 from dataclasses import replace
 
-from penchant.evidence.transcripts import Role
+from penchant.evidence import Role
 from penchant.language.acts import act_of, is_inquiry, name_in, pointed_at, reply_to
 from penchant.language.cues import Cues, cues_of, is_for_another
 from penchant.language.hearing import Hearing
@@ -17,8 +17,7 @@ from penchant.language.reader import Query
 from penchant.language.sentences import parse
 from penchant.language.topics import Topic
 from penchant.language.voice import own_words
-from penchant.tools import Slot, Value
-from penchant.tools.values import as_number
+from penchant.tools import Slot, Value, as_number
 
 MAX_TEXT = 20_000  # Characters of the latest turns that are read.
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from penchant.evidence.transcripts import Role
+from penchant.evidence import Role
 from penchant.language.checks import dialogue, latest_turns, source_of
 from penchant.language.cues import condition
 from penchant.language.mentions import Interpretation, Mention, Polarity, Scope, log_odds

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from penchant.errors import InvalidInput, brief
-from penchant.evidence.transcripts import Role, Turn
+from penchant.evidence import Role, Turn
 from penchant.language.checks import MAX_QUOTE, elements, novel_words, source_of
 from penchant.language.cues import condition, cues_of
 from penchant.language.hearing import Hearing

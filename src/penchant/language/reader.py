@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Protocol, runtime_checkable
 
-from penchant.evidence.transcripts import Role, Turn
+from penchant.evidence import Role, Turn
 from penchant.language.mentions import Interpretation
 from penchant.language.topics import Topic
 from penchant.tools import Tool

@@ -9,8 +9,7 @@ from penchant.language.mentions import Mention
 from penchant.language.sentences import Sentence, Span, parse
 from penchant.language.tokens import spaced, stem, stems
 from penchant.language.topics import Topic
-from penchant.tools import Value
-from penchant.tools.values import as_number
+from penchant.tools import Value, as_number
 
 _CLOCK = re.compile(r"([01]?\d|2[0-3])(?:[:.]([0-5]\d))?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")

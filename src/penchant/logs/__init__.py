@@ -1,1 +1,7 @@
 """Reading files of calls, and importing them into a store."""
+
+from penchant.logs.importing import ImportReport, Tally, import_log
+from penchant.logs.reading import Log, read_log
+from penchant.logs.rereading import Rereading
+
+__all__ = ["ImportReport", "Log", "Rereading", "Tally", "import_log", "read_log"]

@@ -8,9 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from penchant.errors import InvalidInput, brief
-from penchant.tools import Domain
-from penchant.tools.kinds import Flag
-from penchant.tools.values import fold
+from penchant.tools import Domain, Flag, fold
 from penchant.validate import MAX_SIZE
 
 _VOID = {"NULL", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"}  # Even in free text.

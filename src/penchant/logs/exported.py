@@ -5,7 +5,7 @@ from typing import Any
 
 from penchant import validate
 from penchant.errors import InvalidInput, brief
-from penchant.evidence.records import Record, from_dict
+from penchant.evidence import Record, from_dict
 
 
 def is_exported(row: Mapping[str, Any]) -> bool:

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from penchant.errors import InvalidInput, brief
-from penchant.evidence.records import Record, to_dict
+from penchant.evidence import Record, to_dict
 from penchant.logs.columns import FIELDS
 from penchant.logs.conventions import Conventions
 from penchant.logs.exported import checked_record, is_exported
 from penchant.logs.rows import RowReader, call_record
 from penchant.logs.tables import BadRow, Cells, file_rows
-from penchant.tools import Catalogue
-from penchant.tools.text import open_text
+from penchant.tools import Catalogue, open_text
 
 __all__ = ["Log", "call_record", "read_log"]
 

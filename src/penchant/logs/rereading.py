@@ -12,8 +12,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from penchant.errors import InvalidInput, brief
-from penchant.evidence import Call, Mark, Record, Source, Status
-from penchant.evidence.standing import accepted
+from penchant.evidence import Call, Mark, Record, Source, Status, accepted
 from penchant.logs.cells import gist
 from penchant.logs.columns import loose
 from penchant.logs.rows import content_id

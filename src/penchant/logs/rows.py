@@ -9,14 +9,13 @@ from typing import Any
 
 from penchant import validate
 from penchant.errors import InvalidInput, brief
-from penchant.evidence.records import Call, Source, digest
+from penchant.evidence import Call, Source, digest
 from penchant.logs import cells
 from penchant.logs.columns import ColumnMap, loose, map_columns, missing_time
 from penchant.logs.conventions import Conventions
 from penchant.logs.dates import parse_time
 from penchant.logs.tables import MAX_COLUMNS, Cells
-from penchant.tools import Catalogue, Domain, Tool, Value
-from penchant.tools.values import fold
+from penchant.tools import Catalogue, Domain, Tool, Value, fold
 
 
 def call_record(

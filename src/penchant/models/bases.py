@@ -9,9 +9,8 @@ from penchant.erasable import erasable_cache
 from penchant.models.filter import Array
 from penchant.models.prior import SlotPrior
 from penchant.models.traits import SCALE, SCALE_PRIOR
-from penchant.tools import Domain, Value
-from penchant.tools.values import fold
-from penchant.vocabulary.links import Link
+from penchant.tools import Domain, Value, fold
+from penchant.vocabulary import Link
 
 Values = tuple[Value | None, ...]  # In an open domain the first is None: every value not listed.
 

@@ -8,8 +8,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from penchant.evidence import Call, Record, Source, Stance, Statement
-from penchant.tools import Catalogue, Slot, Tool, Value
-from penchant.tools.values import MAX_LABEL, fold
+from penchant.tools import MAX_LABEL, Catalogue, Slot, Tool, Value, fold
 
 Context = tuple[tuple[str, str], ...]
 REQUEST = "request"  # In a context: the user's own words, which ``reasons`` reads.

@@ -13,7 +13,7 @@ from penchant.models.slots import Branch, Item, SlotState
 from penchant.models.track import Setting, Track
 from penchant.models.traits import SCALE, Source, TraitState
 from penchant.tools import Slot, Value
-from penchant.vocabulary.links import Trait
+from penchant.vocabulary import Trait
 
 OLD_NEWS = 3  # A change is not announced again once its value has been filled this often, unremarked.
 HABIT = 2.5  # The weight from which an open number was a habit, and so can be revised.

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple, Self
 from penchant.errors import InvalidInput, brief, optional
 from penchant.results import Result
 from penchant.tools import Slot, Value
-from penchant.vocabulary.graph import link_from_dict, link_to_dict
-from penchant.vocabulary.links import Link
+from penchant.vocabulary import Link, link_from_dict, link_to_dict
 
 FORMAT = 1
 MAX_BYTES = 64 * 2**20

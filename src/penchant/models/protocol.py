@@ -7,7 +7,7 @@ from penchant.models.observations import Context, Observation
 from penchant.models.posterior import Posterior
 from penchant.models.slots import Item
 from penchant.tools import Catalogue, Slot, Value
-from penchant.vocabulary.graph import PreferenceGraph
+from penchant.vocabulary import PreferenceGraph
 
 UserState = Any  # Immutable, and opaque outside the model. Snapshots store it as named tuples of arrays.
 

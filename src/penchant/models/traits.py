@@ -14,9 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from penchant.models.filter import Array
-from penchant.tools import Slot, Value
-from penchant.tools.values import fold
-from penchant.vocabulary.links import Trait
+from penchant.tools import Slot, Value, fold
+from penchant.vocabulary import Trait
 
 SCALE = np.linspace(-1, 1, 5)
 SCALE_PRIOR = np.full(5, 0.2)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from penchant.models import fills, slots, traits
+from penchant.models import fills, filter, slots, track, traits
 from penchant.models.bases import Bases
 from penchant.models.draws import QUALITY, worth
 from penchant.models.filter import Array
@@ -18,7 +18,7 @@ from penchant.models.slots import Item, SlotState
 from penchant.models.track import Dynamics, Setting
 from penchant.models.traits import TraitState
 from penchant.tools import Catalogue, Slot, Value
-from penchant.vocabulary.graph import PreferenceGraph
+from penchant.vocabulary import PreferenceGraph
 
 OPEN_CONCENTRATION = 1.5  # With no list to choose from, something new is likelier.
 ORDERED_MEMORY = 0.5  # On a scale, a user who strays mostly lands near their usual value.
@@ -28,6 +28,12 @@ class UserState(NamedTuple):
     style: Array  # [S]  p(style | history)
     traits: Mapping[str, TraitState]
     slots: Mapping[Slot, SlotState]
+
+
+STATE_TYPES = (  # The named tuples that a state is made of, for snapshots.
+    *(UserState, filter.State, track.Track, track.Revision, fills.Fills),
+    *(SlotState, slots.Rival, slots.Item, TraitState, traits.Source),
+)
 
 
 class Model:

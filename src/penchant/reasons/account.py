@@ -4,9 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from penchant.models.observations import Context, context_of
-from penchant.models.posterior import Posterior
-from penchant.models.protocol import PreferenceModel, UserState
+from penchant.models import Context, Posterior, PreferenceModel, UserState, context_of
 from penchant.reasons.forms import FACTOR, Conditional, Reasons, with_keys
 from penchant.reasons.leaning import leaned, standing
 from penchant.tools import Slot

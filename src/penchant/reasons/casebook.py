@@ -9,15 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from penchant.evidence import Call, Note, Record
-from penchant.evidence.standing import current
-from penchant.models.filter import Array
-from penchant.models.observations import Observation
+from penchant.evidence import Call, Note, Record, current
+from penchant.models import Array, Observation
 from penchant.reasons import search
 from penchant.reasons.account import Account
 from penchant.reasons.forms import Cue, arguments_of, leaves, request_of
-from penchant.tools import Slot, Value
-from penchant.tools.values import MAX_LABEL, as_number, fold
+from penchant.tools import MAX_LABEL, Slot, Value, as_number, fold
 
 MAX_CUES = 6  # Of one argument or key.
 MAX_VALUES = 50  # An argument that lists more is left out.

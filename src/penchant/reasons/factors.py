@@ -9,15 +9,14 @@ import numpy as np
 
 from penchant.evidence import Note, Status
 from penchant.llm_adapters import LLM
-from penchant.models.filter import Array
+from penchant.models import Array
 from penchant.reasons import features, forms, grouping, search
 from penchant.reasons.casebook import Casebook, Occasion
 from penchant.reasons.forms import NO_FACTOR, spellings, terms
 from penchant.reasons.grouping import Share
 from penchant.reasons.reflect import note_of
 from penchant.results import FrozenDict
-from penchant.tools import Slot, Value
-from penchant.tools.values import fold
+from penchant.tools import Slot, Value, fold
 
 MIN_REQUESTS = 6
 MAX_REQUESTS = 100  # That a language model reads: the latest.

@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 
 from penchant.evidence import Call, Note, Record, Status
 from penchant.language import content_words
-from penchant.models.observations import REQUEST, Context, Observation
-from penchant.tools import Catalogue, Slot, Value
-from penchant.tools.values import as_number, fold
+from penchant.models import REQUEST, Context, Observation
+from penchant.tools import Catalogue, Slot, Value, as_number, fold
 
 TOPIC = "hypothesis"
 FORMAT = 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from penchant.models.filter import Array
+from penchant.models import Array
 from penchant.reasons import search
 
 LEVEL = 0.05  # The chance of finding any group at all for a user whose words say nothing of their choices.

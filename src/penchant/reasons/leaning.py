@@ -16,12 +16,18 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from penchant.models.draws import worth
-from penchant.models.observations import Kind
-from penchant.models.posterior import Beta, Posterior, Reading, Transfer
-from penchant.models.protocol import PreferenceModel, UserState
-from penchant.models.slots import Item
-from penchant.models.traits import Source
+from penchant.models import (
+    Beta,
+    Item,
+    Kind,
+    Posterior,
+    PreferenceModel,
+    Reading,
+    Source,
+    Transfer,
+    UserState,
+    worth,
+)
 from penchant.reasons.forms import Choice, Leaning
 from penchant.tools import Slot, Value
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from penchant.evidence import Call, Record, Status
-from penchant.evidence.standing import current
-from penchant.models.observations import Observation, in_order, observations
+from penchant.evidence import Call, Record, Status, current
+from penchant.models import Observation, in_order, observations
 from penchant.reasons.forms import in_force
 from penchant.tools import Catalogue
 

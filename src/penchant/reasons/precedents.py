@@ -10,8 +10,7 @@ from penchant.reasons.casebook import Casebook, Occasion
 from penchant.reasons.factors import Requests
 from penchant.reasons.forms import FACTOR, NO_FACTOR, terms
 from penchant.results import FrozenDict
-from penchant.tools import Slot, Value
-from penchant.tools.values import fold
+from penchant.tools import Slot, Value, fold
 
 MAX_QUOTED = 200
 TIE_BREAK = 0.1  # What the rest of the words count for, beside the factors.

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from penchant.evidence import Note, digest
-from penchant.evidence.standing import current, unexpired
+from penchant.evidence import Note, current, digest, unexpired
 from penchant.llm_adapters import LLM
 from penchant.reasons import search
 from penchant.reasons.account import Account

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from penchant.models.filter import Array
+from penchant.models import Array
 
 DRAWS = 1000
 FIDELITIES = np.array([0.6, 0.8, 0.95])  # How often a trait, rather than chance, makes the choice.

@@ -10,10 +10,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Protocol
 
-from penchant.constraints.syntax import spelled
-from penchant.constraints.verdict import Undecided
+from penchant.constraints import Undecided, spelled
 from penchant.errors import InvalidInput
-from penchant.models.posterior import Posterior
+from penchant.models import Posterior
 from penchant.reasons import search
 from penchant.reasons.casebook import Casebook, Occasion
 from penchant.reasons.forms import Choice, Conditional, Cue, Leaning

@@ -1,8 +1,39 @@
 """Tool definitions in every provider's shape, and the value domain of each argument."""
 
+from penchant.tools.aliases import with_aliases
 from penchant.tools.catalogue import Argument, Catalogue, Slot, Tool
+from penchant.tools.documents import read_documents
 from penchant.tools.domain import Domain
-from penchant.tools.shapes import load_tools
-from penchant.tools.values import Value
+from penchant.tools.kinds import Enumerated, Flag, Text, domain_of
+from penchant.tools.schema import resolve, simplify
+from penchant.tools.shapes import MAX_WRAPPERS, SCHEMAS, WRAPPERS, load_tools
+from penchant.tools.text import open_text
+from penchant.tools.values import MAX_LABEL, Value, as_number, decoded, fold, listed, position
 
-__all__ = ["Argument", "Catalogue", "Domain", "Slot", "Tool", "Value", "load_tools"]
+__all__ = [
+    "MAX_LABEL",
+    "MAX_WRAPPERS",
+    "SCHEMAS",
+    "WRAPPERS",
+    "Argument",
+    "Catalogue",
+    "Domain",
+    "Enumerated",
+    "Flag",
+    "Slot",
+    "Text",
+    "Tool",
+    "Value",
+    "as_number",
+    "decoded",
+    "domain_of",
+    "fold",
+    "listed",
+    "load_tools",
+    "open_text",
+    "position",
+    "read_documents",
+    "resolve",
+    "simplify",
+    "with_aliases",
+]

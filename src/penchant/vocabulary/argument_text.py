@@ -8,9 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from penchant.tools import Argument, Tool, Value
-from penchant.tools.schema import resolve
-from penchant.tools.values import fold
+from penchant.tools import Argument, Tool, Value, fold, resolve
 from penchant.vocabulary.text import MAX_TEXT, NEGATIONS, Phrases, grams, words
 
 MAX_READ = 50  # So many of an enum's values are enough to tell what kind of thing they are.

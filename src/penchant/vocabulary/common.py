@@ -2,8 +2,7 @@
 
 from functools import cache, cached_property
 
-from penchant.tools import Value
-from penchant.tools.values import as_number
+from penchant.tools import Value, as_number
 from penchant.vocabulary.argument_text import ArgumentText
 from penchant.vocabulary.counts import is_count, is_whole_number
 from penchant.vocabulary.links import Link, Origin, Trait

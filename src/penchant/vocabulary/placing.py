@@ -7,8 +7,7 @@ values' own words. The order of an enum is never evidence.
 from collections.abc import Mapping
 from itertools import combinations, pairwise
 
-from penchant.tools import Value
-from penchant.tools.values import as_number
+from penchant.tools import Value, as_number
 from penchant.vocabulary.argument_text import ArgumentText
 from penchant.vocabulary.links import Link, Origin, spread
 from penchant.vocabulary.numbers import allowances, numbered_tiers, price_change, prices, quantities

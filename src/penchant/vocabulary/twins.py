@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from penchant.tools import Argument
-from penchant.tools.values import fold
+from penchant.tools import Argument, fold
 from penchant.vocabulary.links import Link, Origin, Trait
 from penchant.vocabulary.text import Words, general, word_lists, words
 

@@ -20,8 +20,7 @@ from penchant.constraints.smt.encode_schema import SchemaEncoder
 from penchant.constraints.smt.script import Formula, both, choose, implies, negate, numeral
 from penchant.constraints.smt.symbolic import Array, Item, Object, Real, Term, exists, one_of
 from penchant.constraints.tree import Apply, Each, Node, literals, paths_of
-from penchant.tools.kinds import domain_of
-from penchant.tools.schema import simplify
+from penchant.tools import domain_of, simplify
 
 View = Mapping[str, Any]
 

@@ -11,8 +11,7 @@ from penchant.constraints.operators import Number, exact
 from penchant.constraints.rules.syntax import MAX_NODES, Mistake
 from penchant.constraints.tree import CONTEXT, RECEIVED, Apply, Literal, Node, Ref, apply, in_context, in_loop
 from penchant.errors import brief, unknown
-from penchant.tools import Tool
-from penchant.tools.schema import simplify
+from penchant.tools import Tool, simplify
 
 Type = Mapping[str, Any]
 Typed = tuple[Node, Type]

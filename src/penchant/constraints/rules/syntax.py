@@ -11,7 +11,7 @@ from typing import Any
 from penchant.constraints.tree import Apply, Each, Implication, Literal, Node, Ref, Window
 from penchant.erasable import erasable_cache
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.tools.values import fold
+from penchant.tools import fold
 
 MAX_DEPTH = 32
 MAX_NODES = 5000

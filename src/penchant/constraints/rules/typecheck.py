@@ -23,8 +23,7 @@ from penchant.constraints.rules.names import (
 from penchant.constraints.rules.syntax import Mistake, parse
 from penchant.constraints.tree import CONTEXT, Apply, Each, Literal, Node, Ref, Window, apply, in_loop
 from penchant.errors import brief, unknown
-from penchant.tools import Tool
-from penchant.tools.values import as_number
+from penchant.tools import Tool, as_number
 
 BOOLEAN, NUMBER = {"type": "boolean"}, {"type": "number"}
 PLAIN = Setting()

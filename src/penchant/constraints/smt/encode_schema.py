@@ -33,7 +33,7 @@ from penchant.constraints.smt.symbolic import (
 )
 from penchant.constraints.tree import Fits, Node
 from penchant.constraints.verdict import Undecided
-from penchant.tools.schema import resolve, simplify
+from penchant.tools import resolve, simplify
 
 MAX_NESTING = 4  # Of the arrays and objects in an unknown value.
 MAX_STEPS = 20_000

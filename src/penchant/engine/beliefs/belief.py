@@ -11,10 +11,9 @@ import numpy as np
 
 from penchant.engine.beliefs import display
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.models.posterior import Beta
+from penchant.models import Beta
 from penchant.results import FrozenDict, Result
-from penchant.tools import Value
-from penchant.tools.values import fold, position
+from penchant.tools import Value, fold, position
 
 FORMAT = 1
 MAX_EXPLAINED = 12  # Items of evidence.

@@ -9,8 +9,7 @@ from penchant.engine.beliefs.belief import Belief
 from penchant.engine.beliefs.thresholds import Thresholds
 from penchant.engine.replay.history import History
 from penchant.engine.replay.journal import Journal
-from penchant.models.observations import context_of
-from penchant.models.protocol import UserState
+from penchant.models import UserState, context_of
 from penchant.tools import Argument, Slot
 
 MAX_MEMO = 64  # Sets of beliefs that are remembered per user until their next record.

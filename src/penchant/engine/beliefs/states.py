@@ -7,9 +7,7 @@ from typing import Any
 
 from penchant.engine.beliefs.belief import Belief, Evidence, State, entropy
 from penchant.engine.beliefs.thresholds import Thresholds
-from penchant.models.draws import worth
-from penchant.models.posterior import Beta, Posterior, Transfer
-from penchant.models.slots import Item
+from penchant.models import Beta, Item, Posterior, Transfer, worth
 from penchant.results import FrozenDict
 from penchant.tools import Argument, Slot, Value
 

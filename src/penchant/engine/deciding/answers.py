@@ -7,8 +7,7 @@ from typing import Any
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Decision, Question, Request
 from penchant.errors import InvalidInput, brief
-from penchant.evidence import Call, Source, digest
-from penchant.evidence.records import ANSWER
+from penchant.evidence import ANSWER, Call, Source, digest
 from penchant.language import Act, Topic, act_of, is_talk
 from penchant.tools import Argument, Tool
 

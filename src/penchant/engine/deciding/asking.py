@@ -4,11 +4,7 @@ from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
-from penchant.constraints import Violation
-from penchant.constraints.conditions import lacks_context, remaining
-from penchant.constraints.operators import plain
-from penchant.constraints.verdict import Outcome
-from penchant.constraints.windows import paths_read
+from penchant.constraints import Outcome, Violation, lacks_context, paths_read, plain, remaining
 from penchant.engine.beliefs import states
 from penchant.engine.beliefs.belief import State
 from penchant.engine.beliefs.states import Strategy
@@ -22,7 +18,7 @@ MAX_WAIVED = 2  # A user who has not minded in this many calls since they last c
 
 def most_valuable_question(draft: Draft) -> Question | None:
     """What the call cannot run without comes first; then what a wrong value would cost most."""
-    needed = [path for path in draft.room.needed if path not in draft.values]
+    needed = [path for path in draft.feasible.needed if path not in draft.values]
     optional = [
         path for path in draft.open_preferences() if path not in needed and _worth_raising(draft, path)
     ]

@@ -19,7 +19,7 @@ from penchant.engine.policy import Policy
 from penchant.engine.rules.rulebook import Rulebook
 from penchant.erasable import is_cacheable
 from penchant.evidence import Call
-from penchant.vocabulary.updates import is_update
+from penchant.vocabulary import is_update
 
 
 class Decider:
@@ -142,7 +142,7 @@ class Decider:
             return {}
         chosen = {a.path for a in tool.arguments.values() if self.model.is_preference(a.slot)}
         facts = tool.nest({path: value for path, value in request.given.items() if path not in chosen})
-        return self.rulebook.checker.room(tool, rules, facts, request.context).allowed
+        return self.rulebook.checker.feasible_set(tool, rules, facts, request.context).allowed
 
     def _measures_of(self, tool: str) -> Measures:
         return measures_of(self.tools[tool], self.rulebook.graph, self.model.is_preference)

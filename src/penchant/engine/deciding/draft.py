@@ -3,9 +3,7 @@
 from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
-from penchant.constraints import Room
-from penchant.constraints.layout import layout_of
-from penchant.constraints.partial import Partial
+from penchant.constraints import FeasibleSet, Partial, layout_of
 from penchant.engine.beliefs import states
 from penchant.engine.beliefs.belief import Belief
 from penchant.engine.deciding import updates
@@ -13,7 +11,7 @@ from penchant.engine.deciding.decision import Basis, Request
 from penchant.engine.deciding.measures import chosen_in, is_far
 from penchant.engine.deciding.situation import Situation
 from penchant.tools import Value
-from penchant.vocabulary.roles import Role, role_of
+from penchant.vocabulary import Role, role_of
 
 MAX_TESTED = 5  # Of an open domain's values, how many of the likeliest are tried against the rules.
 
@@ -32,9 +30,9 @@ class Draft:
         self.beliefs = dict(self._known)
         self.allowed: dict[str, tuple[Any, ...]] = {}
         self.doubted: set[str] = set()  # Habits that are in doubt, since a number and its unit do not match.
-        self._room: Room | None = None
+        self._feasible: FeasibleSet | None = None
         self._tried: tuple[dict[str, Any], Partial] | None = None
-        self.clashes = tuple(self.room.violations)  # Of the given values alone.
+        self.clashes = tuple(self.feasible.violations)  # Of the given values alone.
 
     def fill(self) -> None:
         """The agent's account of the request comes before habits, and habits before guesses."""
@@ -59,14 +57,14 @@ class Draft:
         """The call as it would run: what the schema requires but lets be empty is there too."""
         values = {**self.values, **(more or {})}
         return self.tool.nest(
-            {path: blank for path, blank in self.room.blanks.items() if path not in values} | values
+            {path: blank for path, blank in self.feasible.blanks.items() if path not in values} | values
         )
 
     @property
-    def room(self) -> Room:
-        if self._room is None:
-            self._room = self._partial(self.values).room()
-        return self._room
+    def feasible(self) -> FeasibleSet:
+        if self._feasible is None:
+            self._feasible = self._partial(self.values).feasible_set()
+        return self._feasible
 
     def is_kept(self, path: str) -> bool:
         """Does the argument stay as the agent wrote it, or left it out, whatever the user's habit?"""
@@ -111,15 +109,15 @@ class Draft:
         """Renormalise the beliefs about open arguments over what the rules still allow."""
         for path in self.tool.arguments.keys() - self.values.keys():
             belief, allowed = self._known[path], self._remaining(path)
-            if path in self.room.allowed:
-                self.allowed[path] = tuple(self.room.allowed[path])
+            if path in self.feasible.allowed:
+                self.allowed[path] = tuple(self.feasible.allowed[path])
             self.beliefs[path] = (
                 belief if allowed is None else states.restricted(belief, allowed, self.policy)
             )
 
     def _remaining(self, path: str) -> tuple[Any, ...] | None:
         """The values that the rules, the call's units and the user's refusals leave; ``None`` for all."""
-        belief, allowed = self._known[path], self.room.allowed.get(path)
+        belief, allowed = self._known[path], self.feasible.allowed.get(path)
         if allowed is None and not self.tool.arguments[path].domain.is_closed and self.is_preference(path):
             allowed = self._tested(path, belief)
         if path in self._measures.numbers and belief.evidence:
@@ -148,7 +146,7 @@ class Draft:
         self._follow_habits(units)
         for values, basis in (
             (request.suggested, Basis.AGENT),
-            (self.room.forced, Basis.RULE),
+            (self.feasible.forced, Basis.RULE),
             (request.filled, Basis.LLM),
         ):
             self._adopt({unit: values[unit] for unit in units if unit in values}, basis)
@@ -229,7 +227,7 @@ class Draft:
 
     def _obey(self) -> None:
         while forced := [
-            (p, v) for p, v in self.room.forced.items() if p not in self.values and self._safe(p, v)
+            (p, v) for p, v in self.feasible.forced.items() if p not in self.values and self._safe(p, v)
         ]:
             # Two limits may each be possible and yet not both, so they are checked together.
             together = self.permits(dict(forced))
@@ -248,4 +246,4 @@ class Draft:
 
     def _set(self, values: Iterable[tuple[str, Any]], basis: Basis) -> None:
         for path, value in values:
-            self.values[path], self.sources[path], self._room = value, basis, None
+            self.values[path], self.sources[path], self._feasible = value, basis, None

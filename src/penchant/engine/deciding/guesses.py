@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from penchant.constraints.layout import layout_of
-from penchant.constraints.verdict import SCHEMA, Outcome, Violation
+from penchant.constraints import SCHEMA, Outcome, Violation, layout_of
 from penchant.engine.beliefs import states
 from penchant.engine.deciding.draft import Draft
 
@@ -14,7 +13,7 @@ def likeliest(draft: Draft) -> dict[str, Any]:
     guesses = {
         path: states.guess(draft.beliefs[path], draft.policy)
         for path in draft.open_preferences()
-        if path in draft.room.needed
+        if path in draft.feasible.needed
         or (states.patterned(draft.beliefs[path], draft.policy) and not draft.is_kept(path))
     }
     return draft.jointly({path: value for path, value in guesses.items() if value is not None})

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from penchant.engine.beliefs.belief import Belief
-from penchant.models.observations import Kind
-from penchant.tools import Argument, Slot, Tool, Value
-from penchant.tools.values import as_number
-from penchant.vocabulary.graph import PreferenceGraph
+from penchant.models import Kind
+from penchant.tools import Argument, Slot, Tool, Value, as_number
+from penchant.vocabulary import PreferenceGraph
 
 TRAITS = ("units", "currency")
 FAR = 2  # A number is far from another if it is more than this many times as large, or as small.

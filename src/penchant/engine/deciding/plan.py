@@ -16,8 +16,7 @@ from penchant.engine.deciding.draft import Draft
 from penchant.engine.deciding.guesses import likeliest, within_rules
 from penchant.engine.deciding.outcomes import is_same
 from penchant.engine.deciding.situation import Situation
-from penchant.evidence import digest
-from penchant.evidence.records import ANSWER
+from penchant.evidence import ANSWER, digest
 from penchant.language import phrasing
 from penchant.results import FrozenDict
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from penchant.constraints import Violation
-from penchant.constraints.verdict import SCHEMA
+from penchant.constraints import SCHEMA, Violation
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Decision, Question
 from penchant.language import phrasing

@@ -4,15 +4,14 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from penchant.constraints import Checker
-from penchant.constraints.conditions import Bound
+from penchant.constraints import Bound, Checker
 from penchant.engine.beliefs.belief import Belief
 from penchant.engine.deciding.decision import Request
 from penchant.engine.deciding.measures import Measures
 from penchant.engine.policy import Policy
 from penchant.engine.replay.history import History
 from penchant.engine.replay.omissions import Omission
-from penchant.models.protocol import UserState
+from penchant.models import UserState
 from penchant.tools import Slot, Tool
 
 

@@ -6,8 +6,7 @@ from typing import Any
 from penchant.engine.policy import Policy
 from penchant.evidence import Rule
 from penchant.tools import Argument, Tool
-from penchant.vocabulary.roles import annotation
-from penchant.vocabulary.updates import is_update
+from penchant.vocabulary import annotation, is_update
 
 
 def untouched(tool: Tool, call: Mapping[str, Any], policy: Policy) -> frozenset[str]:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from penchant.engine.deciding.decision import Request
-from penchant.evidence.transcripts import Role, Turn
+from penchant.evidence import Role, Turn
 from penchant.language import LOOSE, SURE, TAKEN, Interpretation, Mention, Polarity, Scope, letters
-from penchant.tools import Argument, Domain, Tool, Value
-from penchant.tools.values import listed
+from penchant.tools import Argument, Domain, Tool, Value, listed
 
 MAX_RIVALS = 4  # Values that are put to the user beside their habit.
 

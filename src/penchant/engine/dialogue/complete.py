@@ -10,7 +10,7 @@ from penchant.engine.deciding.questions import offered
 from penchant.engine.deciding.situation import Situation
 from penchant.engine.dialogue.attribution import Attribution, applied, attribute, request_start, value_of
 from penchant.engine.dialogue.listening import topics_of
-from penchant.evidence.transcripts import Role, Turn
+from penchant.evidence import Role, Turn
 from penchant.language import (
     SURE,
     Form,
@@ -24,7 +24,8 @@ from penchant.language import (
 )
 from penchant.llm_adapters import LLM
 from penchant.tools import Argument, Slot
-from penchant.vocabulary import roles
+from penchant.vocabulary import Role as ArgumentRole
+from penchant.vocabulary import role_of
 
 TRIES = 3
 
@@ -125,7 +126,7 @@ def _believed(plan: Plan, argument: Argument, filled: Interpretation) -> tuple[l
     sure = [m for m in said if m.probability >= SURE]
     if sure and all(mention.spelled for mention in sure):
         return sure, True
-    if sure and roles.role_of(plan.tool, argument) is not roles.Role.DESTRUCTIVE:
+    if sure and role_of(plan.tool, argument) is not ArgumentRole.DESTRUCTIVE:
         # A paraphrase of a choice is still the user's request, and so it beats a habit.
         return sure, plan.sources.get(argument.path) in (Basis.PREFERENCE, Basis.USER)
     guessed = [m for m in said if not m.quote]
@@ -137,8 +138,8 @@ def _objection(situation: Situation, request: Request) -> str:
     tool = situation.tool
 
     def broken(values: Mapping[str, Any]) -> str:
-        room = situation.checker.room(tool, situation.rules, tool.nest(values), request.context)
-        return " ".join(violation.message for violation in room.violations)
+        feasible = situation.checker.feasible_set(tool, situation.rules, tool.nest(values), request.context)
+        return " ".join(violation.message for violation in feasible.violations)
 
     return "" if broken(request.given) else broken({**request.filled, **request.given})
 

@@ -14,9 +14,19 @@ from penchant.engine.dialogue.listening import situations, topics, topics_of
 from penchant.engine.replay import spending
 from penchant.engine.replay.journal import Journal
 from penchant.errors import NO_LLM, LLMError, brief
-from penchant.evidence import Call, Record, Source, Statement
-from penchant.evidence.records import GATED
-from penchant.evidence.transcripts import Role, ToolCall, Turn, read_turns, result_of, spoken_by
+from penchant.evidence import (
+    GATED,
+    Call,
+    Record,
+    Role,
+    Source,
+    Statement,
+    ToolCall,
+    Turn,
+    read_turns,
+    result_of,
+    spoken_by,
+)
 from penchant.language import (
     QUOTES,
     AgentReader,
@@ -32,7 +42,7 @@ from penchant.language import (
     without_quotes,
 )
 from penchant.llm_adapters import LLM
-from penchant.models.protocol import PreferenceModel
+from penchant.models import PreferenceModel
 
 MAX_BACKING = 40  # How many turns before a call can back its values.
 

@@ -6,15 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from penchant.constraints.syntax import spelled
+from penchant.constraints import spelled
 from penchant.engine.deciding.measures import units_of
 from penchant.engine.rules import making
 from penchant.errors import InvalidInput
-from penchant.evidence import Record, Stance, Statement, Status, digest
-from penchant.evidence.records import GATED
-from penchant.evidence.transcripts import Role, Turn
+from penchant.evidence import GATED, Record, Role, Stance, Statement, Status, Turn, digest
 from penchant.language import Mention, Polarity, Scope, Topic, period_of, unit_after
-from penchant.models.protocol import PreferenceModel
+from penchant.models import PreferenceModel
 from penchant.tools import Argument, Value
 
 REQUEST_RELIABILITY = 0.7  # At most: one request says less of next time than "I always…" does.

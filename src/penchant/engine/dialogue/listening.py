@@ -7,11 +7,9 @@ from penchant.engine.beliefs.belief import Belief
 from penchant.engine.beliefs.display import likeliest
 from penchant.evidence import Call, Record, Statement
 from penchant.language import Topic
-from penchant.models.observations import observations
-from penchant.models.protocol import PreferenceModel
-from penchant.tools import Argument, Slot, Tool, Value
-from penchant.tools.kinds import Enumerated, Text
-from penchant.vocabulary.built_in import known_traits
+from penchant.models import PreferenceModel, observations
+from penchant.tools import Argument, Enumerated, Slot, Text, Tool, Value
+from penchant.vocabulary import known_traits
 
 MAX_RECENT = 200  # How many of the user's last records supply the values that they may speak of again.
 MAX_SEEN = 5  # Of an open domain, how many of the likeliest values are listened for in a request.

@@ -11,7 +11,7 @@ from penchant.engine.dialogue.attribution import Attribution, attribute, value_o
 from penchant.engine.dialogue.complete import form_for
 from penchant.engine.dialogue.listening import topics_of
 from penchant.errors import InvalidInput, brief
-from penchant.evidence.transcripts import Role, Turn
+from penchant.evidence import Role, Turn
 from penchant.language import Act, LexicalReader, ModelReader, Query, Topic, act_of, letters, own_words
 from penchant.llm_adapters import LLM
 from penchant.tools import Argument

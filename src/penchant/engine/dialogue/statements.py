@@ -8,10 +8,9 @@ from penchant.engine.deciding import updates
 from penchant.engine.policy import Policy
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import Stance, Statement
-from penchant.models.protocol import PreferenceModel
-from penchant.tools import Argument, Tool, Value
-from penchant.tools.values import decoded, fold
-from penchant.vocabulary.built_in import known_meanings, known_traits
+from penchant.models import PreferenceModel
+from penchant.tools import Argument, Tool, Value, decoded, fold
+from penchant.vocabulary import known_meanings, known_traits
 
 
 def checked(model: PreferenceModel, said: Statement) -> Statement:

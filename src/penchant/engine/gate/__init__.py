@@ -1,1 +1,27 @@
 """The one gate that every integration puts before a tool."""
+
+from penchant.engine.gate.case import Attempt
+from penchant.engine.gate.gate import Gate, Options, Shadow
+from penchant.engine.gate.ledger import remember
+from penchant.engine.gate.listener import Choice
+from penchant.engine.gate.remembering import remember_preference
+from penchant.engine.gate.review import Name, OnDoubt
+from penchant.engine.gate.ruling import Action, Ruling, refusal
+from penchant.engine.gate.running import Receipt, Receive
+
+__all__ = [
+    "Action",
+    "Attempt",
+    "Choice",
+    "Gate",
+    "Name",
+    "OnDoubt",
+    "Options",
+    "Receipt",
+    "Receive",
+    "Ruling",
+    "Shadow",
+    "refusal",
+    "remember",
+    "remember_preference",
+]

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from penchant.constraints.verdict import SCHEMA
+from penchant.constraints import SCHEMA
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decider import Decider
 from penchant.engine.deciding.decision import Decision, Question
@@ -14,11 +14,10 @@ from penchant.engine.gate.case import Case
 from penchant.engine.gate.judge import judge
 from penchant.engine.gate.ruling import Action, Ruling, asking, refusal
 from penchant.errors import InvalidInput, LLMError, brief
-from penchant.evidence.transcripts import Role
+from penchant.evidence import Role
 from penchant.language import Act, Topic, act_of, name_in, opens_with_no, pointed_at
 from penchant.llm_adapters import LLM
-from penchant.tools import Argument
-from penchant.tools.values import as_number
+from penchant.tools import Argument, as_number
 
 MAX_QUESTIONS = 8  # That the user is asked about one call,
 MAX_TRIES = 3  # and about one of its arguments.

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from penchant import validate
-from penchant.constraints.layout import layout_of
+from penchant.constraints import layout_of
 from penchant.engine.dialogue.attribution import Attribution
-from penchant.evidence.transcripts import Role, Turn, read_turns, spoken_by
+from penchant.evidence import Role, Turn, read_turns, spoken_by
 from penchant.language import Mention, own_words, without_quotes
 from penchant.tools import Tool
 

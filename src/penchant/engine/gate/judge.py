@@ -5,8 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from penchant.constraints.conditions import lacks_context
-from penchant.constraints.verdict import SCHEMA, Outcome
+from penchant.constraints import SCHEMA, Outcome, lacks_context
 from penchant.engine.deciding.decider import Decider
 from penchant.engine.deciding.decision import Basis, Decision, Request
 from penchant.engine.deciding.plan import Plan

@@ -8,8 +8,7 @@ from penchant.engine.deciding.decider import Decider
 from penchant.engine.deciding.decision import Basis, Decision
 from penchant.engine.dialogue.lessons import Origin, choice_weight, heard_in_call, turn_keys
 from penchant.engine.gate.case import Case
-from penchant.evidence import Record
-from penchant.evidence.records import GATED
+from penchant.evidence import GATED, Record
 
 
 def lessons(decider: Decider, case: Case, decision: Decision, arguments: Mapping[str, Any]) -> list[Record]:

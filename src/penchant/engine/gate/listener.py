@@ -16,8 +16,7 @@ from penchant.engine.gate.ledger import remember
 from penchant.engine.replay.journal import Journal
 from penchant.erasable import on_erasure
 from penchant.errors import NO_LLM, InvalidInput, brief
-from penchant.evidence import digest
-from penchant.evidence.transcripts import Role
+from penchant.evidence import Role, digest
 from penchant.language import (
     QUOTES,
     SURE,
@@ -32,8 +31,7 @@ from penchant.language import (
     standing_sentences,
 )
 from penchant.llm_adapters import LLM
-from penchant.models.observations import Kind
-from penchant.models.protocol import PreferenceModel
+from penchant.models import Kind, PreferenceModel
 
 MAX_READINGS = 1000
 MAX_TOPICS = 30  # A capable model is also asked about other tools, since the same turn may call them next.

@@ -8,8 +8,7 @@ from penchant.engine.deciding import updates
 from penchant.engine.deciding.decider import Decider
 from penchant.errors import InvalidInput, brief
 from penchant.language import QUOTES, quotes_schema
-from penchant.tools import Argument
-from penchant.tools.shapes import MAX_WRAPPERS, SCHEMAS, WRAPPERS
+from penchant.tools import MAX_WRAPPERS, SCHEMAS, WRAPPERS, Argument
 
 Schema = dict[str, Any]
 

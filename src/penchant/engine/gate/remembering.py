@@ -10,8 +10,7 @@ from penchant.engine.dialogue.listening import situations, topics, value_traits
 from penchant.engine.dialogue.statements import meaning
 from penchant.engine.replay.journal import Journal
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.evidence import Rule
-from penchant.evidence.transcripts import Turn
+from penchant.evidence import Rule, Turn
 from penchant.language import Polarity, Query, Topic, standing_claim
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from penchant import validate
-from penchant.constraints.conditions import DENIED, denial
+from penchant.constraints import DENIED, denial
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decider import Decider
 from penchant.engine.deciding.decision import Basis, Question
@@ -21,8 +21,7 @@ from penchant.engine.gate.ruling import Action, Ruling, asking, refusal
 from penchant.engine.rules import budgets
 from penchant.engine.rules.binding import covers, expired
 from penchant.errors import InvalidInput, brief
-from penchant.evidence import digest
-from penchant.evidence.transcripts import Turn
+from penchant.evidence import Turn, digest
 from penchant.language import polar
 
 Name = str | Callable[..., str]

@@ -4,9 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from penchant.constraints import Violation
-from penchant.constraints.conditions import Bound
-from penchant.constraints.operators import Fields
+from penchant.constraints import Bound, Fields, Violation
 from penchant.engine.deciding.decider import Decider
 from penchant.engine.gate.case import Case, without_displacing_nulls
 from penchant.engine.gate.ruling import Action, Ruling, refusal

@@ -10,8 +10,8 @@ from functools import cached_property
 from penchant.engine.replay import history, snapshot
 from penchant.engine.replay.history import History
 from penchant.errors import StoreError
-from penchant.evidence.standing import current, unexpired
-from penchant.models.protocol import PreferenceModel, UserState
+from penchant.evidence import current, unexpired
+from penchant.models import PreferenceModel, UserState
 from penchant.reasons import observing
 from penchant.stores import Store
 

@@ -15,14 +15,9 @@ from typing import Any
 import numpy as np
 
 from penchant.engine.replay.spending import Spending
-from penchant.evidence import Mark, Note, Record, Rule, Statement
-from penchant.evidence.standing import EARLIEST, LATEST, current, unexpired
-from penchant.models.filter import Array
-from penchant.models.observations import SAID, Observation, in_order
-from penchant.models.protocol import PreferenceModel, UserState
-from penchant.reasons.account import Account
-from penchant.reasons.forms import TOPIC, Reasons, in_force
-from penchant.reasons.observing import observed
+from penchant.evidence import EARLIEST, LATEST, Mark, Note, Record, Rule, Statement, current, unexpired
+from penchant.models import SAID, Array, Observation, PreferenceModel, UserState, in_order
+from penchant.reasons import TOPIC, Account, Reasons, in_force, observed
 
 TAIL = 24  # The tail is cut back to this many observations when it reaches twice as many.
 

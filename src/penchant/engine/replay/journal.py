@@ -12,9 +12,8 @@ from penchant.engine.replay.histories import Histories
 from penchant.engine.replay.history import History
 from penchant.engine.replay.omissions import Omission, Omissions
 from penchant.errors import StoreError
-from penchant.evidence import Mark, Record, Status
-from penchant.evidence.standing import current
-from penchant.models.protocol import PreferenceModel, UserState
+from penchant.evidence import Mark, Record, Status, current
+from penchant.models import PreferenceModel, UserState
 from penchant.stores import Store, open_store
 from penchant.tools import Slot
 

@@ -5,9 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from penchant.engine.replay.histories import MAX_USERS
-from penchant.evidence import Call, Mark, Source
-from penchant.evidence.records import ANSWER
-from penchant.evidence.standing import accepted
+from penchant.evidence import ANSWER, Call, Mark, Source, accepted
 from penchant.stores import Store
 from penchant.tools import Catalogue, Slot
 

@@ -19,22 +19,17 @@ from penchant import language, models, reasons
 from penchant.engine.replay.history import History
 from penchant.engine.replay.spending import Entry, Spending
 from penchant.evidence import Record, digest, from_dict, to_dict
-from penchant.models import fills, filter, slots, track, traits
-from penchant.models.observations import Kind, Observation
-from penchant.models.protocol import PreferenceModel
-from penchant.models.user import UserState
+from penchant.models import (
+    STATE_TYPES,
+    Kind,
+    Observation,
+    PreferenceModel,
+)
 from penchant.tools import Slot
 
 FORMAT = 3
 
-_TUPLES: dict[str, Any] = {
-    cls.__name__: cls
-    for cls in (
-        *(Entry, Spending),
-        *(Slot, Observation, UserState, filter.State, track.Track, track.Revision),
-        *(fills.Fills, slots.SlotState, slots.Rival, slots.Item, traits.TraitState, traits.Source),
-    )
-}
+_TUPLES: dict[str, Any] = {cls.__name__: cls for cls in (Entry, Spending, Slot, Observation, *STATE_TYPES)}
 
 
 def key(model: PreferenceModel) -> str:
@@ -64,7 +59,7 @@ def dump(history: History) -> bytes:
             return {"Kind" if isinstance(value, Kind) else "datetime": str(value)}
         if isinstance(value, Record):
             return {"record": json.dumps(to_dict(value))}
-        if isinstance(value, UserState):
+        if isinstance(value, type(history.state)):
             packed = [[encode(slot), pack(known)] for slot, known in value.slots.items()]
             return {"UserState": [encode(value.style), encode(value.traits), {"slots": packed}]}
         if isinstance(value, dict):
@@ -73,7 +68,7 @@ def dump(history: History) -> bytes:
             return {type(value).__name__: list(map(encode, value))}
         return list(map(encode, value)) if isinstance(value, list) else value
 
-    def pack(known: slots.SlotState) -> list[int]:
+    def pack(known: Any) -> list[int]:
         if id(known) not in places:  # The checkpoint and the latest state share most of their slots.
             data = zlib.compress(json.dumps(encode(known)).encode(), 1)
             blob.extend(data)
@@ -120,15 +115,14 @@ def load(model: PreferenceModel, cursor: int, data: bytes) -> History | None:
         return None
 
 
-class _Unpacking(Mapping[Slot, slots.SlotState]):
+class _Unpacking(Mapping[Slot, Any]):
     """A user's slots, each decoded when it is first read. One decision needs few of them."""
 
     def __init__(self, places: dict[Slot, list[int]], unpack: Callable[[int, int], Any]) -> None:
         self._places, self._unpack = places, cache(unpack)
 
-    def __getitem__(self, slot: Slot) -> slots.SlotState:
-        known: slots.SlotState = self._unpack(*self._places[slot])
-        return known
+    def __getitem__(self, slot: Slot) -> Any:
+        return self._unpack(*self._places[slot])
 
     def __iter__(self) -> Iterator[Slot]:
         return iter(self._places)

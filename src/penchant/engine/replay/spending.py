@@ -11,8 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from penchant.evidence import Call, Note, Record, digest
-from penchant.evidence.records import ANSWER, GATED
+from penchant.evidence import ANSWER, GATED, Call, Note, Record, digest
 
 TOPIC = "tally"
 FORMAT = 1

@@ -6,14 +6,12 @@ from datetime import datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
-from penchant.constraints.conditions import Bound, tree_of
-from penchant.constraints.names import Setting
-from penchant.constraints.search import Memo
+from penchant.constraints import Bound, Memo, Setting, tree_of
 from penchant.engine.rules.traits import links_to, rewritten
 from penchant.errors import brief, unknown
 from penchant.evidence import Rule
 from penchant.tools import Catalogue, Tool
-from penchant.vocabulary.graph import PreferenceGraph
+from penchant.vocabulary import PreferenceGraph
 
 _BOUND = Memo(4096)
 

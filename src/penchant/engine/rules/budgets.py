@@ -5,15 +5,11 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from penchant.constraints.conditions import Bound
-from penchant.constraints.operators import Number
-from penchant.constraints.tree import Window
-from penchant.constraints.windows import paths_read, spent_by, windows
+from penchant.constraints import Bound, Number, Window, paths_read, spent_by, windows
 from penchant.engine.replay.history import History
 from penchant.engine.rules.binding import covers
 from penchant.evidence import Rule
-from penchant.tools import Catalogue, Tool
-from penchant.tools.values import as_number
+from penchant.tools import Catalogue, Tool, as_number
 
 
 def spans(rules: Iterable[Rule]) -> list[float]:

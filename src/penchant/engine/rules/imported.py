@@ -6,11 +6,10 @@ from datetime import UTC, datetime
 from penchant.constraints import Checker
 from penchant.engine.rules.making import admit
 from penchant.errors import InvalidInput, RuleConflict, brief
-from penchant.evidence import Rule
-from penchant.evidence.standing import accepted
+from penchant.evidence import Rule, accepted
 from penchant.stores import Store
 from penchant.tools import Catalogue
-from penchant.vocabulary.graph import PreferenceGraph, build_graph
+from penchant.vocabulary import PreferenceGraph, build_graph
 
 
 def conflicts(

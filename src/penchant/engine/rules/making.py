@@ -6,18 +6,25 @@ from datetime import datetime
 from typing import Any
 
 from penchant import validate
-from penchant.constraints import Checker
-from penchant.constraints.conditions import DENIED, Bound, compiled, title
-from penchant.constraints.names import Setting
-from penchant.constraints.syntax import Mistake, parse
-from penchant.constraints.typecheck import typecheck
-from penchant.constraints.verdict import Outcome, Undecided
+from penchant.constraints import (
+    DENIED,
+    Bound,
+    Checker,
+    Mistake,
+    Outcome,
+    Setting,
+    Undecided,
+    compiled,
+    parse,
+    title,
+    typecheck,
+)
 from penchant.engine.rules import traits
 from penchant.engine.rules.binding import binding, covers, expired, is_pattern, on_tools, stale
 from penchant.errors import InvalidInput, RuleConflict, brief
 from penchant.evidence import Rule, Status, digest
 from penchant.tools import Catalogue, Tool
-from penchant.vocabulary.graph import PreferenceGraph
+from penchant.vocabulary import PreferenceGraph
 
 MAX_LENGTH = 2000  # Characters in a rule, and in its reason.
 MAX_RULES = 200  # That bind one user's calls of one tool.

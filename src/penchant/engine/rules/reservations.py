@@ -9,8 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from penchant.constraints import Violation
-from penchant.constraints.conditions import Bound
+from penchant.constraints import Bound, Violation
 from penchant.engine.replay.spending import Entry, tally
 from penchant.engine.rules import budgets
 from penchant.engine.rules.rulebook import Rulebook

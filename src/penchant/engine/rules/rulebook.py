@@ -4,12 +4,11 @@ import logging
 from collections.abc import Callable, Hashable
 from functools import cached_property
 
-from penchant.constraints import Checker
-from penchant.constraints.conditions import Bound, title
+from penchant.constraints import Bound, Checker, title
 from penchant.engine.replay.journal import Journal
 from penchant.engine.rules import binding, budgets, making
 from penchant.evidence import Rule, Status
-from penchant.vocabulary.graph import PreferenceGraph
+from penchant.vocabulary import PreferenceGraph
 
 log = logging.getLogger("penchant")
 

@@ -3,16 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from penchant.constraints.conditions import compiled
-from penchant.constraints.syntax import parse, spelled, substitute
-from penchant.constraints.tree import Apply, literals
-from penchant.constraints.typecheck import typecheck
-from penchant.constraints.windows import windows
+from penchant.constraints import Apply, compiled, literals, parse, spelled, substitute, typecheck, windows
 from penchant.errors import InvalidInput, unknown
-from penchant.tools import Argument, Catalogue, Tool, Value
-from penchant.tools.values import fold
-from penchant.vocabulary.graph import PreferenceGraph
-from penchant.vocabulary.links import Link
+from penchant.tools import Argument, Catalogue, Tool, Value, fold
+from penchant.vocabulary import Link, PreferenceGraph
 
 
 def check_wording(catalogue: Catalogue, graph: PreferenceGraph, expression: str, trait: str) -> None:

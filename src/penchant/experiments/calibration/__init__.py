@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from penchant.engine.fit import fit
-from penchant.engine.policy import Policy
+from penchant.engine import Policy, fit
 from penchant.engine.shards import map_users
 from penchant.errors import InvalidInput, brief, optional
 from penchant.experiments.calibration.baselines import fit_populations
@@ -19,9 +18,9 @@ from penchant.experiments.files import Folder
 from penchant.experiments.report import Report
 from penchant.experiments.resume import Checkpoints, Progress, digest, stage
 from penchant.experiments.settings import described, named, policy_or_default, whole
-from penchant.logs.reading import Log
-from penchant.models.prior import Prior
-from penchant.reasons.observing import timeline
+from penchant.logs import Log
+from penchant.models import Prior
+from penchant.reasons import timeline
 from penchant.tools import load_tools
 
 __all__ = ["run"]

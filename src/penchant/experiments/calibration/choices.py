@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from penchant.models.observations import Observation
+from penchant.models import Observation
 from penchant.tools import Catalogue, Slot
 
 Chances = Mapping[str, float]  # By ``Domain.key``. For an array, each element's chance of being included.

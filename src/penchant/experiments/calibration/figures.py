@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from penchant.engine.beliefs.states import Strategy
+from penchant.engine import Strategy
 from penchant.experiments.bootstrap import Estimate, bootstrap, bootstrap_many
 from penchant.experiments.calibration import scores
 from penchant.experiments.calibration.replay import PENCHANT
 from penchant.experiments.calibration.scores import BRIER, COUNT, FIRST_COUNT, FIRST_LOSS, LOSS, RIGHT
 from penchant.experiments.report import Cell, Chart, Series, Table
-from penchant.models.filter import Array
+from penchant.models import Array
 from penchant.tools import Slot
 
 MAX_GROUPS = 2000  # More users than this are resampled in groups, which bounds the memory.

@@ -4,11 +4,9 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from penchant.evidence import Record
-from penchant.evidence.standing import by_user
+from penchant.evidence import Record, by_user
 from penchant.experiments.report import Cell, Table
-from penchant.logs.importing import Tally
-from penchant.logs.reading import Log
+from penchant.logs import Log, Tally
 from penchant.tools import Catalogue
 
 Logs = Mapping[str, list[Record]]

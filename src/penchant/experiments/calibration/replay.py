@@ -5,19 +5,13 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from penchant.engine.assembly import build_model
-from penchant.engine.beliefs import states
-from penchant.engine.beliefs.belief import Belief
-from penchant.engine.policy import Policy
-from penchant.engine.risk import forecasts
+from penchant.engine import Belief, Policy, build_model, forecasts, states
 from penchant.evidence import Record
 from penchant.experiments.calibration.baselines import Population, baselines
 from penchant.experiments.calibration.choices import Chances, Choice, choices
 from penchant.experiments.calibration.scores import tally
-from penchant.models.observations import SAID, Kind, Observation
-from penchant.models.prior import Prior
-from penchant.models.user import Model
-from penchant.reasons.observing import timeline
+from penchant.models import SAID, Kind, Model, Observation, Prior
+from penchant.reasons import timeline
 from penchant.tools import Catalogue, Slot
 
 PENCHANT = "Penchant"

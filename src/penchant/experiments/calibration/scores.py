@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from penchant.experiments.calibration.choices import Chances, Choice, chance_of
-from penchant.models.filter import Array
+from penchant.models import Array
 
 FLOOR = 1e-6  # One impossible choice costs 13.8 nats, rather than making the mean infinite.
 LEVELS = 200  # Confidence is counted in this many equal steps.

@@ -12,7 +12,7 @@ from penchant.experiments.mpt.methods import Answer
 from penchant.experiments.mpt.scorer import FREE, GUIDED, TASKS, Case, mark, misses
 from penchant.experiments.report import Cell, Table
 from penchant.llm_adapters.lite import _litellm
-from penchant.models.filter import Array
+from penchant.models import Array
 
 METRICS = {FREE: ("F1", "precision", "recall", "exact"), GUIDED: ("P-EM", "EA-F1", "OA-F1")}
 _NOTES = {

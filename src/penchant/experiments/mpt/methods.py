@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from penchant.engine.engine import Engine
+from penchant.engine import Engine
 from penchant.experiments.asking import attempt
 from penchant.experiments.mpt.release import Query, Session
 from penchant.llm_adapters import LLM

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from penchant.errors import InvalidInput, brief
-from penchant.tools import Catalogue, load_tools
-from penchant.tools.text import open_text
+from penchant.tools import Catalogue, load_tools, open_text
 
 Message = dict[str, str]
 

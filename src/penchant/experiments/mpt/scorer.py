@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from penchant.experiments.mpt.release import Query, messages_of, parse_call, reading
-from penchant.tools.values import fold
+from penchant.tools import fold
 
 TASKS = ("recall", "induction", "transfer")
 FREE, GUIDED = SETTINGS = ("context-free", "context-guided")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from penchant.engine.engine import Engine
+from penchant.engine import Engine
 from penchant.errors import InvalidInput, unknown
 from penchant.experiments.bootstrap import mean
 from penchant.experiments.extraction import checkpoints, cost, needed, silent

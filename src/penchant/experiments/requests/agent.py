@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from penchant.engine.engine import Engine
+from penchant.engine import Engine
 from penchant.errors import LLMError
 from penchant.experiments.bootstrap import mean
 from penchant.experiments.extraction import checkpoints

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from penchant.engine.engine import Engine
+from penchant.engine import Engine
 from penchant.errors import InvalidInput
 from penchant.integrations import Attempt, Gate
-from penchant.tools.documents import read_documents
+from penchant.tools import read_documents
 
 HABIT = 8  # Past choices.
 USER = "user"

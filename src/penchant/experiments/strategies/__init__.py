@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from penchant.engine.beliefs.belief import State
-from penchant.engine.beliefs.states import Strategy
-from penchant.engine.policy import Policy
+from penchant.engine import Policy, State, Strategy
 from penchant.experiments.asking import model_and_sample
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Report

@@ -7,11 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from penchant.engine.beliefs.belief import State
-from penchant.engine.beliefs.states import Strategy
-from penchant.engine.deciding.decision import Decision
-from penchant.engine.engine import Engine
-from penchant.engine.policy import Policy
+from penchant.engine import Decision, Engine, Policy, State, Strategy
 from penchant.experiments.strategies.rewards import QUESTIONS
 from penchant.experiments.strategies.users import Act, Step, User
 from penchant.experiments.strategies.world import OCCASION, TOOLS, TOPICS

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from penchant.engine.beliefs.belief import State
-from penchant.engine.beliefs.states import Strategy
+from penchant.engine import State, Strategy
 from penchant.experiments.bootstrap import Estimate, mean
 from penchant.experiments.report import Cell, Chart, Series, Table
 from penchant.experiments.strategies.agents import ERRORS, ERRORS_NOTE, Moment, Response

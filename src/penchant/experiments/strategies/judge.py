@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from penchant.engine.beliefs.states import Strategy
+from penchant.engine import Strategy
 from penchant.experiments.strategies import cues
 
 Options = Sequence[Sequence[str]]  # The spellings of each value.

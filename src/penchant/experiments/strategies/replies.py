@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
 from typing import Any
 
-from penchant.engine.beliefs.belief import State
+from penchant.engine import State
 from penchant.experiments.asking import attempt
 from penchant.experiments.settings import whole
 from penchant.experiments.strategies.agents import Moment, moments

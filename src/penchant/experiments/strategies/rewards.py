@@ -5,8 +5,7 @@ from types import MappingProxyType
 from typing import Any
 
 from penchant import validate
-from penchant.engine.beliefs.belief import State
-from penchant.engine.beliefs.states import Strategy
+from penchant.engine import State, Strategy
 from penchant.errors import InvalidInput, brief
 from penchant.experiments.strategies.judge import Options, read
 

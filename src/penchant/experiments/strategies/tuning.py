@@ -6,10 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from penchant.engine.beliefs import states
-from penchant.engine.beliefs.belief import Belief
-from penchant.engine.beliefs.states import Strategy
-from penchant.engine.policy import Policy
+from penchant.engine import Belief, Policy, Strategy, states
 from penchant.errors import InvalidInput, brief
 from penchant.experiments.strategies.rewards import among
 

@@ -12,7 +12,7 @@ from enum import StrEnum
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from penchant.engine.beliefs.belief import State
+from penchant.engine import State
 from penchant.experiments.strategies.world import LANGUAGES, TOPICS
 
 ESTABLISHED, UNCERTAIN, REVISED = State.ESTABLISHED, State.UNCERTAIN, State.REVISED

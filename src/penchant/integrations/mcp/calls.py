@@ -5,10 +5,7 @@ from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from penchant.engine.gate.case import Attempt
-from penchant.engine.gate.gate import Gate
-from penchant.engine.gate.ledger import remember
-from penchant.engine.gate.ruling import Action, Ruling, refusal
+from penchant.engine.gate import Action, Attempt, Gate, Ruling, refusal, remember
 from penchant.integrations.mcp import forms
 from penchant.integrations.mcp.wire import (
     CAPABILITIES,

@@ -4,13 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from penchant.engine.beliefs.states import Strategy
-from penchant.engine.deciding.decision import Question
-from penchant.engine.gate.ruling import Ruling
+from penchant.engine import Question, Strategy
+from penchant.engine.gate import Ruling
 from penchant.integrations.mcp.wire import Message, member
 from penchant.language import spaced
-from penchant.tools import Argument
-from penchant.tools.kinds import Flag
+from penchant.tools import Argument, Flag
 
 MULTI_SELECT = "2025-11-25"  # The first version of the protocol whose forms hold arrays and defaults.
 _SECRETS = re.compile(

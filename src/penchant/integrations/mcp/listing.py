@@ -6,8 +6,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from penchant.engine.engine import Engine
-from penchant.engine.gate.gate import Gate
+from penchant.engine import Engine
+from penchant.engine.gate import Gate
 from penchant.errors import InvalidInput, PenchantError
 from penchant.integrations.mcp.wire import Peer, all_tools
 from penchant.tools import Tool, load_tools

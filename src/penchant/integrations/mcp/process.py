@@ -12,16 +12,13 @@ from importlib.metadata import version
 from typing import Any
 
 from penchant import validate
-from penchant.engine.engine import Engine
-from penchant.engine.gate.gate import Gate, Shadow
-from penchant.engine.gate.listener import Choice
-from penchant.engine.gate.review import OnDoubt
-from penchant.engine.gate.ruling import Ruling
+from penchant.engine import Engine
+from penchant.engine.gate import Choice, Gate, OnDoubt, Ruling, Shadow
 from penchant.errors import InvalidInput, PenchantError, brief
 from penchant.integrations.mcp import wire
 from penchant.integrations.mcp.proxy import Proxy
 from penchant.integrations.mcp.wire import Peer
-from penchant.models.prior import Prior
+from penchant.models import Prior
 
 GRACE = 5  # Seconds that a server has to exit, once its input has ended and again once it is told to.
 HANDSHAKE, MODERN = "2025-11-25", "2026-07-28"

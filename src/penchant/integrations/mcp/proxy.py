@@ -5,8 +5,7 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
-from penchant.engine.gate.gate import Gate
-from penchant.engine.gate.ruling import refusal
+from penchant.engine.gate import Gate, refusal
 from penchant.errors import PenchantError
 from penchant.integrations.mcp import wire
 from penchant.integrations.mcp.calls import Call, Calls, held

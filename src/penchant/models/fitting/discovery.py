@@ -12,9 +12,8 @@ from scipy.stats import chi2
 from penchant.models.bases import AGREEMENT, Bases
 from penchant.models.filter import Array
 from penchant.models.fitting.panel import Column
-from penchant.tools import Slot
-from penchant.tools.values import fold
-from penchant.vocabulary.links import Link, Origin, Trait
+from penchant.tools import Slot, fold
+from penchant.vocabulary import Link, Origin, Trait
 
 MIN_OVERLAP = 20  # Users who must have used both sides before the data may add or cut a link.
 FALSE_ALARMS = 0.01  # The chance of any false candidate in one round of tests.

@@ -19,9 +19,7 @@ from penchant.models.fitting.population import Batch, Layout, Parameters
 from penchant.models.observations import Observation
 from penchant.models.prior import Prior, SlotPrior, Style
 from penchant.tools import Slot
-from penchant.vocabulary.graph import PreferenceGraph
-from penchant.vocabulary.links import Link, Origin
-from penchant.vocabulary.roles import Role, role_of, undecided
+from penchant.vocabulary import Link, Origin, PreferenceGraph, Role, is_role_open, role_of
 
 MAX_SEQUENCE = 200  # Only a user's latest choices in a slot are fitted on, which bounds a batch.
 LOADING_SCALE = 0.4
@@ -79,7 +77,7 @@ def _columns(
         )
         if by_schema and column.habitual() is False:
             counted[slot] = SlotPrior({}, habitual=False)
-        elif by_schema or (undecided(tool, argument) and column.habitual()):
+        elif by_schema or (is_role_open(tool, argument) and column.habitual()):
             columns[slot] = column
             if argument.domain.many:
                 counted[slot] = SlotPrior(_named(column, column.population), habitual=column.habitual())
