@@ -17,6 +17,20 @@ def test_words_alone_find_a_named_value_and_little_in_small_talk():
     assert sum(chances(shortlist.rank(*parse("Lovely weather today")))) < 0.1
 
 
+@pytest.mark.parametrize("is_array", [True, False])
+def test_the_members_of_a_list_score_alike_where_the_argument_takes_several(is_array):
+    genre = {"enum": ["jazz", "folk", "folk rock"]}
+    properties = {
+        "genres": {"type": "array", "items": genre} if is_array else genre,
+        "mood": {"enum": ["jazz", "calm"]},
+    }
+    engine = Engine([{"name": "play", "parameters": {"type": "object", "properties": properties}}])
+    ranked = Shortlist(topics(engine), None).rank(*parse("Some jazz and folk"))
+    scores = {o.candidate.value: o.score for o in ranked if o.candidate.topic.name == "play.genres"}
+    assert (scores["jazz"] == scores["folk"]) is is_array
+    assert scores["folk rock"] < scores["folk"]
+
+
 def test_embeddings_find_a_paraphrase():
     if (embed := embedder()) is None:
         pytest.skip("the embedding model is not available")

@@ -79,7 +79,7 @@ class Shortlist:
             features += _near(self.embed, candidate, sentence.text, context) if self.embed else ()
             score = float(self._weights @ features) - _TRAIT_PENALTY * (candidate.topic.tool is None)
             options.append(Option(candidate, features, score))
-        return sorted(options, key=lambda option: -option.score)
+        return sorted(_share_within_lists(options), key=lambda option: -option.score)
 
     def relevant(self, sentences: Sequence[str], limit: int) -> list[Topic]:
         """The topics that best fit some sentence, in the catalogue's order."""
@@ -123,6 +123,24 @@ class Shortlist:
             self._overlap(self._tools[topic] & heard),
             self._overlap(((self._words[topic] | self._tools[topic]) - heard) & earlier),
         )
+
+
+def _share_within_lists(options: Sequence[Option]) -> list[Option]:
+    """Give the spelled values of one array the best score among them.
+
+    A sentence's embedding is near one member of "jazz, folk and soul" at the expense of the others, though
+    it speaks of all alike.
+    """
+    best: dict[Topic, float] = {}
+    for candidate, _, score in options:
+        if candidate.spelled and candidate.topic.domain.many:
+            best[candidate.topic] = max(score, best.get(candidate.topic, score))
+    return [
+        option._replace(score=best.get(option.candidate.topic, option.score))
+        if option.candidate.spelled
+        else option
+        for option in options
+    ]
 
 
 def chances(options: Sequence[Option]) -> list[float]:
