@@ -105,7 +105,7 @@ class Interpretation:
         return [m for m in self.mentions if m.slot == slot and m.probability >= IGNORED]
 
     def overlaid(self, model: "Interpretation") -> "Interpretation":
-        """With a model's reading on top. Where both have heard a value, the model's mention is the one."""
+        """Merge in a model's interpretation. Where both mention a value, the model's mention is kept."""
         claimed = {(m.slot, m.value) for m in model.mentions if m.probability >= TAKEN}
         spelled = {(m.slot, m.value) for m in self.mentions if m.spelled}
         mentions = [m for m in self.mentions if (m.slot, m.value) not in claimed]
@@ -118,6 +118,6 @@ class Interpretation:
 
 
 def log_odds(chance: float, limit: float = 0.995) -> float:
-    """Clipped at ``limit``, since no witness is certain."""
+    """The log-odds of a chance, which is first clipped at ``limit``, since no model is certain."""
     chance = min(max(chance, 1 - limit), limit)
     return math.log(chance / (1 - chance))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from penchant.errors import InvalidInput, unknown
-from penchant.language.lexicon import Lexicon, english, lexicons
-from penchant.language.tokens import spaced
+from penchant.language.text.lexicon import Lexicon, english, lexicons
+from penchant.language.text.tokens import spaced
 
 
 def languages() -> tuple[str, ...]:
@@ -17,7 +17,7 @@ def languages() -> tuple[str, ...]:
 def question(
     strategy: str, argument: str, options: Sequence[Any], language: str = "en", *, problem: str | None = None
 ) -> str:
-    """``ask`` openly, ``confirm`` the first option or ``offer`` them all.
+    """Word a question: ``ask`` openly, ``confirm`` the first option or ``offer`` them all.
 
     A flag is always asked about plainly, so that yes means true. ``problem`` is a sentence to say first.
     """
@@ -26,19 +26,26 @@ def question(
         raise unknown("strategy for a question", str(strategy), ("ask", "confirm", "offer"))
     if not options and strategy != "ask":
         raise InvalidInput(f"To {strategy}, a question needs an option.")
-    shown = [spoken(option, language) for option in (options[:1] if strategy == "confirm" else options)]
-    if shown[1:] and any(isinstance(option, list | tuple) and option[1:] for option in options):
-        shown = [f"“{text}”" for text in shown]  # Their own commas would run them together.
-    template = str(strategy)
+    shown = options[:1] if strategy == "confirm" else options
+    template = _template(str(strategy), len(shown))
     if options and all(isinstance(option, bool) for option in options):
         template, argument = "whether", re.sub(r"^(?:is|has) ", "", spaced(argument))
-    elif strategy == "offer" and len(shown) == 1:
-        template = "confirm"
-    elif strategy == "ask" and 1 < len(shown) <= 8:
-        template = "ask_among"
-    listed = f" {texts['or']} ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
-    text = _fill(texts[template], argument, options=listed)
+    text = _fill(texts[template], argument, options=_alternatives(shown, language))
     return f"{problem} {text}" if problem else text
+
+
+def _template(strategy: str, options: int) -> str:
+    if strategy == "offer" and options == 1:
+        return "confirm"
+    return "ask_among" if strategy == "ask" and 1 < options <= 8 else strategy
+
+
+def _alternatives(options: Sequence[Any], language: str) -> str:
+    """Options as "a, b or c"."""
+    shown = [spoken(option, language) for option in options]
+    if shown[1:] and any(isinstance(option, list | tuple) and option[1:] for option in options):
+        shown = [f"“{text}”" for text in shown]  # Their own commas would run them together.
+    return f" {_texts(language)['or']} ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 def problem(kind: str, argument: str, detail: str, language: str = "en") -> str:

@@ -8,7 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 from penchant.evidence.transcripts import Role, Turn
 from penchant.language.mentions import Interpretation
 from penchant.language.topics import Topic
-from penchant.tools import Tool
+from penchant.tools import Slot, Tool
 
 Situations = Mapping[str, Collection[str]]  # Context keys, with the values that each has taken.
 
@@ -45,6 +45,9 @@ class Query:
     situations: Situations = field(default_factory=dict)
     today: date | None = None
     form: Form | None = None
+
+    def topic(self, slot: Slot) -> Topic:
+        return next(topic for topic in self.topics if topic.slot == slot)
 
     @property
     def latest(self) -> int | None:

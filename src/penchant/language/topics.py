@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from penchant.language.lexicon import english, name_words
-from penchant.language.tokens import fold, spaced, stem, stems
+from penchant.language.text.lexicon import english, name_words
+from penchant.language.text.tokens import fold, spaced, stem, stems
 from penchant.tools import Argument, Domain, Slot, Tool, Value
 
 
@@ -30,8 +30,22 @@ class Topic:
         return self.argument.domain
 
     @property
+    def labels(self) -> tuple[Value, ...]:
+        """The values that the schema lists. An open domain has none."""
+        return self.domain.values or ()
+
+    @property
+    def known_values(self) -> tuple[Value, ...]:
+        """The labels, or of an open domain the values seen so far."""
+        return self.labels or self.seen
+
+    @property
+    def is_array(self) -> bool:
+        return self.domain.many
+
+    @property
     def name(self) -> str:
-        """As a model is to spell it."""
+        """The name by which a model is to refer to it."""
         return str(self.slot) if self.tool else self.argument.path
 
     @cached_property
@@ -57,9 +71,8 @@ class Topic:
     @cached_property
     def is_numeric(self) -> bool:
         """Are its values numbers, even if the schema lists them as strings?"""
-        values = self.domain.values
-        spelled = bool(values) and all(str(value).isdigit() for value in values or ())
-        return self.domain.type in ("integer", "number") or spelled
+        are_digits = self.domain.is_closed and all(str(label).isdigit() for label in self.labels)
+        return self.domain.is_numeric or are_digits
 
     @cached_property
     def is_averse(self) -> bool:
@@ -75,13 +88,14 @@ class Topic:
     @cached_property
     def is_content(self) -> bool:
         """Is it text to be composed, such as a subject line, and not a name to be found?"""
-        is_text = self.domain.type == "string" and not self.domain.values
-        return is_text and not name_words("content").isdisjoint(stems(self.argument.keys[-1])[-1:])
+        return self.domain.is_text and not name_words("content").isdisjoint(
+            stems(self.argument.keys[-1])[-1:]
+        )
 
     @cached_property
     def switch(self) -> dict[bool, Value]:
         """Its values for on and off, if it is a flag or an enum such as "yes" and "no"."""
-        values = self.domain.values or ()
+        values = self.labels
         meanings = {word: truth for truth in (True, False) for word in name_words("on" if truth else "off")}
         found = {meanings.get(stem(fold(str(value)))): value for value in values}
         if len(values) != 2 or True not in found:

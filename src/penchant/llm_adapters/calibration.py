@@ -1,4 +1,4 @@
-"""How far to believe an extractor: P(claim is right) = σ(bias + a·prior + b·witness)."""
+"""How far to believe an extractor: P(claim is right) = σ(bias + a·prior + b·llm_log_odds)."""
 
 import json
 import math
@@ -27,10 +27,11 @@ class Calibration:
     """An extractor's way of working and its measured reliability.
 
     ``method`` is ``"session"`` (one call lists everything) or ``"closed"`` (one short question a sentence).
+    ``prior`` and ``witness`` are the weights a and b, under the names that stored files give them.
     ``claims`` is the number that it was fitted on: 0 for an assumed default.
 
     A small model is also asked which option a request chose. The chance that the user asked for an option is
-    σ(``request_bias`` + ``request_witness``·witness). Unless measured, it never overrules or teaches.
+    σ(``request_bias`` + ``request_witness``·llm_log_odds). Unless measured, it never overrules or teaches.
     """
 
     method: Method
@@ -49,16 +50,16 @@ class Calibration:
             if not isinstance(weight, int | float) or not math.isfinite(weight):
                 raise InvalidInput(f"A calibration's weights must be finite numbers, not {brief(weight)}.")
 
-    def reliability(self, prior: float, witness: float) -> float:
+    def reliability(self, prior: float, llm_log_odds: float) -> float:
         """The chance that a claim is right, from the log-odds that the words and the model give it."""
-        return _logistic(self.bias + self.prior * prior + self.witness * witness)
+        return _logistic(self.bias + self.prior * prior + self.witness * llm_log_odds)
 
-    def asked(self, witness: float) -> float:
+    def asked(self, llm_log_odds: float) -> float:
         """The chance that a request asked for an option, from the model's log-odds for it."""
-        return _logistic(self.request_bias + self.request_witness * witness)
+        return _logistic(self.request_bias + self.request_witness * llm_log_odds)
 
     def refit(self, claims: Sequence[tuple[float, float]], right: Sequence[bool], model: str = "") -> Self:
-        """Logistic regression on each claim's ``(prior, witness)``, shrunk toward these weights."""
+        """Logistic regression on each claim's ``(prior, llm_log_odds)``, shrunk toward these weights."""
         if not claims or len(claims) != len(right):
             raise InvalidInput("A calibration needs at least one claim, and one label for each.")
         x = np.array([(1.0, *claim) for claim in claims])
@@ -84,7 +85,8 @@ class Calibration:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         try:
             data = dict(json.loads(Path(path).expanduser().read_bytes()))
-            if (version := data.pop("format", None)) not in (1, FORMAT):
+            version = data.pop("format", None)
+            if version not in (1, FORMAT):
                 raise ValueError(f"it has format {brief(version)}, but this release reads up to {FORMAT}")
             return cls(**data)
         except (OSError, ValueError, TypeError) as error:
@@ -108,7 +110,8 @@ def calibration_for(llm: LLM) -> Calibration:
     if chosen:
         return chosen if isinstance(chosen, Calibration) else Calibration.load(chosen)
     name = llm.name.lower()
-    if size := _SIZE.search(name):
+    size = _SIZE.search(name)
+    if size:
         billions = float(size[1].replace("_", ".")) / (1000 if size[2] == "m" else 1)
     else:
         billions = 1 if re.search("smol|tiny", name) else math.inf

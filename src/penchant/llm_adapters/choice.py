@@ -41,38 +41,57 @@ def choose_each(
 def label_chances(
     tokens: Sequence[Token], labels: Sequence[str], chosen: int, field: str = ""
 ) -> list[float] | None:
-    """Follow the reply down the trie of labels, sharing out the probability at each fork.
+    """Each label's probability, from a reply's tokens, or ``None`` if they do not hold the chosen label.
 
-    Alternatives that spell no label are dropped, as the grammar drops them. ``None`` if the tokens do not
-    hold the chosen label.
+    It follows the reply down the trie of labels, and shares out the probability at each fork. Alternatives
+    that spell no label are dropped, as the grammar drops them.
     """
+    alive = _possible_replies(tokens, labels, chosen, field)
+    if not alive:
+        return None
+    chances, mass, written = [0.0] * len(labels), 1.0, ""
+    for token in tokens:
+        if len(alive) == 1:
+            break
+        leaving = _odds_of_leaving(alive, written, token, chosen)
+        if leaving:
+            total = math.exp(token.logprob) + sum(leaving.values())
+            if not 0 < total < math.inf:
+                return None
+            for place, odds in leaving.items():
+                chances[place] = mass * odds / total
+            mass *= math.exp(token.logprob) / total
+        written += token.text
+        alive = {place: alive[place] for place in _reached(alive, written)}
+    chances[chosen] = mass
+    return chances
+
+
+def _possible_replies(
+    tokens: Sequence[Token], labels: Sequence[str], chosen: int, field: str
+) -> dict[int, str]:
+    """By each label's place, the reply up to the end of that label, had it been the chosen one."""
     spelled = [json.dumps(label, ensure_ascii=False) for label in labels]
     text = "".join(token.text for token in tokens)
     key = text.rfind(json.dumps(field, ensure_ascii=False) + ":") if field else -1
     start = text.rfind(spelled[chosen]) if key < 0 else text.find(spelled[chosen], key + len(field) + 2)
-    if start < 0:
-        return None
-    endings = [text[:start] + label for label in spelled]
-    chances, alive, mass, written = [0.0] * len(labels), set(range(len(labels))), 1.0, ""
+    return {place: text[:start] + label for place, label in enumerate(spelled)} if start >= 0 else {}
 
-    def spelling(prefix: str) -> set[int]:
-        return {i for i in alive if endings[i].startswith(prefix) or prefix.startswith(endings[i])}
 
-    for token in tokens:
-        if len(alive) == 1:
-            break
-        staying = spelling(written + token.text)
-        if leaving := alive - staying:
-            odds = dict.fromkeys(leaving, _UNSEEN * math.exp(token.logprob))
-            for other, logprob in token.alternatives.items():
-                if (reached := spelling(written + other)) and chosen not in reached:
-                    odds |= {i: odds[i] + math.exp(logprob) / len(reached) for i in reached & leaving}
-            total = math.exp(token.logprob) + sum(odds.values())
-            if not 0 < total < math.inf:
-                return None
-            for i, share in odds.items():
-                chances[i] = mass * share / total
-            mass *= math.exp(token.logprob) / total
-        alive, written = staying, written + token.text
-    chances[chosen] = mass
-    return chances
+def _reached(replies: Mapping[int, str], prefix: str) -> set[int]:
+    """The places of the replies that agree with a prefix."""
+    return {place for place, reply in replies.items() if reply.startswith(prefix) or prefix.startswith(reply)}
+
+
+def _odds_of_leaving(alive: Mapping[int, str], written: str, token: Token, chosen: int) -> dict[int, float]:
+    """For each label that a token rules out, the probability of the alternatives that lead to it."""
+    leaving = alive.keys() - _reached(alive, written + token.text)
+    if not leaving:
+        return {}
+    odds = dict.fromkeys(leaving, _UNSEEN * math.exp(token.logprob))
+    for other, logprob in token.alternatives.items():
+        reached = _reached(alive, written + other)
+        if chosen not in reached:
+            for place in reached & leaving:
+                odds[place] += math.exp(logprob) / len(reached)
+    return odds

@@ -137,18 +137,24 @@ class LiteLLM:
         problem = LLMError(f"{self.name} failed: {text[:500]}")
         if status == 408:
             return None, LLMError(f"{self.name} did not reply within {self.timeout:g} seconds (timeout).")
-        if status in (400, 403, 422):
-            for option, words in _OPTIONAL.items():
-                ours = option in request and option not in self._options
-                if ours and any(word in text.lower() for word in words):
-                    refused.add(option)
-                    if "invalid schema" not in text.lower():  # The next schema may well be accepted.
-                        self._refused.add(option)
-                    return 0.0, problem
+        option = self._refused_option(request, text) if status in (400, 403, 422) else None
+        if option:
+            refused.add(option)
+            if "invalid schema" not in text.lower():  # The next schema may well be accepted.
+                self._refused.add(option)
+            return 0.0, problem
         if status not in _TRANSIENT or failures >= self.retries or "api_key" in text.lower():
             return None, problem
         asked = str((getattr(error, "litellm_response_headers", None) or {}).get("retry-after", ""))
         return min(max(0.25 * 2**failures, int(asked) if asked.isdecimal() else 0), _LONGEST_WAIT), problem
+
+    def _refused_option(self, request: dict[str, Any], error: str) -> str | None:
+        """The option that an error names, if the request can do without it and the caller did not set it."""
+        for option, words in _OPTIONAL.items():
+            is_ours = option in request and option not in self._options
+            if is_ours and any(word in error.lower() for word in words):
+                return option
+        return None
 
     def _redact(self, text: str) -> str:
         headers = self._options.get("extra_headers") or {}
@@ -163,39 +169,37 @@ class LiteLLM:
         return _KEY_SHAPED.sub("[redacted]", text)
 
     def _accept(self, key: str, response: Any) -> Reply:
-        """Count the cost, then turn the failures that litellm lets through into errors."""
-        counts = getattr(response, "usage", None)
-        usage = Usage(
-            1,
-            getattr(counts, "prompt_tokens", 0) or 0,
-            getattr(counts, "completion_tokens", 0) or 0,
-            getattr(response, "_hidden_params", {}).get("response_cost") or 0.0,
-        )
+        """Count a response's cost, check it, and keep it in the cache."""
+        usage = _usage(response)
         with self._lock:
             self.usage += usage
         if not response.choices:
             raise LLMError(f"{self.name} sent no reply.")
         choice = response.choices[0]
+        reply = Reply(self._text(choice), usage, _tokens(getattr(choice, "logprobs", None)))
+        if self._cache is not None:
+            self._cache.put(key, reply)
+        return reply
+
+    def _text(self, choice: Any) -> str:
+        """A reply's text, without the key. The failures that litellm lets through become errors."""
         extras = getattr(choice.message, "provider_specific_fields", None) or {}
         refusal = getattr(choice.message, "refusal", None) or extras.get("refusal")
         if choice.finish_reason == "length":
             raise LLMError(f"The reply of {self.name} was cut off at the token limit.")
         if refusal or choice.finish_reason == "content_filter":
             raise LLMError(f"{self.name} refused: {brief(self._redact(str(refusal or 'content filter')))}")
-        if not isinstance(text := choice.message.content, str) or not text.strip():
+        text, secret = choice.message.content, self._access["api_key"] or ""
+        if not isinstance(text, str) or not text.strip():
             raise LLMError(f"The reply of {self.name} is empty.")
-        if len(secret := self._access["api_key"] or "") > 7:
-            text = text.replace(secret, "[redacted]")
-        reply = Reply(text, usage, _tokens(getattr(choice, "logprobs", None)))
-        if self._cache is not None:
-            self._cache.put(key, reply)
-        return reply
+        return text.replace(secret, "[redacted]") if len(secret) > 7 else text
 
 
 def open_llm(llm: LLM | str | None = None) -> LLM | None:
     """An adapter as it is, or the model with that name, or the one in ``PENCHANT_LLM``, or ``None``."""
-    if llm is None and not (llm := os.environ.get("PENCHANT_LLM", "").strip()):
-        return None
+    if llm is None:
+        configured = os.environ.get("PENCHANT_LLM", "").strip()
+        return open_llm(configured) if configured else None
     if isinstance(llm, str):
         base, key, cache, timeout = (
             os.environ.get(f"PENCHANT_LLM_{name}", "").strip() or None
@@ -207,6 +211,11 @@ def open_llm(llm: LLM | str | None = None) -> LLM | None:
     if not isinstance(llm, LLM):
         raise InvalidInput(f"llm must be a litellm model name or an LLM adapter, not a {type(llm).__name__}.")
     return llm
+
+
+def count_tokens(text: str) -> int:
+    """The length of a text in tokens, by litellm's default tokenizer."""
+    return len(_litellm().encode(text=text))
 
 
 def _litellm() -> Any:
@@ -240,6 +249,16 @@ def _strict(node: Any) -> bool:
     ):
         return False
     return all(map(_strict, node.values()))
+
+
+def _usage(response: Any) -> Usage:
+    counts = getattr(response, "usage", None)
+    return Usage(
+        1,
+        getattr(counts, "prompt_tokens", 0) or 0,
+        getattr(counts, "completion_tokens", 0) or 0,
+        getattr(response, "_hidden_params", {}).get("response_cost") or 0.0,
+    )
 
 
 def _tokens(logprobs: Any) -> tuple[Token, ...] | None:

@@ -9,7 +9,7 @@ from penchant.errors import LLMError
 from penchant.llm_adapters.protocol import Message, Reply, Schema, Usage
 
 
-class Request(NamedTuple):
+class ScriptedRequest(NamedTuple):
     """What a ``ScriptedLLM`` was asked."""
 
     messages: Sequence[Message]
@@ -17,15 +17,17 @@ class Request(NamedTuple):
 
 
 class ScriptedLLM:
-    """Gives ``replies`` in order, or what a function of each ``Request`` returns.
+    """Gives ``replies`` in order, or what a function of each ``ScriptedRequest`` returns.
 
     A string is the reply's text, an exception is raised, and anything else is sent as JSON.
     ``requests`` holds what was asked.
     """
 
-    def __init__(self, replies: Iterable[Any] | Callable[[Request], Any] = (), *, name: str = "scripted"):
+    def __init__(
+        self, replies: Iterable[Any] | Callable[[ScriptedRequest], Any] = (), *, name: str = "scripted"
+    ):
         self.name = name
-        self.requests: list[Request] = []
+        self.requests: list[ScriptedRequest] = []
         self._function = replies if callable(replies) else None
         self._queue = deque(
             () if callable(replies) else [replies] if isinstance(replies, str | dict) else replies
@@ -43,7 +45,7 @@ class ScriptedLLM:
         max_tokens: int | None = None,
         logprobs: bool = False,
     ) -> Reply:
-        request = Request(list(messages), schema)
+        request = ScriptedRequest(list(messages), schema)
         self.requests.append(request)
         if self._function is None and not self._queue:
             raise LLMError(f"The script has no reply for request {len(self.requests)}.")

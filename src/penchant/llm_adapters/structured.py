@@ -8,7 +8,6 @@ from typing import Any
 
 from penchant.errors import LLMError, brief
 from penchant.llm_adapters.protocol import LLM, Message, Schema
-from penchant.tools import Argument
 
 MAX_REPLY = 1_000_000
 _DATA_IS_DATA = (
@@ -27,7 +26,7 @@ def as_data(data: object) -> str:
 
 
 def prompt(instructions: str, data: object, examples: Iterable[tuple[Any, Any]] = ()) -> list[Message]:
-    """Instructions and worked examples first, so that a provider can cache them; the data last."""
+    """Build a request's messages: instructions and examples first, so that a provider can cache them."""
     messages: list[Message] = [{"role": "system", "content": f"{instructions}\n{_DATA_IS_DATA}"}]
     for question, answer in examples:
         messages.append({"role": "user", "content": as_data(question)})
@@ -55,7 +54,8 @@ def parse_json(text: str) -> Any:
         raise LLMError(f"The model's reply is longer than {MAX_REPLY:,} characters.")
     body = text.strip().lstrip("\ufeff")
     # Some servers drop the opening tag. Inside a JSON string, the closing one never ends a line.
-    if end := re.search("</think>" if body.startswith("<think>") else r"</think>[ \t\r]*\n", body):
+    end = re.search("</think>" if body.startswith("<think>") else r"</think>[ \t\r]*\n", body)
+    if end:
         body = body[end.end() :].strip()
     if not body:
         raise LLMError("The model's reply is empty.")
@@ -80,7 +80,8 @@ def validated(value: Any, schema: Schema) -> Any:
     from jsonschema.exceptions import best_match
     from referencing import Registry
 
-    if error := best_match(Draft202012Validator(schema, registry=Registry()).iter_errors(value)):
+    error = best_match(Draft202012Validator(schema, registry=Registry()).iter_errors(value))
+    if error:
         raise LLMError(f"The model's reply breaks its schema at {error.json_path}: {error.message[:200]}")
     return value
 
@@ -92,15 +93,4 @@ def record(**properties: Any) -> dict[str, Any]:
         "properties": properties,
         "required": list(properties),
         "additionalProperties": False,
-    }
-
-
-def describe(argument: Argument) -> dict[str, Any]:
-    """What a model needs to know of an argument."""
-    domain = argument.domain
-    listed = domain.values is not None and len(domain.values) <= 100
-    about = {"description": argument.description[:200], "format": domain.format}
-    return {
-        **{key: text for key, text in about.items() if text},
-        **({"values": domain.values} if listed else {"type": argument.schema.get("type", "string")}),
     }

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from penchant.erasable import erasable_cache
-from penchant.language.lexicon import lexicons
+from penchant.language.text.lexicon import lexicons
 
 _QUOTED = r"""(?:"[^"]{0,2000}"|[“«「][^”»」]{0,2000}[”»」]|(?<!\w)['‘].{0,2000}?['’](?!\w))"""
 _FLAGS = re.IGNORECASE | re.MULTILINE
@@ -23,9 +23,11 @@ def own_words(text: str) -> str:
     """A message without what the user pasted or quoted: emails, tool output, code, reported speech."""
     patterns = _patterns()
     text = patterns.reported.sub(r"\1\n", patterns.enclosed.sub("\n", text))
-    if header := patterns.header.search(text):
+    header = patterns.header.search(text)
+    if header:
         text = text[: header.start()]
-    if introduction := patterns.introduction.search(text):
+    introduction = patterns.introduction.search(text)
+    if introduction:
         text = text[: introduction.end()]
     return text.strip()
 

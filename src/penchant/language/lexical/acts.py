@@ -6,8 +6,9 @@ from typing import Any
 
 from penchant.evidence.transcripts import Role, Turn
 from penchant.language.mentions import Act
-from penchant.language.sentences import Sentence, Span, Word, parse
-from penchant.language.tokens import stems
+from penchant.language.text.lexicon import Lexicon
+from penchant.language.text.sentences import Sentence, Span, Word, parse
+from penchant.language.text.tokens import stems
 from penchant.tools.values import as_number
 
 MAX_REPLY = 400  # Characters. A longer turn does more than answer.
@@ -27,22 +28,37 @@ def act_of(text: str, tool: str = "", *, only: bool = False) -> Act:
     if len(text) > MAX_REPLY or _QUOTED.fullmatch(text.strip()):
         return Act.INFORM
     said = parse(text)
-    words = [word for sentence in said for word in sentence.words if not word.has(*_PADDING)]
-    for act, tag in ((Act.YES, "yes"), (Act.NO, "no")):
-        if words and all(word.has(tag) for word in words):
-            return act
+    words = _words_except(said, *_PADDING)
+    if _are_all(words, "yes"):
+        return Act.YES
+    if _are_all(words, "no"):
+        return Act.NO
     if (only or is_title(text)) and not all(word.tags for word in words):
         return Act.INFORM  # "Stop & Shop" is a name.
     if any(
         _cancels(sentence, clause, stems(tool)) for sentence in said for clause in sentence.clauses.values()
     ):
         return Act.CANCEL
-    rest = [word for word in words if not word.has(*_EMPTY)]
-    if rest and all(word.has("indifferent") or word.number == 1 for word in rest) and rest[0].tags:
+    return _undecided_act(said)
+
+
+def _undecided_act(said: Sequence[Sentence]) -> Act:
+    """The act of a reply that neither agrees, refuses nor cancels."""
+    words = _words_except(said, *_EMPTY)
+    if words and words[0].tags and all(word.has("indifferent") or word.number == 1 for word in words):
         return Act.DONT_MIND
     if any(map(is_inquiry, said)):
         return Act.ASK
-    return Act.UNSURE if all(word.has("unsure") for word in rest) else Act.INFORM
+    return Act.UNSURE if all(word.has("unsure") for word in words) else Act.INFORM
+
+
+def _words_except(said: Sequence[Sentence], *tags: str) -> list[Word]:
+    return [word for sentence in said for word in sentence.words if not word.has(*tags)]
+
+
+def _are_all(words: Sequence[Word], tag: str) -> bool:
+    """Is there a word, and does each have the tag?"""
+    return bool(words) and all(word.has(tag) for word in words)
 
 
 def polar(text: str) -> bool | None:
@@ -51,7 +67,7 @@ def polar(text: str) -> bool | None:
 
 
 def opens_with_no(text: str) -> bool:
-    """As "no thanks, I'll walk" does, and "no olives" does not."""
+    """Is the first clause a plain no? It is in "no thanks, I'll walk", and not in "no olives"."""
     said = parse(text[:MAX_REPLY])
     return bool(said) and polar(said[0].written(said[0].clause_at(0))) is False
 
@@ -92,24 +108,28 @@ def is_talk(text: str) -> bool:
 def pointed_at(text: str, options: Sequence[Any]) -> Any:
     """The option that "the second one" means, or "2" where the options are not numbers themselves."""
     said = parse(text) if len(text) <= MAX_REPLY and 1 < len(options) <= MAX_OPTIONS else ()
-    words = [w for sentence in said for w in sentence.words if not w.has(*_EMPTY, "kind", "date")]
+    words = _words_except(said, *_EMPTY, "kind", "date")
     if words[1:] and words[-1].text.isalpha() and words[-1].number == 1:
         words.pop()
-    if len(words) != 1:
-        return None
-    word, lexicon = words[0], said[0].lexicon
-    place = lexicon.place("ordinals", word.text)
-    if (end := lexicon.place("ends", word.text)) is not None:
-        place = len(options) - 1 if end else 0
-    elif word.text.isdigit() and word.number and all(as_number(option) is None for option in options):
-        place = int(word.number) - 1
+    place = _place_among(options, words[0], said[0].lexicon) if len(words) == 1 else None
     return options[place] if place is not None and place < len(options) else None
+
+
+def _place_among(options: Sequence[Any], word: Word, lexicon: Lexicon) -> int | None:
+    """The place, from zero, that a word such as "last", "2" or "second" names."""
+    end = lexicon.place("ends", word.text)
+    if end is not None:
+        return len(options) - 1 if end else 0
+    if word.text.isdigit() and word.number and all(as_number(option) is None for option in options):
+        return int(word.number) - 1
+    return lexicon.place("ordinals", word.text)
 
 
 def name_in(text: str, tool: str = "") -> str | None:
     """The one name that a reply holds: "Alice" in "No, pay Alice instead". Quoted text stands as it is."""
     text = text.strip()
-    if quoted := _QUOTED.fullmatch(text):
+    quoted = _QUOTED.fullmatch(text)
+    if quoted:
         return quoted[1]
     if act_of(text, tool) is not Act.INFORM or len(text) > MAX_REPLY:
         return None
@@ -118,11 +138,13 @@ def name_in(text: str, tool: str = "") -> str | None:
         return text
     if " " not in text:
         return text.strip(",.!?") or None
-    found = [
-        (sentence, span)
-        for sentence in said
-        if (span := _unknown(sentence, verb)) and not all(sentence.words[at].has("unsure") for at in span)
-    ]
+    return _only_name(said, verb)
+
+
+def _only_name(said: Sequence[Sentence], verb: Sequence[str]) -> str | None:
+    """The name in the one sentence that has unknown words, if only one has."""
+    spans = ((sentence, _unknown(sentence, verb)) for sentence in said)
+    found = [(s, span) for s, span in spans if not all(s.words[at].has("unsure") for at in span)]
     return _name(*found[0]) if len(found) == 1 else None
 
 
@@ -137,34 +159,40 @@ def _unknown(sentence: Sentence, verb: Sequence[str]) -> Span:
 
 
 def _name(sentence: Sentence, span: Span) -> str | None:
-    lead = [sentence.words[at] for at in range(sentence.clause_at(span.start).start, span.start)]
-    inside = sentence.words[span.start : span.stop]
-    if any(word.has("negation") for word in (*lead, *inside)):
+    """The words of a span, if they look like a name and are not negated."""
+    start = sentence.clause_at(span.start).start
+    if sentence.has(range(start, span.stop), "negation"):
         return None
     name = sentence.written(span)
     if is_title(name) or (" " not in name and (not name.islower() or not name.isalpha())):
         return name
-    if len(span) > _NAME_WORDS or any(word.tags - {"date", "label"} for word in inside):
+    if len(span) > _NAME_WORDS or any(sentence.words[at].tags - {"date", "label"} for at in span):
         return None
-    # Without capitals, only a whole clause is a name, or what follows a preposition: "to the pool".
-    after = [at for at, word in enumerate(lead) if word.has("preposition")]
-    if after:
-        return sentence.written(range(span.start - len(lead) + after[-1] + 1, span.stop))
-    return None if any(word.tags for word in lead) else name
+    return _lower_case_name(sentence, span, range(start, span.start))
+
+
+def _lower_case_name(sentence: Sentence, span: Span, lead: Span) -> str | None:
+    """What follows the last preposition ("to the pool"), or the span if no known word leads up to it."""
+    prepositions = [at for at in lead if sentence.words[at].has("preposition")]
+    if prepositions:
+        return sentence.written(range(prepositions[-1] + 1, span.stop))
+    return None if any(sentence.words[at].tags for at in lead) else sentence.written(span)
 
 
 def _cancels(sentence: Sentence, clause: Span, tool: Sequence[str]) -> bool:
-    words: list[Word] = [sentence.words[at] for at in clause]
-    rest = [w for w in words if w.has("negation") or not w.has(*_EMPTY)]
+    """Does a clause call the whole thing off? ``tool`` holds the stems of the tool's name."""
+    words = sentence.words[clause.start : clause.stop]
+    rest = [word for word in words if word.has("negation") or not word.has(*_EMPTY)]
     while rest[1:] and rest[0].has("no") and rest[1].has("halt", "give_up"):
         del rest[0]
     if not rest:
         return False
     if rest[0].has("halt"):
-        halting = {w.stem for w in words if w.has("halt")}
-        return halting.isdisjoint(tool)
-    if all(word.has("give_up") for word in rest):
-        return True
-    # "Don't pay him", to a question about a payment.
-    denied = [word for word in rest if not word.has("negation")]
-    return rest[0].has("negation") and bool(denied) and all(word.stem in tool[:1] for word in denied)
+        return not any(word.has("halt") and word.stem in tool for word in words)
+    return _are_all(rest, "give_up") or _negates_verb(rest, tool[:1])
+
+
+def _negates_verb(words: Sequence[Word], verb: Sequence[str]) -> bool:
+    """Is it "don't pay him", to a question about a payment?"""
+    denied = [word for word in words if not word.has("negation")]
+    return words[0].has("negation") and bool(denied) and all(word.stem in verb for word in denied)

@@ -3,20 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from penchant.language.hearing import Hearing
-from penchant.language.lexicon import name_words
+from penchant.language.lexical.matching import SentenceMatcher
+from penchant.language.lexical.polarity import polarity_of
 from penchant.language.mentions import LOOSE, PLAIN, Mention, Polarity
-from penchant.language.polarity import stance_on
-from penchant.language.sentences import Sentence, Span
-from penchant.language.tokens import fold, stem
+from penchant.language.text.lexicon import name_words
+from penchant.language.text.sentences import Sentence, Span
+from penchant.language.text.tokens import fold, stem
 from penchant.language.topics import Topic
+from penchant.tools import Value
 
 
-def refused_by_name(hearing: Hearing, topics: Sequence[Topic], turn: int) -> Iterator[tuple[Span, Mention]]:
-    """Hear that "no starch" asks for the label "none", and that "unscented" may refuse ``scented``."""
-    sentence = hearing.sentence
+def refused_by_name(
+    matcher: SentenceMatcher, topics: Sequence[Topic], turn: int
+) -> Iterator[tuple[Span, Mention]]:
+    """Find arguments that are refused by name: "no starch" asks for the label "none"."""
+    sentence = matcher.sentence
     for topic in (topic for topic in topics if topic.habit):
-        spelled = {sentence.words[s.span.start].clause for s in hearing.spellings if s.topic is topic}
+        spelled = {sentence.words[s.span.start].clause for s in matcher.spellings if s.topic is topic}
         for span in _negated_names(sentence, topic):
             if sentence.words[span.start].clause not in spelled:
                 clause = sentence.clause_at(span.start)
@@ -27,22 +30,29 @@ def refused_by_name(hearing: Hearing, topics: Sequence[Topic], turn: int) -> Ite
                     sentence=sentence.text,
                     turn=turn,
                 )
-                is_plain = not topic.switch and not hearing.is_commented(span)
+                is_plain = not topic.switch and not matcher.is_commented(span)
                 yield from ((span, mention) for mention in _refusal(topic, said, is_plain))
 
 
-def replied_to(question: Hearing, topics: Sequence[Topic], agrees: bool, turn: int) -> Iterator[Mention]:
+def replied_to(
+    question: SentenceMatcher, topics: Sequence[Topic], agrees: bool, turn: int
+) -> Iterator[Mention]:
     """What a yes or a no may mean for the values and the arguments that the assistant's question names."""
     for topic in (topic for topic in topics if topic.habit):
         said = Mention(slot=topic.slot, value="", probability=LOOSE, turn=turn)
         values = [found.value for found in question.spellings if found.topic is topic]
-        if values and topic.switch:
-            yield replace(said, value=topic.switch[agrees != topic.is_averse])
-        elif values:
-            polarity = Polarity.PREFER if agrees else Polarity.AVOID
-            yield from (replace(said, value=value, polarity=polarity) for value in values)
+        if values:
+            yield from _verdict(topic, said, values, agrees)
         elif not agrees and _names(question.sentence, topic):
             yield from _refusal(topic, said, is_plain=False)
+
+
+def _verdict(topic: Topic, said: Mention, values: Sequence[Value], agrees: bool) -> list[Mention]:
+    """Mentions for or against the values that were proposed."""
+    if topic.switch:
+        return [replace(said, value=topic.switch[agrees != topic.is_averse])]
+    polarity = Polarity.PREFER if agrees else Polarity.AVOID
+    return [replace(said, value=value, polarity=polarity) for value in values]
 
 
 def _names(sentence: Sentence, topic: Topic) -> list[Span]:
@@ -51,7 +61,7 @@ def _names(sentence: Sentence, topic: Topic) -> list[Span]:
 
 def _negated_names(sentence: Sentence, topic: Topic) -> Iterator[Span]:
     for span in _names(sentence, topic):
-        if stance_on(sentence, span).polarity is not Polarity.PREFER:
+        if polarity_of(sentence, span).polarity is not Polarity.PREFER:
             yield span
     for prefix in sentence.lexicon.listed("affixes", "negation") if topic.nouns else ():
         yield from sentence.find(prefix + " ".join(topic.nouns))
@@ -59,7 +69,7 @@ def _negated_names(sentence: Sentence, topic: Topic) -> Iterator[Span]:
 
 def _refusal(topic: Topic, said: Mention, is_plain: bool) -> Iterator[Mention]:
     """The value that turns an argument off, or else a doubt about each of its values."""
-    values = topic.domain.values or topic.seen
+    values = topic.known_values
     off = [value for value in values if stem(fold(str(value))) in name_words("off") | name_words("empty")]
     if topic.switch:
         yield replace(said, value=topic.switch[topic.is_averse], probability=LOOSE)

@@ -2,19 +2,21 @@
 
 from dataclasses import replace
 
-from penchant.language.choices import read_choices
-from penchant.language.forms import read_form
-from penchant.language.interview import Interview
-from penchant.language.lexical import LexicalReader
-from penchant.language.listing import read_listing
+from penchant.language.lexical.reader import LexicalReader
+from penchant.language.llm.choices import read_choices
+from penchant.language.llm.forms import read_form
+from penchant.language.llm.interview import Interview
+from penchant.language.llm.listing import read_listing
 from penchant.language.mentions import Interpretation
 from penchant.language.reader import Query
-from penchant.llm_adapters import LLM
-from penchant.llm_adapters.calibration import calibration_for
+from penchant.llm_adapters import LLM, calibration_for
 
 
 class ModelReader:
-    """A capable model lists mentions or fills a form, with quotes. A small one answers closed questions."""
+    """Reads by asking a language model.
+
+    A capable model lists mentions or fills a form, with quotes. A small one answers closed questions.
+    """
 
     def __init__(self, llm: LLM) -> None:
         self._llm, self._calibration = llm, calibration_for(llm)
@@ -33,11 +35,11 @@ class ModelReader:
         return Interview(self._llm, self._calibration, query).read()
 
     def _paraphrases(self, query: Query, filled: Interpretation) -> Interpretation:
-        """A small model's form yields only what is spelled, so contested choices get a closed question."""
+        """Ask a closed question about contested choices, since a small model's form finds no paraphrase."""
         found = {mention.slot.argument: mention.value for mention in filled.mentions}
         after = replace(query, call={**query.call, **found}, form=None)
         exhausted = LexicalReader().read(after).exhausted
         contested = query.form.contested if query.form else ()
         left = [t for t in query.topics if t.argument.path in contested and t.slot not in exhausted]
-        left = [topic for topic in left if topic.argument.path not in found and topic.domain.values]
+        left = [topic for topic in left if topic.argument.path not in found and topic.domain.is_closed]
         return read_choices(self._llm, self._calibration, replace(after, topics=left))

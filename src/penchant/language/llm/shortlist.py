@@ -7,17 +7,17 @@ P(option | sentence) ∝ exp(w·x), against exp(0) for "nothing". The weights ar
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from penchant.language.candidates import Candidate, candidates, label_roots, places, roots
-from penchant.language.sentences import Sentence, parse
+from penchant.language.llm.candidates import Candidate, candidates, label_roots, places, roots
+from penchant.language.text.sentences import Sentence, parse
 from penchant.language.topics import Topic
-from penchant.llm_adapters.embeddings import Embed
+from penchant.llm_adapters import Embed
 
 LEXICAL = (
     "bias",
@@ -38,6 +38,8 @@ _TRAIT_PENALTY = 2.0  # Words that fit an argument also fit its trait, and the a
 
 
 class Option(NamedTuple):
+    """A candidate with its features, and its log-odds against "nothing"."""
+
     candidate: Candidate
     features: tuple[float, ...]
     score: float
@@ -52,7 +54,7 @@ class Shortlist:
         self._tools = {
             t: roots(f"{t.tool.name} {t.tool.description[:120]}" if t.tool else "") for t in self.topics
         }
-        self._labels = {t: roots(" ".join(map(str, t.domain.values or t.seen))) for t in self.topics}
+        self._labels = {t: roots(" ".join(map(str, t.known_values))) for t in self.topics}
         self._described = Counter(root for t in self.topics for root in self._words[t] | self._tools[t])
         self._labelled = Counter(root for t in self.topics for root in self._labels[t])
         self._weights = np.array(weights()["semantic" if embed else "lexical"])
@@ -60,16 +62,7 @@ class Shortlist:
     def rank(self, sentence: Sentence, context: str = "") -> list[Option]:
         """The options for a sentence, best first. ``context`` is what was said just before."""
         heard, earlier = frozenset(places(sentence)), roots(context)
-        ranked = sorted(self.topics, key=lambda topic: -self._relevance(topic, sentence.text, heard, earlier))
-        found = [candidate for topic in ranked[:_TOPICS] for candidate in candidates(topic, sentence)]
-        further = (
-            t
-            for t in ranked[_TOPICS:]
-            if t.is_numeric or self._labels[t] & heard or sentence.lexicon.code != "en"
-        )
-        found += [
-            candidate for topic in further for candidate in candidates(topic, sentence) if candidate.span
-        ]
+        found = list(self._candidates(sentence, heard, earlier))
         claimants = Counter(candidate.span for candidate in found if candidate.spelled)
         standing, options = sentence.has(range(len(sentence.words)), "standing"), []
         for candidate in found:
@@ -94,6 +87,17 @@ class Shortlist:
         kept = set(ranked[:limit])
         return [topic for topic in self.topics if topic in kept]
 
+    def _candidates(
+        self, sentence: Sentence, heard: frozenset[str], earlier: frozenset[str]
+    ) -> Iterator[Candidate]:
+        """Every candidate of the most relevant topics, and of the others those that words point to."""
+        ranked = sorted(self.topics, key=lambda topic: -self._relevance(topic, sentence.text, heard, earlier))
+        for topic in ranked[:_TOPICS]:
+            yield from candidates(topic, sentence)
+        for topic in ranked[_TOPICS:]:
+            if topic.is_numeric or self._labels[topic] & heard or sentence.lexicon.code != "en":
+                yield from (candidate for candidate in candidates(topic, sentence) if candidate.span)
+
     def _relevance(
         self, topic: Topic, sentence: str, heard: frozenset[str], earlier: frozenset[str]
     ) -> float:
@@ -111,7 +115,7 @@ class Shortlist:
         # An open value was copied from the sentence, so it is no evidence that the sentence holds it.
         own = (
             label_roots(topic, candidate.value)
-            if topic.domain.values and not topic.is_numeric
+            if topic.domain.is_closed and not topic.is_numeric
             else frozenset()
         )
         said = own if candidate.spelled else own & heard
@@ -133,7 +137,7 @@ def _share_within_lists(options: Sequence[Option]) -> list[Option]:
     """
     best: dict[Topic, float] = {}
     for candidate, _, score in options:
-        if candidate.spelled and candidate.topic.domain.many:
+        if candidate.spelled and candidate.topic.is_array:
             best[candidate.topic] = max(score, best.get(candidate.topic, score))
     return [
         option._replace(score=best.get(option.candidate.topic, option.score))
@@ -171,7 +175,7 @@ def _near(embed: Embed, candidate: Candidate, sentence: str, context: str) -> tu
     topic, text, label = candidate.topic, _text(candidate.topic), str(candidate.value).replace("_", " ")
     said, argument = embed(sentence), embed(text)
     near = float(said @ argument)
-    if topic.domain.values is None:  # The value was copied from the sentence, so it is always near.
+    if not topic.domain.is_closed:  # The value was copied from the sentence, so it is always near.
         option = float(said @ embed(f"{text}: {label}") + near) / 2
         alone = float(embed(label) @ embed(topic.title))
     elif topic.switch:  # A yes or a no is near nothing.

@@ -2,9 +2,9 @@ import pytest
 
 from penchant.engine.engine import Engine
 from penchant.engine.listening import topics
-from penchant.language.sentences import parse
-from penchant.language.shortlist import Shortlist, chances
-from penchant.llm_adapters.embeddings import embedder
+from penchant.language.llm.shortlist import Shortlist, chances
+from penchant.language.text.sentences import parse
+from penchant.llm_adapters import embedder
 from tests.llm_adapters.travel import TOOLS
 
 TOPICS = topics(Engine(TOOLS))

@@ -4,54 +4,62 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from penchant.language.mentions import Polarity
-from penchant.language.sentences import Sentence, Span, Word
+from penchant.language.text.sentences import Sentence, Span, Word
 
 _BOUNDS = {"at_most": Polarity.AT_MOST, "at_least": Polarity.AT_LEAST}
 
 
-class Stance(NamedTuple):
-    """``cue`` holds the words that gave the polarity. It is not ``clear`` if a negation is further off."""
+class PolarityCue(NamedTuple):
+    """A polarity, and in ``span`` the words that gave it. A distant negation makes it not ``clear``."""
 
     polarity: Polarity
     clear: bool = True
-    cue: Span = range(0)
+    span: Span = range(0)
 
 
-def stance_on(sentence: Sentence, span: Span, skipped: Container[str] = ()) -> Stance:
-    """Only a negation right before the value, fillers and ``skipped`` stems aside, rejects it.
+def polarity_of(sentence: Sentence, span: Span, skipped: Container[str] = ()) -> PolarityCue:
+    """Whether the words around a value ask for it or reject it.
 
-    Any other may govern something else, as in "I can't wait to fly business".
+    Only a negation right before the value, fillers and ``skipped`` stems aside, rejects it. Any other
+    may govern something else, as in "I can't wait to fly business".
     """
     words, clause = sentence.words, sentence.clause_at(span.start)
-    if late := [at for at in range(span.stop, clause.stop) if words[at].has("late_negation")]:
-        return Stance(Polarity.AVOID, True, range(late[0], late[-1] + 1))
+    late = [at for at in range(span.stop, clause.stop) if words[at].has("late_negation")]
+    if late:
+        return PolarityCue(Polarity.AVOID, True, range(late[0], late[-1] + 1))
     negations = _negations(sentence, range(clause.start, span.start))
     if not negations:
-        return Stance(Polarity.PREFER, not _continues_negation(sentence, clause))
+        return PolarityCue(Polarity.PREFER, not _continues_negation(sentence, clause))
     last = negations[-1]
     between = [word for word in words[last.stop : span.start] if not _is_light(word, skipped)]
     is_ban = words[last.start].has("never")
     if len(negations) > 1 or len(between) > is_ban:  # A ban has a verb: "never fly first".
-        return Stance(Polarity.PREFER, False)
-    return Stance(Polarity.NEVER if is_ban else Polarity.AVOID, True, range(last.start, span.start))
+        return PolarityCue(Polarity.PREFER, False)
+    return PolarityCue(Polarity.NEVER if is_ban else Polarity.AVOID, True, range(last.start, span.start))
 
 
-def bound_on(sentence: Sentence, at: int) -> Stance | None:
+def bound_on(sentence: Sentence, at: int) -> PolarityCue | None:
     """The limit that the number at this place is, if it is one: "never over 200", "4 stars or more"."""
     words, clause = sentence.words, sentence.clause_at(at)
     for near in range(at - 1, max(clause.start, at - 4) - 1, -1):
-        cue = range(clause.start, at)
-        if tag := next((tag for tag in _BOUNDS if words[near].has(tag)), None):
-            return Stance(_BOUNDS[tag], True, cue)
+        lead = range(clause.start, at)
+        bound = _bound_word(words[near])
+        if bound:
+            return PolarityCue(bound, True, lead)
         if words[near].has("above", "below"):
             is_ceiling = words[near].has("below") != bool(_negations(sentence, range(clause.start, near)))
-            return Stance(Polarity.AT_MOST if is_ceiling else Polarity.AT_LEAST, True, cue)
+            return PolarityCue(Polarity.AT_MOST if is_ceiling else Polarity.AT_LEAST, True, lead)
         if words[near].number is not None:
             break
     for near in range(at + 1, min(at + 3, clause.stop)):
-        if tag := next((tag for tag in _BOUNDS if words[near].has(tag)), None):
-            return Stance(_BOUNDS[tag], True, range(near, clause.stop))
+        bound = _bound_word(words[near])
+        if bound:
+            return PolarityCue(bound, True, range(near, clause.stop))
     return None
+
+
+def _bound_word(word: Word) -> Polarity | None:
+    return next((polarity for tag, polarity in _BOUNDS.items() if word.has(tag)), None)
 
 
 def _negations(sentence: Sentence, span: Span) -> list[Span]:

@@ -9,20 +9,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from penchant.evidence.transcripts import Role
-from penchant.language.candidates import Candidate
-from penchant.language.cues import Cues, cues_of
+from penchant.language.lexical.cues import Cues, cues_of
+from penchant.language.lexical.polarity import PolarityCue, bound_on, polarity_of
+from penchant.language.llm.candidates import Candidate
+from penchant.language.llm.shortlist import Option, Shortlist, chances
 from penchant.language.mentions import Interpretation, Mention, Polarity, Scope, log_odds
-from penchant.language.polarity import Stance, bound_on, stance_on
 from penchant.language.reader import Query
-from penchant.language.sentences import Sentence, parse
-from penchant.language.shortlist import Option, Shortlist, chances
-from penchant.language.tokens import spaced
+from penchant.language.text.sentences import Sentence, parse
+from penchant.language.text.tokens import spaced
+from penchant.language.text.voice import own_words
 from penchant.language.topics import Topic
-from penchant.language.voice import own_words
-from penchant.llm_adapters import LLM, Calibration, ask_json
-from penchant.llm_adapters.choice import choose
-from penchant.llm_adapters.embeddings import embedder
-from penchant.llm_adapters.structured import record
+from penchant.llm_adapters import LLM, Calibration, ask_json, choose, embedder, record
 
 BELIEVED = 0.3  # The reliability below which a reading is dropped.
 _OPTIONS = 4
@@ -83,7 +80,15 @@ class Claim(NamedTuple):
     mention: Mention
     topic: Topic
     prior: float
-    witness: float = 0.0
+    llm_log_odds: float = 0.0
+
+
+class _Vote(NamedTuple):
+    """A claim that the model has weighed, with the option that it came from."""
+
+    option: Option
+    claim: Claim
+    beats_none: bool
 
 
 class Passage(NamedTuple):
@@ -118,7 +123,7 @@ class Interview:
         return Interpretation(tuple(mentions))
 
     def _in_english(self, passage: Passage, shortlist: Shortlist) -> Passage:
-        """The shortlist reads English, so other text that spells no label is translated."""
+        """Translate a foreign passage that spells no label, since the shortlist reads English."""
         said = passage.sentence
         is_foreign = said.lexicon.code != "en" or not any(word.text.isascii() for word in said.words)
         if not is_foreign or any(option.candidate.spelled for option in shortlist.rank(said)):
@@ -133,49 +138,45 @@ class Interview:
             examples=_TRANSLATIONS,
             max_tokens=1024,
         )
-        if not (english := parse(" ".join(answer["english"].split()))[:1]):
+        english = parse(" ".join(answer["english"].split()))[:1]
+        if not english:
             return passage
         cues = {clause: cue for (_, clause), cue in cues_of(english, self._query.situations).items()}
         return passage._replace(sentence=english[0], cues=cues)
 
     def _settle(self, passage: Passage, group: Sequence[Option]) -> Iterator[Mention]:
         """The best of some rival readings, if it is believable, for each argument that it fits alike."""
-        priors = chances(group)
-        is_limit = any(
-            not option.candidate.topic.habit or _bound(passage, option.candidate) for option in group[:1]
-        )
+        priors, first = chances(group), group[0].candidate
+        is_limit = not first.topic.habit or _bound(passage, first) is not None
         if sum(priors) < _WORTH_ASKING and not is_limit:
             return
-        # The shortlist is better at arguments than at values, so all of the best argument's values compete.
-        best_topic = group[0].candidate.topic
-        asked = [
-            place
-            for place, prior in enumerate(priors)
-            if (place < _OPTIONS and prior > 0.05 * priors[0])
-            or (group[place].candidate.topic is best_topic and not group[0].candidate.spelled)
-        ][: _OPTIONS + 1]
-        readings = [
-            (group[i], claim) for i in asked for claim in _claims(passage, group[i].candidate, priors[i])
+        readings = self._weigh(passage, _finalists(group, priors))
+        self.weighed += [reading.claim for reading in readings]
+        best = max(readings, key=lambda reading: self._reliability(reading.claim))
+        reliability = self._reliability(best.claim)
+        # A limit binds nobody until they accept it, so the model's word for it is enough.
+        if reliability >= BELIEVED or (is_limit and best.beats_none):
+            for twin in (other for other in group if _are_twins(best.option, other)):
+                yield replace(best.claim.mention, slot=twin.candidate.topic.slot, probability=reliability)
+
+    def _weigh(self, passage: Passage, finalists: Sequence[tuple[Option, float]]) -> list[_Vote]:
+        """Put the claims of some options to the model as one multiple-choice question."""
+        offered = [
+            (option, claim, _label(claim, is_alone=len(finalists) == 1))
+            for option, prior in finalists
+            for claim in _claims(passage, option.candidate, prior)
         ]
-        is_alone = len(asked) == 1
-        labels = [*dict.fromkeys(_label(claim, is_alone) for _, claim in readings), _NONE]
+        labels = [*dict.fromkeys(label for _, _, label in offered), _NONE]
         before = {"assistant": passage.question} if passage.question else {}
         data = before | {"user": passage.sentence.text, "options": labels}
         votes = dict(zip(labels, choose(self._llm, _INSTRUCTIONS, data, labels, _EXAMPLES), strict=True))
-        readings = [
-            (option, claim._replace(witness=log_odds(votes[_label(claim, is_alone)])))
-            for option, claim in readings
+        return [
+            _Vote(option, claim._replace(llm_log_odds=log_odds(votes[label])), votes[label] > votes[_NONE])
+            for option, claim, label in offered
         ]
-        self.weighed += [claim for _, claim in readings]
-        option, best = max(readings, key=lambda reading: self._reliability(reading[1]))
-        # A limit binds nobody until they accept it, so the model's word for it is enough.
-        is_proposal = is_limit and votes[_label(best, is_alone)] > votes[_NONE]
-        if (reliability := self._reliability(best)) >= BELIEVED or is_proposal:
-            for twin in (other for other in group if _are_twins(option, other)):
-                yield replace(best.mention, slot=twin.candidate.topic.slot, probability=reliability)
 
     def _reliability(self, claim: Claim) -> float:
-        return self._calibration.reliability(claim.prior, claim.witness)
+        return self._calibration.reliability(claim.prior, claim.llm_log_odds)
 
 
 def passages(query: Query) -> Iterator[Passage]:
@@ -209,38 +210,63 @@ def options_for(passage: Passage, shortlist: Shortlist) -> list[Option]:
 
 
 def rivals(options: Sequence[Option]) -> list[list[Option]]:
-    """Readings of the same words compete; "economy" and "window" in one sentence do not.
+    """Group the options that compete, in the order of the sentence.
 
-    Readings that spell no value compete with the best group.
+    Options for the same words compete; "economy" and "window" in one sentence do not. Those that spell no
+    value compete with the best group.
     """
-    groups: list[list[Option]] = []
-    for option in (option for option in options if option.candidate.spelled):
-        span = set(option.candidate.span)
-        if group := next((group for group in groups if span & set(group[0].candidate.span)), None):
-            group.append(option)
-        else:
-            groups.append([option])
-    taken = {option.candidate.topic for group in groups[1:] for option in group}
-    taken |= {o.candidate.topic for group in groups[:1] for o in group if o.candidate.topic.domain.many}
-    guesses = [o for o in options if not o.candidate.spelled and o.candidate.topic not in taken]
-    groups[:1] = [sorted([*(groups[0] if groups else ()), *guesses], key=lambda option: -option.score)]
+    best, *others = _by_words([option for option in options if option.candidate.spelled]) or [[]]
+    taken = {option.candidate.topic for group in others for option in group}
+    taken |= {option.candidate.topic for option in best if option.candidate.topic.is_array}
+    guesses = [o for o in options if not (o.candidate.spelled or o.candidate.topic in taken)]
+    groups = [sorted([*best, *guesses], key=lambda option: -option.score), *others]
     return sorted(filter(None, groups[:_QUESTIONS]), key=lambda group: group[0].candidate.span.start)
 
 
+def _by_words(options: Sequence[Option]) -> list[list[Option]]:
+    """Group options whose words overlap with those of the group's first."""
+    groups: list[list[Option]] = []
+    for option in options:
+        span = set(option.candidate.span)
+        group = next((group for group in groups if span & set(group[0].candidate.span)), None)
+        if group:
+            group.append(option)
+        else:
+            groups.append([option])
+    return groups
+
+
+def _finalists(group: Sequence[Option], priors: Sequence[float]) -> list[tuple[Option, float]]:
+    """The options that are worth putting to the model, with their priors.
+
+    The shortlist is better at arguments than at values, so all of the best argument's values compete.
+    """
+    first = group[0].candidate
+    return [
+        (option, prior)
+        for place, (option, prior) in enumerate(zip(group, priors, strict=True))
+        if (place < _OPTIONS and prior > 0.05 * priors[0])
+        or (option.candidate.topic is first.topic and not first.spelled)
+    ][: _OPTIONS + 1]
+
+
 def _cues(passage: Passage, candidate: Candidate) -> Cues:
-    """Those of the clause that points to the value, or else of the one most likely to be the user's own."""
+    """The cues of the clause that points to the value, or else of the likeliest to be the user's own."""
     if candidate.span:
         return passage.cues[passage.sentence.words[candidate.span.start].clause]
     return max(passage.cues.values(), key=lambda cues: (cues.own is not False, cues.scope is not Scope.ONCE))
 
 
-def _bound(passage: Passage, candidate: Candidate) -> Stance | None:
-    is_number = candidate.topic.domain.type in ("integer", "number")
+def _bound(passage: Passage, candidate: Candidate) -> PolarityCue | None:
+    is_number = candidate.topic.domain.is_numeric
     return bound_on(passage.sentence, candidate.span.start) if is_number and candidate.span else None
 
 
 def _fit_of_limit(passage: Passage, candidate: Candidate) -> float:
-    """Many arguments take a number. "200 a night" is about a price, in the tool that also has nights."""
+    """What to add to the score of a limit, since many arguments take a number.
+
+    "200 a night" is about a price, in the tool that also has nights.
+    """
     topic, words = candidate.topic, passage.sentence.words
     following = [word.stem for word in words[max(candidate.span.start - 1, 0) : candidate.span.stop + 1]]
     counts = topic.unit is not None and topic.unit in map(passage.sentence.lexicon.unit, following)
@@ -253,7 +279,7 @@ def _fit_of_limit(passage: Passage, candidate: Candidate) -> float:
 
 def _claims(passage: Passage, candidate: Candidate, prior: float) -> list[Claim]:
     """The reading that the words suggest, and its opposite if that is worth offering."""
-    topic, sentence, cues = candidate.topic, passage.sentence, _cues(passage, candidate)
+    topic, cues = candidate.topic, _cues(passage, candidate)
     mention = Mention(
         slot=topic.slot,
         value=candidate.value,
@@ -262,22 +288,29 @@ def _claims(passage: Passage, candidate: Candidate, prior: float) -> list[Claim]
         context=cues.context,
         spelled=candidate.spelled,
     )
-    if bound := _bound(passage, candidate):
+    bound = _bound(passage, candidate)
+    if bound:
         return [Claim(replace(mention, polarity=bound.polarity), topic, log_odds(prior))]
+    return _for_and_against(mention, passage.sentence, candidate, prior)
+
+
+def _for_and_against(mention: Mention, sentence: Sentence, candidate: Candidate, prior: float) -> list[Claim]:
+    """Share a prior between wanting the value and not wanting it, the likelier first."""
+    topic = candidate.topic
     is_negated = sentence.has(range(len(sentence.words)), "negation", "late_negation")
-    stance = (
-        stance_on(sentence, candidate.span) if candidate.span else Stance(Polarity.PREFER, not is_negated)
+    cue = (
+        polarity_of(sentence, candidate.span)
+        if candidate.span
+        else PolarityCue(Polarity.PREFER, not is_negated)
     )
-    against = replace(
-        mention, polarity=Polarity.NEVER if stance.polarity is Polarity.NEVER else Polarity.AVOID
-    )
+    against = replace(mention, polarity=Polarity.NEVER if cue.polarity is Polarity.NEVER else Polarity.AVOID)
     if topic.switch:
         against = replace(mention, value=topic.switch[False])
     elif topic.is_averse or not (candidate.spelled or (candidate.span and is_negated)):
         return [Claim(mention, topic, log_odds(prior))]
-    is_for = stance.polarity is Polarity.PREFER and stance.clear
+    is_for = cue.polarity is Polarity.PREFER and cue.clear
     likely, unlikely = (mention, against) if is_for != topic.is_averse else (against, mention)
-    contrary = _CONTRARY if stance.clear else _UNCLEAR
+    contrary = _CONTRARY if cue.clear else _UNCLEAR
     return [
         Claim(likely, topic, log_odds(prior * (1 - contrary))),
         Claim(unlikely, topic, log_odds(prior * contrary)),
@@ -298,11 +331,15 @@ def _are_twins(chosen: Option, other: Option) -> bool:
 def _label(claim: Claim, is_alone: bool) -> str:
     """A reading in words. A value that is the only one in question needs no argument's name."""
     topic, mention = claim.topic, claim.mention
-    value = {v: "yes" if on else "no" for on, v in topic.switch.items()}.get(mention.value, mention.value)
-    text = f"{value:g}" if isinstance(value, float) else str(value).replace("_", " ")
-    if mention.polarity in (Polarity.AT_MOST, Polarity.AT_LEAST):
-        text = f"{spaced(mention.polarity)} {text}"
+    text = _value_in_words(mention, topic)
     if not is_alone or topic.switch or topic.is_averse or topic.is_numeric:
         name = "" if topic.is_averse or topic.switch else " ".join(topic.nouns)
         text = f"{name or topic.title}: {text}"
     return f"{'avoids' if mention.rejects else 'wants'} {text}"
+
+
+def _value_in_words(mention: Mention, topic: Topic) -> str:
+    value = {v: "yes" if on else "no" for on, v in topic.switch.items()}.get(mention.value, mention.value)
+    text = f"{value:g}" if isinstance(value, float) else str(value).replace("_", " ")
+    is_limit = mention.polarity in (Polarity.AT_MOST, Polarity.AT_LEAST)
+    return f"{spaced(mention.polarity)} {text}" if is_limit else text

@@ -7,14 +7,17 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from penchant.language.tokens import folded, stem
+from penchant.language.text.tokens import folded, stem
 
 Phrase = tuple[str, ...]
 
+_DATA = Path(__file__).parents[1] / "data"
 _LONGEST_PHRASE = 5
 
 
 class Lexicon:
+    """The tables of one language's file, indexed for looking up words."""
+
     def __init__(self, code: str, tables: Mapping[str, Any]) -> None:
         self.code, self.tables = code, tables
         self.capitalises_nouns: bool = tables.get("capitalises_nouns", False)
@@ -75,7 +78,7 @@ class Lexicon:
 @cache
 def lexicons() -> dict[str, Lexicon]:
     """Every language by its code, English first."""
-    paths = sorted(Path(__file__).with_name("data").glob("*.toml"), key=lambda p: (p.stem != "en", p.stem))
+    paths = sorted(_DATA.glob("*.toml"), key=lambda p: (p.stem != "en", p.stem))
     return {path.stem: Lexicon(path.stem, tomllib.loads(path.read_text("utf-8"))) for path in paths}
 
 

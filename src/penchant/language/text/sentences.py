@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from penchant.erasable import erasable_cache
-from penchant.language.lexicon import Lexicon, language_of
-from penchant.language.tokens import PAUSES, fold, folded, sentences, stem, tokens
+from penchant.language.text.lexicon import Lexicon, language_of
+from penchant.language.text.tokens import PAUSES, fold, folded, sentences, stem, tokens
 
 Span = range  # Of words in a sentence.
 
@@ -35,7 +35,7 @@ class Word:
 
 @dataclass(frozen=True, eq=False)
 class Sentence:
-    """Clauses end at pauses, and before words such as "and" and "but"."""
+    """A sentence's text and tagged words. Clauses end at pauses, and before words such as "and" and "but"."""
 
     text: str
     words: tuple[Word, ...]
@@ -61,6 +61,9 @@ class Sentence:
     def find(self, phrase: str) -> list[Span]:
         """Where a phrase is spelled, whatever its spacing, case and ending: "wifi" is "Wi-Fi"."""
         return self._spans.get(_key_of(phrase, self.lexicon), [])
+
+    def find_all(self, phrases: Iterable[str]) -> list[Span]:
+        return [span for phrase in phrases for span in self.find(phrase)]
 
     @cached_property
     def _spans(self) -> dict[str, list[Span]]:
@@ -119,13 +122,18 @@ def _with_numbers(run: Sequence[Word], lexicon: Lexicon) -> list[Word]:
         if number is None:
             words.append(word)
             continue
-        joined = len(words) > 1 and words[-1].has("addition") and (words[-2].number or 0) >= 100
+        joined = _ends_with_hundred_and(words)
         before = words[-1 - joined] if words else None
-        if before and word.text.isalpha() and (total := _combined(before.number, number)) is not None:
+        total = _combined(before.number, number) if before and word.text.isalpha() else None
+        if before and total is not None:
             del words[-1 - joined :]
             word, number = replace(word, start=before.start), total
         words.append(replace(word, stem=f"{number:.15g}", number=number))
     return words
+
+
+def _ends_with_hundred_and(words: Sequence[Word]) -> bool:
+    return len(words) > 1 and words[-1].has("addition") and (words[-2].number or 0) >= 100
 
 
 def _number(text: str, lexicon: Lexicon) -> float | None:
@@ -133,9 +141,10 @@ def _number(text: str, lexicon: Lexicon) -> float | None:
         return float(text.replace(",", ""))
     if re.fullmatch(r"(0|(?!0)\d{1,15})([.,]\d+)?", text):
         return float(text.replace(",", "."))
-    if (tens := lexicon.place("tens", text)) is not None:
+    tens, power = lexicon.place("tens", text), lexicon.place("powers", text)
+    if tens is not None:
         return 10 * tens
-    if (power := lexicon.place("powers", text)) is not None:
+    if power is not None:
         return float(10**power)
     return lexicon.place("numbers", text)
 

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from penchant.language.mentions import Mention
-from penchant.language.sentences import Sentence, Span, parse
-from penchant.language.tokens import spaced, stem, stems
+from penchant.language.text.sentences import Sentence, Span, parse
+from penchant.language.text.tokens import spaced, stem, stems
 from penchant.language.topics import Topic
 from penchant.tools import Value
 from penchant.tools.values import as_number
@@ -17,7 +17,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Spelling(NamedTuple):
-    """For a switch, ``value`` is the one that turns it on."""
+    """A value, and the words that spell it. For a switch, ``value`` is the one that turns it on."""
 
     topic: Topic
     value: Value
@@ -53,36 +53,39 @@ def _found(
     if topic.switch:
         yield from ((topic.switch[True], span) for span in _switch(sentence, topic))
     elif topic.is_numeric:
-        for at, word in enumerate(sentence.words):
-            if word.number is not None and (value := topic.domain.canonical(word.number)) is not None:
-                yield value, range(at, at + 1)
+        yield from _numbers(sentence, topic)
     elif topic.domain.format == "time":
         yield from _times(sentence, topic, passed)
     else:
-        for value in dict.fromkeys([*(topic.domain.values or topic.seen), *passed]):
+        for value in dict.fromkeys([*topic.known_values, *passed]):
             is_date = isinstance(value, str) and _DATE.match(value)
-            spans = _date(sentence, str(value)[:10], today) if is_date else _label(sentence, topic, value)
+            spans = _date(sentence, str(value)[:10], today) if is_date else _label(sentence, str(value))
             yield from ((value, span) for span in spans)
 
 
-def _label(sentence: Sentence, topic: Topic, value: Value) -> list[Span]:
-    label = str(value)
-    phrases = [label, bare(label), *sentence.lexicon.spellings(spaced(label))]
-    spans = dict.fromkeys(span for phrase in phrases for span in sentence.find(phrase))
+def _numbers(sentence: Sentence, topic: Topic) -> Iterator[tuple[Value, Span]]:
+    for at, word in enumerate(sentence.words):
+        value = None if word.number is None else topic.domain.canonical(word.number)
+        if value is not None:
+            yield value, range(at, at + 1)
+
+
+def _label(sentence: Sentence, label: str) -> list[Span]:
+    spans = sentence.find_all([label, bare(label), *sentence.lexicon.spellings(spaced(label))])
     for at, word in enumerate(sentence.words[1:], 1):  # "72°F"
         if sentence.words[at - 1].text == "°" and word.text == label[:1].lower():
-            spans[range(at, at + 1)] = None
-    # The size "A" and the country "US" are not spelled by "a" and "us".
-    return [
-        span
-        for span in spans
-        if not all(sentence.words[at].has("filler", "light") for at in span)
-        or (sentence.written(span) == label and label.isupper() and span.start > 0)
-    ]
+            spans.append(range(at, at + 1))
+    return [span for span in dict.fromkeys(spans) if not _is_function_word(sentence, span, label)]
+
+
+def _is_function_word(sentence: Sentence, span: Span, label: str) -> bool:
+    """Is it only "a" or "us", which do not spell the size "A" and the country "US"?"""
+    is_in_capitals = sentence.written(span) == label and label.isupper() and span.start > 0
+    return not is_in_capitals and all(sentence.words[at].has("filler", "light") for at in span)
 
 
 def _switch(sentence: Sentence, topic: Topic) -> list[Span]:
-    """A switch is spelled by its name, less the tool's own words: "shared" for ``shared_ride``."""
+    """Where a switch is named, with or without the tool's own words: "shared" for ``shared_ride``."""
     tool = stems(topic.slot.tool)
     names = [" ".join(topic.nouns), " ".join(noun for noun in topic.nouns if stem(noun) not in tool)]
     names += [other for name in names for other in sentence.lexicon.spellings(name)]
@@ -90,31 +93,41 @@ def _switch(sentence: Sentence, topic: Topic) -> list[Span]:
 
 
 def _times(sentence: Sentence, topic: Topic, passed: list[Value]) -> Iterator[tuple[Value, Span]]:
-    """Each time of day that the words may mean: "at 8" is 08:00 or 20:00."""
-    words, domain = sentence.words, topic.domain
-    spelled = {domain.key(value): value for value in (*(domain.values or ()), *passed)}
-    for at, word in enumerate(words):
-        if not (clock := _CLOCK.fullmatch(word.text if word.text[0].isdigit() else word.stem)):
-            continue
-        following = ["".join(w.text for w in words[at + 1 : at + 1 + size]) for size in (1, 2)]
-        halves = [sentence.lexicon.place("half_days", text) for text in following]
-        size, half = next(((n, h) for n, h in enumerate(halves, 1) if h is not None), (0, None))
-        if not (
-            size or ":" in word.text or sentence.has(range(max(at - 1, 0), min(at + 2, len(words))), "clock")
-        ):
-            continue
-        hour = int(clock[1])
-        is_open = hour <= 12 and not word.text.startswith("0")
-        hours = (
-            [hour % 12 + 12 * half]
-            if half is not None
-            else [hour % 12, hour % 12 + 12]
-            if is_open
-            else [hour]
-        )
-        for text in (f"{hour:02}:{clock[2] or '00'}" for hour in hours):
-            if domain.values is None or domain.key(text) in spelled:
-                yield spelled.get(domain.key(text), text), range(at, at + 1 + size)
+    """Each of the topic's times of day that the words may mean."""
+    domain = topic.domain
+    known = {domain.key(value): value for value in (*topic.labels, *passed)}
+    for at in range(len(sentence.words)):
+        for text, span in _times_at(sentence, at):
+            if not domain.is_closed or domain.key(text) in known:
+                yield known.get(domain.key(text), text), span
+
+
+def _times_at(sentence: Sentence, at: int) -> list[tuple[str, Span]]:
+    """The times that the number at this place may be: "at 8" is 08:00 or 20:00."""
+    word = sentence.words[at]
+    clock = _CLOCK.fullmatch(word.text if word.text[0].isdigit() else word.stem)
+    if clock is None:
+        return []
+    size, half = _half_day_after(sentence, at)
+    around = range(max(at - 1, 0), min(at + 2, len(sentence.words)))
+    if half is None and ":" not in word.text and not sentence.has(around, "clock"):
+        return []
+    hours = [int(clock[1])]
+    if half is not None:
+        hours = [hours[0] % 12 + 12 * half]
+    elif hours[0] <= 12 and not word.text.startswith("0"):
+        hours = [hours[0] % 12, hours[0] % 12 + 12]
+    return [(f"{hour:02}:{clock[2] or '00'}", range(at, at + 1 + size)) for hour in hours]
+
+
+def _half_day_after(sentence: Sentence, at: int) -> tuple[int, int | None]:
+    """How many words an "am" or "p m" after this place takes, and 0 for morning or 1 for afternoon."""
+    for size in (1, 2):
+        text = "".join(word.text for word in sentence.words[at + 1 : at + 1 + size])
+        half = sentence.lexicon.place("half_days", text)
+        if half is not None:
+            return size, half
+    return 0, None
 
 
 def _date(sentence: Sentence, text: str, today: date | None) -> list[Span]:

@@ -8,8 +8,8 @@ from penchant import Engine
 from penchant.engine.listening import topics_of
 from penchant.evidence.transcripts import read_turns
 from penchant.language import SURE, LexicalReader, Query
-from penchant.language.lexicon import english, lexicons
-from penchant.language.sentences import parse
+from penchant.language.text.lexicon import english, lexicons
+from penchant.language.text.sentences import parse
 from tests.llm_adapters.travel import TOOLS
 
 ENGINE = Engine(TOOLS)

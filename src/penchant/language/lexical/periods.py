@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from penchant.language.lexicon import english, name_words
 from penchant.language.mentions import Mention, Polarity
-from penchant.language.sentences import Sentence, Span, parse
-from penchant.language.tokens import stems
+from penchant.language.text.lexicon import english, name_words
+from penchant.language.text.sentences import Sentence, Span, parse
+from penchant.language.text.tokens import stems
 from penchant.language.topics import Topic
 
 
@@ -32,19 +32,26 @@ def _beside(mention: Mention) -> Iterator[float]:
     for sentence in parse(mention.sentence or mention.quote):
         periods = list(_periods(sentence))
         counted = {at for span, _ in periods for at in span}
-        numbers = [w for at, w in enumerate(sentence.words) if w.number is not None and at not in counted]
-        others = {word.clause for word in numbers if word.number != mention.value}
-        others -= {word.clause for word in numbers if word.number == mention.value}
+        others = _clauses_of_other_numbers(sentence, mention, counted)
         yield from (hours for span, hours in periods if sentence.words[span.start].clause not in others)
 
 
+def _clauses_of_other_numbers(sentence: Sentence, mention: Mention, skipped: set[int]) -> set[int]:
+    numbers = [w for at, w in enumerate(sentence.words) if w.number is not None and at not in skipped]
+    return {word.clause for word in numbers} - {
+        word.clause for word in numbers if word.number == mention.value
+    }
+
+
 def _periods(sentence: Sentence) -> Iterator[tuple[Span, float]]:
+    """Each period in a sentence, such as "weekly" or "every 2 days", with its hours."""
     lexicon = sentence.lexicon if "periods" in sentence.lexicon.tables else english()
-    markers = {span.stop for word in lexicon.listed("affixes", "per") for span in sentence.find(word)}
+    markers = {span.stop for span in sentence.find_all(lexicon.listed("affixes", "per"))}
     for hours in lexicon.tables.get("rates", ()):
-        yield from ((s, float(hours)) for word in lexicon.listed("rates", hours) for s in sentence.find(word))
+        yield from ((span, float(hours)) for span in sentence.find_all(lexicon.listed("rates", hours)))
     for hours in lexicon.tables["periods"]:
-        for span in (span for word in lexicon.listed("periods", hours) for span in sentence.find(word)):
+        for span in sentence.find_all(lexicon.listed("periods", hours)):
             count = sentence.words[span.start - 1].number if span.start else None
-            if (start := span.start - (count is not None)) in markers:
+            start = span.start - (count is not None)
+            if start in markers:
                 yield range(start, span.stop), float(hours) * (count or 1)

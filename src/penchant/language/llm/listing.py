@@ -7,23 +7,21 @@ from dataclasses import replace
 from typing import Any
 
 from penchant.evidence.transcripts import Role
-from penchant.language.checks import dialogue, latest_turns, source_of
-from penchant.language.cues import condition
+from penchant.language.lexical.cues import condition
+from penchant.language.lexical.periods import periods_in
+from penchant.language.lexical.spelling import spellings
+from penchant.language.llm.checks import dialogue, latest_turns, locate_quote
+from penchant.language.llm.shortlist import Shortlist
 from penchant.language.mentions import Interpretation, Mention, Polarity, Scope, log_odds
-from penchant.language.periods import periods_in
 from penchant.language.reader import Query
-from penchant.language.sentences import parse
-from penchant.language.shortlist import Shortlist
-from penchant.language.spelling import spellings
-from penchant.language.tokens import sentences
+from penchant.language.text.sentences import parse
+from penchant.language.text.tokens import sentences
 from penchant.language.topics import Topic
-from penchant.llm_adapters import LLM, Reply
-from penchant.llm_adapters.calibration import Calibration
-from penchant.llm_adapters.embeddings import embedder
-from penchant.llm_adapters.structured import describe, parse_json, prompt, record, validated
+from penchant.llm_adapters import LLM, Calibration, Reply, embedder, parse_json, prompt, record, validated
 
 CHUNK = 12_000  # Characters of dialogue in one call.
 _TOPICS = 60
+_LABELS = 100  # A longer enum is not shown.
 _LONGEST_REPLY = 1000  # Of the assistant's, in characters.
 SPELLED = 2.0  # The prior log-odds of a claim whose quote spells its value.
 _BLIND = 0.8  # The model's confidence where it has no log-probabilities.
@@ -46,7 +44,7 @@ Give one item for each value and each argument that it applies to; give no items
 
 
 def read_listing(llm: LLM, calibration: Calibration, query: Query) -> Interpretation:
-    """Before a call, one request reads the latest turns. A whole transcript takes one for each chunk."""
+    """Have the model list the mentions: one request before a call, or one for each chunk of a transcript."""
     if query.tool is None:
         parts = [_read(llm, calibration, query, places) for places in _chunks(query)]
         return Interpretation(tuple(mention for part in parts for mention in part.mentions))
@@ -57,11 +55,12 @@ def read_listing(llm: LLM, calibration: Calibration, query: Query) -> Interpreta
 
 def _read(llm: LLM, calibration: Calibration, query: Query, places: range) -> Interpretation:
     shown = list(dialogue(query, places, _LONGEST_REPLY))
-    if not (said := [sentence for turn in shown for sentence in sentences(turn.get("user", ""))]):
+    said = [sentence for turn in shown for sentence in sentences(turn.get("user", ""))]
+    if not said:
         return Interpretation()
     topics = {topic.name: topic for topic in _relevant(query, said)}
     data = {
-        "arguments": {name: describe(topic.argument) for name, topic in topics.items()},
+        "arguments": {name: _describe(topic) for name, topic in topics.items()},
         "situations": {key: sorted(values) for key, values in query.situations.items()},
         "dialogue": shown,
     }
@@ -72,9 +71,12 @@ def _read(llm: LLM, calibration: Calibration, query: Query, places: range) -> In
     items = validated(parse_json(reply.text), lenient)["items"]
     mentions, exhausted = list[Mention](), {topic.slot for topic in topics.values()}
     for item, confidence in zip(items, _confidences(reply, len(items)), strict=True):
-        if (topic := topics.get(item["about"])) is None:
+        topic = topics.get(item["about"])
+        if topic is None:
             exhausted.clear()
-        elif (mention := _checked(item, topic, query, places)) is None:
+            continue
+        mention = _checked(item, topic, query, places)
+        if mention is None:
             exhausted.discard(topic.slot)  # The model heard something, and it is not known what.
         else:
             reliability = calibration.reliability(SPELLED * mention.spelled, log_odds(confidence))
@@ -86,6 +88,15 @@ def _relevant(query: Query, said: Sequence[str]) -> Sequence[Topic]:
     if len(query.topics) <= _TOPICS or query.tool is not None:
         return query.topics[:_TOPICS]
     return Shortlist(query.topics, embedder()).relevant(said, _TOPICS)
+
+
+def _describe(topic: Topic) -> dict[str, Any]:
+    """What a model needs to know of an argument."""
+    about = {"description": topic.argument.description[:200], "format": topic.domain.format}
+    described: dict[str, Any] = {key: text for key, text in about.items() if text}
+    if 0 < len(topic.labels) <= _LABELS:
+        return described | {"values": topic.labels}
+    return described | {"type": topic.argument.schema.get("type", "string")}
 
 
 def _schema(about: Mapping[str, Any], value: Mapping[str, Any], **limits: int) -> dict[str, Any]:
@@ -135,22 +146,19 @@ def _confidences(reply: Reply, count: int) -> list[float]:
 def _checked(item: Mapping[str, Any], topic: Topic, query: Query, places: range) -> Mention | None:
     """The item as a mention, if the quote is the user's and the value is in the domain."""
     value, polarity = topic.domain.canonical(item["value"]), Polarity(item["attitude"])
-    if value is None or (source := source_of(item["quote"], query, places)) is None:
+    source = locate_quote(item["quote"], query, places)
+    if value is None or source is None:
         return None
-    if polarity in (Polarity.AT_MOST, Polarity.AT_LEAST) and topic.domain.type not in ("integer", "number"):
+    if polarity in (Polarity.AT_MOST, Polarity.AT_LEAST) and not topic.domain.is_numeric:
         return None
-    scope, period = Scope(item["scope"]), _period(item["when"]) if polarity is Polarity.AT_MOST else None
-    if period:
-        scope = Scope.STANDING if scope is Scope.CONDITIONAL else scope
-    elif scope is Scope.STANDING and _is_spoken_of(item["when"], source.sentence):
-        scope = Scope.CONDITIONAL
-    context = condition(item["when"], query.situations) if scope is Scope.CONDITIONAL else {}
+    period = _period(item["when"]) if polarity is Polarity.AT_MOST else None
+    scope, context = _scope(item, source.sentence, query, has_period=bool(period))
     found = (s for sentence in parse(item["quote"]) for s in spellings(sentence, topic, [value]))
     return Mention(
         slot=topic.slot,
         value=value,
         polarity=polarity,
-        scope=Scope.ONCE if scope is Scope.CONDITIONAL and not context else scope,
+        scope=scope,
         own=item["whose"] == "user",
         quote=item["quote"],
         sentence=source.sentence,
@@ -159,6 +167,19 @@ def _checked(item: Mapping[str, Any], topic: Topic, query: Query, places: range)
         period=period,
         spelled=any(s.value == value or topic.switch for s in found),
     )
+
+
+def _scope(
+    item: Mapping[str, Any], sentence: str, query: Query, *, has_period: bool
+) -> tuple[Scope, dict[str, str]]:
+    """An item's scope and situation. A condition that names no situation teaches nothing."""
+    scope = Scope(item["scope"])
+    if has_period:
+        return Scope.STANDING if scope is Scope.CONDITIONAL else scope, {}
+    if scope is Scope.CONDITIONAL or (scope is Scope.STANDING and _is_spoken_of(item["when"], sentence)):
+        context = condition(item["when"], query.situations)
+        return Scope.CONDITIONAL if context else Scope.ONCE, context
+    return scope, {}
 
 
 def _period(when: str) -> float | None:

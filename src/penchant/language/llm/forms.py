@@ -1,18 +1,24 @@
 """Asking a model for the open arguments of a call, and keeping only what the user's words account for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from penchant.errors import LLMError
-from penchant.language.checks import dialogue, elements, latest_turns, novel_words, source_of
-from penchant.language.lexical import LexicalReader
+from penchant.language.lexical.reader import LexicalReader
+from penchant.language.llm.checks import (
+    QuoteLocation,
+    dialogue,
+    elements,
+    latest_turns,
+    locate_quote,
+    novel_words,
+)
 from penchant.language.mentions import LOOSE, PLAIN, SURE, Interpretation, Mention, Polarity
 from penchant.language.reader import Form, Query
 from penchant.language.topics import Topic
-from penchant.llm_adapters import LLM
-from penchant.llm_adapters.structured import parse_json, prompt, record, validated
-from penchant.tools import Tool
+from penchant.llm_adapters import LLM, parse_json, prompt, record, validated
+from penchant.tools import Tool, Value
 
 MAX_REQUEST = 8000  # Of a longer conversation, only this many of the last characters are read.
 _SMALL_REQUEST = 800
@@ -47,27 +53,40 @@ def read_form(llm: LLM, query: Query, tool: Tool, form: Form, *, small: bool) ->
     """
     answer = _ask(llm, query, tool, form, small)
     topics = [topic for topic in query.topics if topic.argument.path in form.schemas]
-    values = {t.argument.path: v for t in topics if (v := answer.get(t.argument.path)) not in (None, "", [])}
+    values = _given(answer, topics)
     if small:
         values = _without_repeats(values, query, tool)
     filled = replace(query, call={**query.call, **values})
     heard, quotes = LexicalReader().read(filled), _quotes(answer)
     mentions, exhausted = list[Mention](), set() if small else {topic.slot for topic in topics}
     for topic in (topic for topic in topics if topic.argument.path in values):
-        found = list(_accounted(topic, filled, heard, quotes.get(topic.argument.path)))
-        if not found and form.examples and topic.domain.values is not None:
-            guesses = elements(topic, values[topic.argument.path])
-            found = [Mention(slot=topic.slot, value=guess, probability=LOOSE) for guess in guesses]
-        mentions += found
+        found = list(_accounted(topic, filled, heard, quotes.get(topic.argument.path, "")))
+        mentions += found or _guesses(topic, values[topic.argument.path], form)
     return Interpretation(tuple(mentions), frozenset(exhausted))
+
+
+def _given(answer: Mapping[str, Any], topics: Sequence[Topic]) -> dict[str, Any]:
+    """The answer's values that are not empty, by path."""
+    paths = (topic.argument.path for topic in topics)
+    return {path: answer[path] for path in paths if answer.get(path) not in (None, "", [])}
+
+
+def _guesses(topic: Topic, value: Any, form: Form) -> list[Mention]:
+    """Loose mentions of labels that the model may have taken from the form's examples."""
+    guesses = elements(topic, value) if form.examples and topic.domain.is_closed else []
+    return [Mention(slot=topic.slot, value=guess, probability=LOOSE) for guess in guesses]
+
+
+def _shown(query: Query, size: int) -> list[Mapping[str, str]]:
+    """The last turns that fit ``size`` characters, or else the end of the last one."""
+    shown = list(dialogue(query, range(query.start, len(query.turns)), size))
+    places, _ = latest_turns(query, size, size)
+    return shown[-len(places) :] if places else [{role: text[-size:] for role, text in shown[-1].items()}]
 
 
 def _ask(llm: LLM, query: Query, tool: Tool, form: Form, small: bool) -> Mapping[str, Any]:
     schemas = {path: _nullable(schema, small) for path, schema in form.schemas.items()}
-    size = _SMALL_REQUEST if small else MAX_REQUEST
-    shown = list(dialogue(query, range(query.start, len(query.turns)), size))
-    places, _ = latest_turns(query, size, size)
-    shown = shown[-len(places) :] if places else [{role: text[-size:] for role, text in shown[-1].items()}]
+    shown = _shown(query, _SMALL_REQUEST if small else MAX_REQUEST)
     data: dict[str, Any] = {"tool": tool.name}
     if small:  # It is not told today's date, which it would copy into any field.
         instructions, schema = _INSTRUCTIONS, record(**schemas)
@@ -100,10 +119,13 @@ def _nullable(schema: Mapping[str, Any], small: bool) -> dict[str, Any]:
 
 
 def _without_repeats(values: Mapping[str, Any], query: Query, tool: Tool) -> dict[str, Any]:
-    """A small model copies one name into every open field. It goes to a listed or a required one first."""
+    """Keep each text in one field only, a listed or a required one first.
+
+    A small model copies one name into every open field.
+    """
 
     def claim(path: str) -> tuple[bool, bool]:
-        return tool.arguments[path].domain.values is None, not tool.arguments[path].required
+        return not tool.arguments[path].domain.is_closed, not tool.arguments[path].required
 
     kept: dict[str, Any] = {}
     for path in sorted(values, key=claim):
@@ -119,34 +141,41 @@ def _quotes(answer: Mapping[str, Any]) -> dict[str, str]:
     return {str(item.get("argument")): str(item.get("quote")) for item in items}
 
 
-def _accounted(topic: Topic, query: Query, heard: Interpretation, quote: str | None) -> Iterator[Mention]:
+def _accounted(topic: Topic, query: Query, heard: Interpretation, quote: str) -> Iterator[Mention]:
+    """A mention of each element of the model's value that is spelled, quoted for or dictated."""
     value = query.call[topic.argument.path]
-    source = None if quote is None else source_of(quote, query)
-    is_telling = source is not None and bool(novel_words(quote or "", query, topic))
-    # What is too long or too odd for the domain is still a value, and the checker judges it.
-    for element in elements(topic, value) or (
-        [value] if is_telling or _is_copied(topic, value, query) else []
-    ):
-        said = [m for m in heard.about(topic.slot) if m.value == element and m.quote]
-        # The model settles a word that might be meant in another sense, but not whose a number is.
-        said = [
-            m
-            for m in said
-            if m.polarity is Polarity.PREFER and (m.probability >= SURE or not topic.is_numeric)
-        ]
-        if said:
-            yield replace(said[-1], probability=PLAIN)
-        elif source is not None and is_telling:
+    source = locate_quote(quote, query) if novel_words(quote, query, topic) else None
+    found = elements(topic, value)
+    if not found and (source or _dictated(topic, value, query)):
+        found = [
+            value
+        ]  # What is too long or too odd for the domain is still a value, and the checker judges it.
+    for element in found:
+        spelled, dictated = _last_request(topic, element, heard), _dictated(topic, element, query)
+        if spelled:
+            yield replace(spelled, probability=PLAIN)
+        elif source:
+            yield Mention(slot=topic.slot, value=element, quote=quote, probability=SURE, **source._asdict())
+        elif dictated:
             yield Mention(
-                slot=topic.slot, value=element, quote=quote or "", probability=SURE, **source._asdict()
-            )
-        elif _is_copied(topic, element, query) and (copied := source_of(str(element), query)):
-            yield Mention(
-                slot=topic.slot, value=element, quote=str(element), spelled=True, **copied._asdict()
+                slot=topic.slot, value=element, quote=str(element), spelled=True, **dictated._asdict()
             )
 
 
-def _is_copied(topic: Topic, value: Any, query: Query) -> bool:
-    """Is it text that the user dictated, such as a message's body?"""
+def _last_request(topic: Topic, value: Value, heard: Interpretation) -> Mention | None:
+    """The lexical reader's last mention that asks for a value.
+
+    The model settles a word that might be meant in another sense, but not whose a number is.
+    """
+    for mention in reversed(heard.about(topic.slot)):
+        is_request = mention.value == value and mention.quote and mention.polarity is Polarity.PREFER
+        if is_request and (mention.probability >= SURE or not topic.is_numeric):
+            return mention
+    return None
+
+
+def _dictated(topic: Topic, value: Any, query: Query) -> QuoteLocation | None:
+    """Where the user dictated a text, such as a message's body, if they did."""
     is_text = topic.is_content and isinstance(value, str)
-    return is_text and source_of(value, query) is not None and bool(novel_words(value, query, topic))
+    source = locate_quote(value, query) if is_text else None
+    return source if source and novel_words(value, query, topic) else None

@@ -1,18 +1,17 @@
 """Reading a request with a small model: one short call picks an option for each argument in doubt."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from penchant.evidence.transcripts import Role
-from penchant.language.checks import dialogue, elements, latest_turns
-from penchant.language.cues import Cues, cues_of
+from penchant.language.lexical.cues import Cues, cues_of
+from penchant.language.llm.checks import dialogue, elements, latest_turns
 from penchant.language.mentions import LOOSE, Interpretation, Mention, Scope, log_odds
 from penchant.language.reader import Query
-from penchant.language.sentences import parse
+from penchant.language.text.sentences import parse
+from penchant.language.text.voice import own_words
 from penchant.language.topics import Topic
-from penchant.language.voice import own_words
-from penchant.llm_adapters import LLM, Calibration
-from penchant.llm_adapters.choice import choose_each
+from penchant.llm_adapters import LLM, Calibration, choose_each
 from penchant.tools import Value
 
 MAX_TOPICS = 3
@@ -76,35 +75,40 @@ def read_choices(llm: LLM, calibration: Calibration, query: Query) -> Interpreta
     Such a model misjudges scope and owner, so it is not asked for them: the lexical cues give those.
     """
     places, is_whole = latest_turns(query, _DIALOGUE, _LONGEST_REPLY)
-    options = {topic: found for topic in query.topics if (found := _options(topic, query))}
-    topics = list({topic.title: topic for topic in options}.values())[:MAX_TOPICS]
+    topics = list({topic.title: topic for topic in query.topics if _options(topic, query)}.values())[
+        :MAX_TOPICS
+    ]
     if not topics or query.latest is None or query.latest not in places:
         return Interpretation()
-    fields = {
-        topic.title: ({"about": about} if (about := topic.argument.description[:80]) else {})
-        | {"options": [*options[topic], _NONE]}
-        for topic in topics
-    }
-    data = {"dialogue": list(dialogue(query, places, _LONGEST_REPLY)), "fill": fields}
-    labels = {topic.title: [*options[topic], _NONE] for topic in topics}
-    chances = choose_each(llm, _INSTRUCTIONS, data, labels, _EXAMPLES)
-    mentions = (m for t in topics for m in _mentions(t, options[t], chances[t.title], calibration, query))
+    chances = _ask(llm, topics, query, places)
+    mentions = (m for topic in topics for m in _mentions(topic, chances[topic.title], calibration, query))
     return Interpretation(tuple(mentions), frozenset(topic.slot for topic in topics if is_whole))
+
+
+def _ask(llm: LLM, topics: Sequence[Topic], query: Query, places: range) -> dict[str, list[float]]:
+    """The model's probability of each option, by the topic's title."""
+    labels = {topic.title: [*_options(topic, query), _NONE] for topic in topics}
+    fields = {}
+    for topic in topics:
+        about = topic.argument.description[:80]
+        fields[topic.title] = ({"about": about} if about else {}) | {"options": labels[topic.title]}
+    data = {"dialogue": list(dialogue(query, places, _LONGEST_REPLY)), "fill": fields}
+    return choose_each(llm, _INSTRUCTIONS, data, labels, _EXAMPLES)
 
 
 def _options(topic: Topic, query: Query) -> dict[str, Value]:
     """The values to pick among, by label: a short domain whole, or else the call's and the user's usual."""
     if topic.switch:
         return {"yes": topic.switch[True], "no": topic.switch[False]}
-    values = topic.domain.values or ()
+    values = topic.labels
     if not 0 < len(values) <= _MAX_OPTIONS:
         values = (*elements(topic, query.call.get(topic.argument.path)), *topic.seen[:2])
     labels = {f"{value:g}" if isinstance(value, float) else str(value): value for value in values}
-    return {label: labels[label] for label in (labels if topic.domain.values else sorted(labels))}
+    return {label: labels[label] for label in (labels if topic.domain.is_closed else sorted(labels))}
 
 
 def _mentions(
-    topic: Topic, options: Mapping[str, Value], chances: list[float], calibration: Calibration, query: Query
+    topic: Topic, chances: list[float], calibration: Calibration, query: Query
 ) -> Iterator[Mention]:
     place = query.latest or 0
     text = own_words(query.turns[place].text)
@@ -119,7 +123,7 @@ def _mentions(
         quote=text,
         turn=place,
     )
-    for value, chance in zip(options.values(), chances, strict=False):
+    for value, chance in zip(_options(topic, query).values(), chances, strict=False):
         probability = calibration.asked(log_odds(chance, _SUREST))
         if topic.switch and value == topic.switch[False]:
             probability = min(probability, LOOSE)  # Such models also say "no" of what was not mentioned.
