@@ -7,7 +7,7 @@ import pytest
 from penchant.engine.engine import Engine
 from penchant.errors import LLMError
 from penchant.evidence import Call, Source, Status
-from penchant.language.listing import CHUNK
+from penchant.language.llm.listing import CHUNK
 from penchant.llm_adapters import ScriptedLLM
 from tests.llm_adapters.travel import TOOLS, assistant, called, gist, item, sent, user
 

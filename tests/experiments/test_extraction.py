@@ -6,8 +6,7 @@ from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput, LLMError
 from penchant.experiments import extraction, filling, judgement, load
 from penchant.experiments.extraction_fit import fit_shortlist, read_dialogues
-from penchant.llm_adapters import Calibration, ScriptedLLM
-from penchant.llm_adapters.embeddings import embedder
+from penchant.llm_adapters import Calibration, ScriptedLLM, embedder
 from tests.llm_adapters.travel import TOOLS, sent, user
 
 

@@ -9,8 +9,7 @@ from penchant.engine.decision import Basis, Decision
 from penchant.engine.questions import listed, restated
 from penchant.errors import LLMError
 from penchant.language import fold, phrasing
-from penchant.llm_adapters import ask_json
-from penchant.llm_adapters.structured import record
+from penchant.llm_adapters import ask_json, record
 
 _REWORD = (
     "Reword the draft as one or two natural sentences to the user, in the given language. Keep its meaning: "

@@ -6,8 +6,7 @@ from typing import TypeVar
 from penchant.errors import LLMError
 from penchant.experiments.resume import digest
 from penchant.experiments.settings import whole
-from penchant.llm_adapters import LLM, ask_json, open_llm
-from penchant.llm_adapters.structured import record
+from penchant.llm_adapters import LLM, ask_json, open_llm, record
 
 T = TypeVar("T")
 

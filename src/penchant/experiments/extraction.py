@@ -17,10 +17,17 @@ from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress, stage
 from penchant.experiments.settings import described, named, whole
-from penchant.llm_adapters import LLM, Reply, ScriptedLLM, Token, Usage, open_llm
-from penchant.llm_adapters.calibration import calibration_for
-from penchant.llm_adapters.embeddings import embedder
-from penchant.llm_adapters.scripted import Request
+from penchant.llm_adapters import (
+    LLM,
+    Reply,
+    ScriptedLLM,
+    ScriptedRequest,
+    Token,
+    Usage,
+    calibration_for,
+    embedder,
+    open_llm,
+)
 from penchant.tools import Slot, Value
 
 BINS = 5
@@ -104,7 +111,7 @@ class Calibrated:
 def silent(llm: LLM) -> LLM:
     """A model that is read as ``llm`` is, and is sure that the user said nothing: the trivial baseline."""
 
-    def answer(request: Request) -> Reply:
+    def answer(request: ScriptedRequest) -> Reply:
         fields = (request.schema or {}).get("properties", {})
         empty = {"array": [], "string": ""}
         text = json.dumps(

@@ -14,8 +14,7 @@ from penchant.experiments.files import Folder
 from penchant.experiments.report import Report, Table, column_chart
 from penchant.experiments.resume import Progress, stage
 from penchant.experiments.settings import whole
-from penchant.llm_adapters import LLM, ask_json
-from penchant.llm_adapters.structured import record
+from penchant.llm_adapters import LLM, ask_json, record
 
 _USER = "traveller"
 _CITIES = ("Lisbon", "Oslo", "Kyoto", "Lima", "Nairobi", "Denver", "Hanoi", "Buenos Aires")

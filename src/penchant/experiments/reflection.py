@@ -17,8 +17,7 @@ from penchant.experiments import bootstrap
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress
-from penchant.llm_adapters import LLM, ScriptedLLM, open_llm
-from penchant.llm_adapters.scripted import Request
+from penchant.llm_adapters import LLM, ScriptedLLM, ScriptedRequest, open_llm
 from penchant.reasons import search
 from penchant.reasons.casebook import Casebook
 from penchant.reasons.forms import Choice
@@ -38,7 +37,7 @@ FIDELITIES = (0.6, 0.7, 0.8, 0.9, 1.0)
 FIDELITY = 0.9
 _START = datetime(2025, 1, 1, tzinfo=UTC)
 
-Proposer = Callable[[Request], Any]
+Proposer = Callable[[ScriptedRequest], Any]
 
 
 def run(
@@ -176,7 +175,7 @@ def simulate(engine: Engine, kind: str, fidelity: float, random: Random, size: i
     return target, next(iter(OPTIONS[target].values()))[places[target]]
 
 
-def knowing(request: Request) -> dict[str, Any]:
+def knowing(request: ScriptedRequest) -> dict[str, Any]:
     """Knows what the values mean, as a capable model would, but not the user's taste."""
     data = json.loads(request.messages[-1]["content"])
     slots = {f"{tool}.{name}": values for tool in OPTIONS for name, values in list(OPTIONS[tool].items())[:1]}
@@ -207,7 +206,7 @@ def best_fitting(book: Casebook) -> Iterator[dict[str, Any]]:
 
 
 def _at_random(random: Random) -> Proposer:
-    def propose(request: Request) -> dict[str, Any]:
+    def propose(request: ScriptedRequest) -> dict[str, Any]:
         data = json.loads(request.messages[-1]["content"])
         when = random.choice([ALWAYS, random.choice([*data.get("conditions", [ALWAYS])])])
         options = random.sample(data["options"], len(data["options"]))

@@ -5,8 +5,7 @@ The model never sees what the user chose, so the choices are a fair test of its 
 
 from collections.abc import Sequence
 
-from penchant.llm_adapters.protocol import LLM
-from penchant.llm_adapters.structured import ask_json, record
+from penchant.llm_adapters import LLM, ask_json, record
 
 BATCH = 20  # Requests in one question.
 MAX_FACTORS = 8

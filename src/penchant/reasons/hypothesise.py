@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from penchant.llm_adapters.protocol import LLM
-from penchant.llm_adapters.structured import ask_json, record
+from penchant.llm_adapters import LLM, ask_json, record
 
 ALWAYS = "always"
 MAX_CHOICES = 8

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from penchant.llm_adapters.protocol import LLM, Schema
-from penchant.llm_adapters.structured import parse_json, prompt, validated
+from penchant.llm_adapters import LLM, Schema, parse_json, prompt, validated
 from penchant.tools import Argument, Tool, Value
 
 MAX_BATCH = 12  # Arguments in one request.

@@ -11,7 +11,7 @@ from penchant.experiments.bootstrap import bootstrap_many
 from penchant.experiments.mpt.methods import Answer
 from penchant.experiments.mpt.scorer import FREE, GUIDED, TASKS, Case, mark, misses
 from penchant.experiments.report import Cell, Table
-from penchant.llm_adapters.lite import _litellm
+from penchant.llm_adapters import count_tokens
 from penchant.models.filter import Array
 
 METRICS = {FREE: ("F1", "precision", "recall", "exact"), GUIDED: ("P-EM", "EA-F1", "OA-F1")}
@@ -42,7 +42,7 @@ def scores(title: str, results: Results, setting: str, seed: int) -> Table:
 
 
 def tokens(title: str, results: Results, histories: Mapping[str, str], seed: int) -> Table:
-    count: Callable[[str], int] = cache(lambda text: len(_litellm().encode(text=text)))
+    count: Callable[[str], int] = cache(count_tokens)
     rows: dict[str, dict[str, Cell]] = {}
     for method, answered in results.items():
         totals: dict[str, Array] = defaultdict(lambda: np.zeros(3))

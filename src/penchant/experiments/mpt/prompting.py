@@ -11,8 +11,7 @@ from penchant.experiments.asking import attempt
 from penchant.experiments.mpt.methods import TODAY, Answer, Method
 from penchant.experiments.mpt.release import Query, Session
 from penchant.language import stems
-from penchant.llm_adapters import LLM, ask_json
-from penchant.llm_adapters.structured import record
+from penchant.llm_adapters import LLM, ask_json, record
 from penchant.tools import Catalogue
 
 RETRIEVED = 3

@@ -12,8 +12,7 @@ from penchant.experiments.report import Cell, Table
 from penchant.experiments.requests.cases import USER, Outcome, Request, is_right, through_gate
 from penchant.experiments.resume import Progress
 from penchant.integrations import Gate
-from penchant.llm_adapters import LLM
-from penchant.llm_adapters.structured import as_data, parse_json, validated
+from penchant.llm_adapters import LLM, as_data, parse_json, validated
 
 _MAX_TOKENS = 300
 _TASK = "Call it for the user. Reply with its arguments as JSON on one line."
