@@ -202,7 +202,7 @@ def replay():
     import jax
     import numpy as np
 
-    from penchant.engine.fit import user_histories
+    from penchant.engine.fitting import user_histories
     from penchant.models.fitting import population
     from penchant.models.fitting.panel import Column, choices
 

@@ -2,10 +2,10 @@
 
 from penchant.constraints import Verdict, Violation
 from penchant.engine import Belief, Decision, Engine, Policy, Question, State, Strategy, fit
-from penchant.engine.edges import Edge
 from penchant.errors import InvalidInput, LLMError, PenchantError, RuleConflict, StoreError
 from penchant.llm_adapters import LiteLLM, ScriptedLLM
 from penchant.models import Prior
+from penchant.vocabulary import Edge
 
 __all__ = [
     "Belief",

@@ -14,7 +14,7 @@ from penchant.experiments import calibration
 from penchant.experiments.calibration import scores
 from penchant.experiments.calibration.replay import Replay
 from penchant.logs.reading import read_log
-from penchant.reasons.observing import timeline
+from penchant.reasons.observing import observed_in_order
 
 pytestmark = pytest.mark.usefixtures("few_draws")
 
@@ -72,7 +72,7 @@ def test_the_fast_path_agrees_with_an_engine_that_is_told_one_session_at_a_time(
                     slow[session, argument] = engine.belief("u0", call["tool"], argument, at=call["at"])
             for call in calls:
                 engine.observe(**call)
-        history = timeline(engine.tools, read_log(rows))
+        history = observed_in_order(engine.tools, read_log(rows))
         fast = {
             (o.session, o.slot.argument): belief for o, belief in forecasts(engine.model, POLICY, history)
         }

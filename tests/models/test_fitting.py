@@ -8,7 +8,7 @@ import pytest
 
 import penchant
 from penchant import Engine, InvalidInput, Prior
-from penchant.engine.fit import user_histories
+from penchant.engine.fitting import user_histories
 from penchant.models.fitting import population
 from penchant.models.fitting.panel import Column, choices
 from penchant.models.prior import SlotPrior, Style

@@ -12,7 +12,7 @@ from typing import Any
 
 from penchant.engine import Engine, Policy
 from penchant.errors import InvalidInput, StoreError, brief, unknown
-from penchant.logs import cells
+from penchant.logs import typed
 from penchant.stores import Store, open_store
 from penchant.tools import Argument, Catalogue, Tool, load_tools, read_documents
 
@@ -151,7 +151,7 @@ def value(text: str, argument: Argument | None = None) -> Any:
         except (ValueError, RecursionError):
             found = text
     # A cell's word for nothing stays as it was typed, so that a check does not pass over it.
-    if known and found == text and (cell := cells.typed(text, known, _decimal_comma)) is not None:
+    if known and found == text and (cell := typed(text, known, _decimal_comma)) is not None:
         found = cell
     return [found] if domain and domain.many and not isinstance(found, list) else found
 

@@ -9,7 +9,7 @@ from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Basis, Decision, Question
 from penchant.engine.dialogue.listening import topics
 from penchant.engine.engine import Engine
-from penchant.engine.fit import METHODS, fit
+from penchant.engine.fitting import METHODS, fit
 from penchant.engine.policy import Policy
 from penchant.engine.risk import forecasts
 from penchant.engine.rules.binding import is_pattern

@@ -46,7 +46,16 @@ from penchant.evidence import (
 )
 from penchant.llm_adapters import LLM, open_llm
 from penchant.models import PreferenceModel, Prior
-from penchant.reasons import Casebook, Factor, Hypothesis, Precedent, factors, precedents, reflect
+from penchant.reasons import (
+    Casebook,
+    Factor,
+    Hypothesis,
+    Precedent,
+    describe_factors,
+    find_precedents,
+    learn_factors,
+    reflect,
+)
 from penchant.stores import Store
 from penchant.tools import load_tools, with_aliases
 from penchant.vocabulary import build_graph
@@ -401,8 +410,8 @@ class Engine:
         """
         if learn:
             book = self.casebook(user)
-            reasoning.log(self._journal, book, factors.learn(book, self.llm))
-        return factors.summaries(self.casebook(user))
+            reasoning.log(self._journal, book, learn_factors(book, self.llm))
+        return describe_factors(self.casebook(user))
 
     def precedents(self, user: str, tool: str, request: str, *, limit: int = 3) -> list[Precedent]:
         """The user's past calls whose requests are most like this one, each with its reasoning path."""
@@ -410,7 +419,7 @@ class Engine:
             raise InvalidInput(f"The request must be text, not {brief(request)}.")
         if not isinstance(limit, int) or limit < 0:
             raise InvalidInput(f"limit must be a whole number from 0, not {brief(limit)}.")
-        return precedents(self.casebook(user), self.tools.tool(tool).name, request, limit)
+        return find_precedents(self.casebook(user), self.tools.tool(tool).name, request, limit)
 
     def casebook(self, user: str) -> Casebook:
         """The user's recent choices beside the calls that they were made in, on which reasons are tested."""

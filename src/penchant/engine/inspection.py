@@ -10,7 +10,7 @@ from penchant.engine.rules import binding
 from penchant.engine.rules.rulebook import Rulebook
 from penchant.evidence import Record, Status, unexpired
 from penchant.models import Kind
-from penchant.reasons import Account, Hypothesis, observing
+from penchant.reasons import Account, Hypothesis, observed_in_order
 from penchant.results import FrozenDict
 from penchant.tools import Argument, Catalogue
 
@@ -56,7 +56,7 @@ def timeline(believer: Believer, user: str, argument: Argument, context: Mapping
     journal, known = believer.journal, believer.journal.history(user)
     items, _ = unexpired(journal.items(user), journal.now())
     model, state, steps = known.model, known.model.start, []
-    for seen in observing.timeline(model.catalogue, items):
+    for seen in observed_in_order(model.catalogue, items):
         state = model.replay(state, [seen])
         if seen.slot == argument.slot and seen.kind is not Kind.UNREMARKED:
             steps.append(

@@ -10,7 +10,7 @@ from penchant.engine.replay.journal import Journal
 from penchant.engine.rules import making
 from penchant.evidence import Note, Turn
 from penchant.models import REQUEST, Posterior
-from penchant.reasons import MAX_REQUEST, Casebook, precedents, request_of
+from penchant.reasons import MAX_REQUEST, Casebook, find_precedents, request_of
 from penchant.tools import Argument, Tool, Value
 
 EXAMPLES = 3  # Precedents that the model is shown.
@@ -57,5 +57,5 @@ def guidance(
     if reasons is None or not any(s.tool == tool for f in reasons.factors.values() for s in f.slots):
         return context, []
     text = request_of(context) or request_words(turns, tool)[-MAX_REQUEST:]
-    found = precedents(casebook(journal, user), tool, text, EXAMPLES)
+    found = find_precedents(casebook(journal, user), tool, text, EXAMPLES)
     return {REQUEST: text, **context}, [precedent.path for precedent in found]

@@ -11,7 +11,7 @@ from penchant.engine.assembly import Override, build_model
 from penchant.engine.beliefs import states
 from penchant.engine.beliefs.belief import Belief
 from penchant.engine.beliefs.thresholds import Thresholds
-from penchant.engine.fit import STEPS, user_histories
+from penchant.engine.fitting import STEPS, user_histories
 from penchant.errors import InvalidInput
 from penchant.models import SAID, Array, Kind, Observation, PreferenceModel, Prior
 from penchant.tools import Catalogue

@@ -1,7 +1,8 @@
 """Reading files of calls, and importing them into a store."""
 
+from penchant.logs.cells import typed
 from penchant.logs.importing import ImportReport, Tally, import_log
 from penchant.logs.reading import Log, read_log
 from penchant.logs.rereading import Rereading
 
-__all__ = ["ImportReport", "Log", "Rereading", "Tally", "import_log", "read_log"]
+__all__ = ["ImportReport", "Log", "Rereading", "Tally", "import_log", "read_log", "typed"]

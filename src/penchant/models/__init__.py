@@ -10,7 +10,7 @@ from penchant.models.observations import (
     Observation,
     context_of,
     in_order,
-    observations,
+    observations_of,
 )
 from penchant.models.posterior import Beta, Posterior, Reading, Transfer
 from penchant.models.prior import Prior
@@ -39,6 +39,6 @@ __all__ = [
     "UserState",
     "context_of",
     "in_order",
-    "observations",
+    "observations_of",
     "worth",
 ]

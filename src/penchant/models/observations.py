@@ -65,7 +65,7 @@ def context_of(context: Mapping[str, Any], prefix: str = "") -> Context:
     return tuple(pairs)
 
 
-def observations(record: Record, catalogue: Catalogue) -> Iterator[Observation]:
+def observations_of(record: Record, catalogue: Catalogue) -> Iterator[Observation]:
     """What a record says about today's tools. Arguments and values that they lack are skipped."""
     if isinstance(record, Call) and (tool := catalogue.present(record.tool)):
         yield from _of_call(_renamed(record, tool), tool)

@@ -2,12 +2,13 @@
 
 from penchant.reasons.account import Account, Hypothesis
 from penchant.reasons.casebook import Casebook
-from penchant.reasons.factors import Factor
+from penchant.reasons.factors import Factor, describe_factors, learn_factors
 from penchant.reasons.forms import MAX_REQUEST, TOPIC, Choice, Reasons, in_force, request_of, terms
 from penchant.reasons.hypothesise import ALWAYS
-from penchant.reasons.observing import observed, timeline
-from penchant.reasons.precedents import Precedent, precedents
-from penchant.reasons.reflect import reflect
+from penchant.reasons.observing import observed, observed_in_order
+from penchant.reasons.precedents import Precedent, find_precedents
+from penchant.reasons.reflection import reflect
+from penchant.reasons.search import cue_scores, edge_scores
 
 __all__ = [
     "ALWAYS",
@@ -20,11 +21,15 @@ __all__ = [
     "Hypothesis",
     "Precedent",
     "Reasons",
+    "cue_scores",
+    "describe_factors",
+    "edge_scores",
+    "find_precedents",
     "in_force",
+    "learn_factors",
     "observed",
-    "precedents",
+    "observed_in_order",
     "reflect",
     "request_of",
     "terms",
-    "timeline",
 ]

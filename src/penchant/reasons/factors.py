@@ -14,7 +14,7 @@ from penchant.reasons import features, forms, grouping, search
 from penchant.reasons.casebook import Casebook, Occasion
 from penchant.reasons.forms import NO_FACTOR, spellings, terms
 from penchant.reasons.grouping import Share
-from penchant.reasons.reflect import note_of
+from penchant.reasons.reflection import note_of
 from penchant.results import FrozenDict
 from penchant.tools import Slot, Value, fold
 
@@ -87,7 +87,7 @@ class Requests:
         return self.book.chosen(slot, self.cases[slot])
 
 
-def learn(book: Casebook, llm: LLM | None) -> list[Note]:
+def learn_factors(book: Casebook, llm: LLM | None) -> list[Note]:
     """The notes of the factors that the data support and the log lacks."""
     requests = Requests(book)
     if len(requests.texts) < MIN_REQUESTS:
@@ -205,7 +205,7 @@ def _notes(book: Casebook, found: Sequence[forms.Factor]) -> list[Note]:
     return notes
 
 
-def summaries(book: Casebook) -> list[Factor]:
+def describe_factors(book: Casebook) -> list[Factor]:
     requests, found = Requests(book), []
     for id, factor in book.account.reasons.factors.items():
         present = sum(bool(factor.found(said)) for said in requests.terms.values())

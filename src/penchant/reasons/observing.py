@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from penchant.evidence import Call, Record, Status, current
-from penchant.models import Observation, in_order, observations
+from penchant.models import Observation, in_order, observations_of
 from penchant.reasons.forms import in_force
 from penchant.tools import Catalogue
 
 
-def timeline(catalogue: Catalogue, records: Iterable[Record]) -> list[Observation]:
+def observed_in_order(catalogue: Catalogue, records: Iterable[Record]) -> list[Observation]:
     """The observations in a user's whole log, in the order in which the model takes them."""
     return in_order(observed(catalogue, current(records)))
 
@@ -19,5 +19,5 @@ def observed(catalogue: Catalogue, items: list[Record]) -> list[Observation]:
     return [
         reasons.cued(seen, item, catalogue) if reasons and isinstance(item, Call) else seen
         for item in counted
-        for seen in observations(item, catalogue)
+        for seen in observations_of(item, catalogue)
     ]

@@ -30,7 +30,7 @@ class Precedent:
         return vars(self) | {"choices": dict(self.choices)}
 
 
-def precedents(book: Casebook, tool: str, request: str, limit: int) -> list[Precedent]:
+def find_precedents(book: Casebook, tool: str, request: str, limit: int) -> list[Precedent]:
     """The most similar first, and of equals the latest."""
     requests, reasons, said = Requests(book), book.account.reasons, terms(request)
     calls: dict[str, list[Occasion]] = {}

@@ -7,7 +7,7 @@ from penchant.engine.beliefs.belief import Belief
 from penchant.engine.beliefs.display import likeliest
 from penchant.evidence import Call, Record, Statement
 from penchant.language import Topic
-from penchant.models import PreferenceModel, observations
+from penchant.models import PreferenceModel, observations_of
 from penchant.tools import Argument, Enumerated, Slot, Text, Tool, Value
 from penchant.vocabulary import known_traits
 
@@ -29,7 +29,9 @@ def topics_of(model: PreferenceModel, tool: Tool, beliefs: Mapping[str, Belief] 
 def topics(model: PreferenceModel, stored: Sequence[Record] = ()) -> list[Topic]:
     """What a user might speak of: preferences, numbers that could be limited, and traits on a scale."""
     seen: defaultdict[Slot, dict[Value, None]] = defaultdict(dict)
-    for item in (item for record in stored[-MAX_RECENT:] for item in observations(record, model.catalogue)):
+    for item in (
+        item for record in stored[-MAX_RECENT:] for item in observations_of(record, model.catalogue)
+    ):
         seen[item.slot] |= dict.fromkeys(item.value if isinstance(item.value, tuple) else [item.value])
     found = []
     for argument in model.catalogue.arguments():

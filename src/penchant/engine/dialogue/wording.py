@@ -9,8 +9,7 @@ from penchant.engine.deciding.decision import Basis, Decision, Question
 from penchant.engine.deciding.questions import listed, restated
 from penchant.errors import LLMError
 from penchant.language import fold, phrasing
-from penchant.llm_adapters import LLM, ask_json
-from penchant.llm_adapters.structured import record
+from penchant.llm_adapters import LLM, ask_json, record
 from penchant.tools import Tool
 
 _REWORD = (

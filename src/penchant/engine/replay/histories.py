@@ -12,7 +12,7 @@ from penchant.engine.replay.history import History
 from penchant.errors import StoreError
 from penchant.evidence import current, unexpired
 from penchant.models import PreferenceModel, UserState
-from penchant.reasons import observing
+from penchant.reasons import observed_in_order
 from penchant.stores import Store
 
 MAX_USERS = 512
@@ -64,7 +64,7 @@ class Histories:
             earlier = [item for item in items if item.at <= at]
             since = max([valid[0], *(item.at for item in earlier)])
             until = min([valid[1], *(item.at for item in items if item.at > at)])
-            timeline = observing.timeline(known.model.catalogue, [*earlier, *known.standing.values()])
+            timeline = observed_in_order(known.model.catalogue, [*earlier, *known.standing.values()])
             state = known.model.replay(known.model.start, timeline)
             known.memo["past"] = since, until, state
         past: UserState = state

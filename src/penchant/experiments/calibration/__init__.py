@@ -20,7 +20,7 @@ from penchant.experiments.resume import Checkpoints, Progress, digest, stage
 from penchant.experiments.settings import described, named, policy_or_default, whole
 from penchant.logs import Log
 from penchant.models import Prior
-from penchant.reasons import timeline
+from penchant.reasons import observed_in_order
 from penchant.tools import load_tools
 
 __all__ = ["run"]
@@ -87,7 +87,9 @@ def run(
     others = ablated(whole_model, prior_for(transfer=False)) if ablations else {}
     replay = Replay(catalogue, policy, {PENCHANT: Variant(whole_model), **others})
     if training is not None:
-        histories = (own_choices(timeline(catalogue, log), replay.is_preference) for log in training.values())
+        histories = (
+            own_choices(observed_in_order(catalogue, log), replay.is_preference) for log in training.values()
+        )
         made = (choice for history in histories for choice in choices(catalogue, history))
         replay = replace(replay, populations=fit_populations(made))
     with _cluster(client, workers) as cluster:

@@ -11,7 +11,7 @@ from penchant.experiments.calibration.baselines import Population, baselines
 from penchant.experiments.calibration.choices import Chances, Choice, choices
 from penchant.experiments.calibration.scores import tally
 from penchant.models import SAID, Kind, Model, Observation, Prior
-from penchant.reasons import timeline
+from penchant.reasons import observed_in_order
 from penchant.tools import Catalogue, Slot
 
 PENCHANT = "Penchant"
@@ -46,7 +46,7 @@ class Replay:
     populations: Mapping[Slot, Population] | None = None
 
     def __call__(self, user: str, records: Sequence[Record]) -> dict[str, Any]:
-        history = timeline(self.catalogue, records)
+        history = observed_in_order(self.catalogue, records)
         made = list(choices(self.catalogue, own_choices(history, self.is_preference)))
         by_model = {
             model: [belief for _, belief in forecasts(model, self.policy, history)]

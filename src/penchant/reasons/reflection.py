@@ -23,7 +23,7 @@ from penchant.reasons.forms import (
 )
 from penchant.reasons.hypothesise import Brief, Proposal, hypothesise
 from penchant.reasons.leaning import logistic, standing
-from penchant.reasons.observing import timeline
+from penchant.reasons.observing import observed_in_order
 from penchant.reasons.verify import MIN_OCCASIONS, Referee, Verifier
 
 TRIES = 3
@@ -87,7 +87,7 @@ def _on_trial(book: Casebook, note: Note) -> list[str]:
         return ["It was accepted before, and has faded or been retracted."]
     model, (items, _) = book.account.model, unexpired(current([*book.records, note]), book.now)
     trial = Account(
-        model, model.replay(model.start, timeline(book.tools, items)), in_force(items) or Reasons()
+        model, model.replay(model.start, observed_in_order(book.tools, items)), in_force(items) or Reasons()
     )
     chances = {found.id: found.posterior for found in trial.hypotheses(book.now.toordinal())}
     if chances[note.id] < 0.5:

@@ -8,7 +8,7 @@ from penchant.engine.edges import as_links
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import by_user
 from penchant.models import Observation, Prior
-from penchant.reasons import timeline
+from penchant.reasons import observed_in_order
 from penchant.tools import Catalogue, load_tools
 from penchant.vocabulary import build_graph
 
@@ -65,4 +65,4 @@ def user_histories(catalogue: Catalogue, log: Any, **reading: Any) -> Iterator[l
 
     logs = by_user(read_log(log, catalogue, **reading))
     for user in list(logs):
-        yield timeline(catalogue, logs.pop(user))
+        yield observed_in_order(catalogue, logs.pop(user))

@@ -2,12 +2,12 @@ import pytest
 
 from penchant.engine.dialogue.listening import topics
 from penchant.engine.engine import Engine
-from penchant.language.sentences import parse
-from penchant.language.shortlist import Shortlist, chances
-from penchant.llm_adapters.embeddings import embedder
+from penchant.language.llm.shortlist import Shortlist, chances
+from penchant.language.text.sentences import parse
+from penchant.llm_adapters import embedder
 from tests.llm_adapters.travel import TOOLS
 
-TOPICS = topics(Engine(TOOLS))
+TOPICS = topics(Engine(TOOLS).model)
 
 
 def test_words_alone_find_a_named_value_and_little_in_small_talk():
@@ -15,6 +15,20 @@ def test_words_alone_find_a_named_value_and_little_in_small_talk():
     best = shortlist.rank(*parse("I always rent an SUV"))[0].candidate
     assert (best.topic.name, best.value, best.spelled) == ("rent_car.size", "suv", True)
     assert sum(chances(shortlist.rank(*parse("Lovely weather today")))) < 0.1
+
+
+@pytest.mark.parametrize("is_array", [True, False])
+def test_the_members_of_a_list_score_alike_where_the_argument_takes_several(is_array):
+    genre = {"enum": ["jazz", "folk", "folk rock"]}
+    properties = {
+        "genres": {"type": "array", "items": genre} if is_array else genre,
+        "mood": {"enum": ["jazz", "calm"]},
+    }
+    engine = Engine([{"name": "play", "parameters": {"type": "object", "properties": properties}}])
+    ranked = Shortlist(topics(engine), None).rank(*parse("Some jazz and folk"))
+    scores = {o.candidate.value: o.score for o in ranked if o.candidate.topic.name == "play.genres"}
+    assert (scores["jazz"] == scores["folk"]) is is_array
+    assert scores["folk rock"] < scores["folk"]
 
 
 def test_embeddings_find_a_paraphrase():
