@@ -1,6 +1,6 @@
 import pytest
 
-from tests.integrations.airline import Airline
+from tests.engine.gate.airline import Airline
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from penchant import Engine
 from penchant.integrations import guard
-from tests.integrations.airline import FLIGHT
+from tests.engine.gate.airline import FLIGHT
 
 _ids = itertools.count()
 

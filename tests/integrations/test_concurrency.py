@@ -11,7 +11,7 @@ import pytest
 from penchant import Engine
 from penchant.integrations import Attempt, Gate
 from penchant.stores.memory import MemoryStore
-from tests.integrations.airline import FLIGHT
+from tests.engine.gate.airline import FLIGHT
 from tests.integrations.hosts import AsyncFunctions, AsyncLangChain, OpenAIAgents, PydanticAI
 
 NOW, CALL = "2026-06-01", {"to": "Rome", "cabin": "economy"}

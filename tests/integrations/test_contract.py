@@ -5,8 +5,8 @@ from functools import partial
 
 import pytest
 
-from tests.integrations.airline import FLIGHT, FlakyStore, habit, lessons
-from tests.integrations.cafe import quoted
+from tests.engine.gate.airline import FLIGHT, FlakyStore, habit, lessons
+from tests.engine.gate.cafe import quoted
 from tests.integrations.hosts import HOSTS
 
 ROME = {"to": "Rome"}

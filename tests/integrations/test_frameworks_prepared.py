@@ -6,8 +6,8 @@ import pytest
 
 from penchant.integrations import remember_preference
 from penchant.language import QUOTES
-from tests.integrations.airline import FLIGHT, habit
-from tests.integrations.cafe import quoted
+from tests.engine.gate.airline import FLIGHT, habit
+from tests.engine.gate.cafe import quoted
 from tests.integrations.hosts import AsyncLangChain, LangChain, OpenAIAgents, PydanticAI, numbered
 
 ROME = {"to": "Rome"}

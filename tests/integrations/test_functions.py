@@ -9,7 +9,7 @@ import pytest
 
 from penchant import Engine, InvalidInput
 from penchant.integrations import guard
-from tests.integrations.airline import FLIGHT, habit
+from tests.engine.gate.airline import FLIGHT, habit
 
 
 class Cabin(Enum):

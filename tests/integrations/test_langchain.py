@@ -9,7 +9,7 @@ from langgraph.types import Command
 
 from penchant import Engine
 from penchant.integrations.langchain import PenchantMiddleware, definitions
-from tests.integrations.airline import FLIGHT, habit, lessons
+from tests.engine.gate.airline import FLIGHT, habit, lessons
 from tests.integrations.hosts import AsyncLangChain, LangChain, numbered
 
 THREAD = {"configurable": {"thread_id": "trip"}}

@@ -15,8 +15,8 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 from penchant import Engine
 from penchant.integrations.mcp import list_tools
 from penchant.language import QUOTES
-from tests.integrations.airline import FLIGHT, habit, lessons
-from tests.integrations.cafe import quoted
+from tests.engine.gate.airline import FLIGHT, habit, lessons
+from tests.engine.gate.cafe import quoted
 
 PENCHANT = str(Path(sys.executable).with_name("penchant"))
 SERVER = [sys.executable, str(Path(__file__).with_name("server.py"))]

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from penchant import Engine
 from penchant.integrations.openai_agents import definitions, guard_tools
-from tests.integrations.airline import FLIGHT, habit
+from tests.engine.gate.airline import FLIGHT, habit
 from tests.integrations.hosts import OpenAIAgents, numbered
 
 ATLANTIS = {"to": "Atlantis", "cabin": "first"}

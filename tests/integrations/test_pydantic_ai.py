@@ -17,7 +17,7 @@ from pydantic_ai.models.test import TestModel as AutomaticModel
 
 from penchant import Engine
 from penchant.integrations.pydantic_ai import PenchantCapability, definitions
-from tests.integrations.airline import FLIGHT, habit, lessons
+from tests.engine.gate.airline import FLIGHT, habit, lessons
 from tests.integrations.hosts import PydanticAI, numbered
 
 

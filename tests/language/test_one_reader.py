@@ -8,7 +8,7 @@ from penchant import InvalidInput, Question, ScriptedLLM, Strategy
 from penchant.engine.dialogue.listening import topics_of
 from penchant.evidence.transcripts import read_turns
 from penchant.language import LexicalReader, Query
-from tests.integrations.cafe import COFFEE, LATTE, run, support, used_to
+from tests.engine.gate.cafe import COFFEE, LATTE, run, support, used_to
 from tests.llm_adapters.travel import called, item, user
 
 # The words, and what they say of milk: its value, polarity, scope, and whether it is the user's own.

@@ -8,7 +8,7 @@ from penchant.engine.beliefs.profile import Profile
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Basis, Decision, Question
 from penchant.engine.dialogue.listening import topics
-from penchant.engine.engine import Engine
+from penchant.engine.engine import Engine, casebook
 from penchant.engine.fitting import METHODS, fit
 from penchant.engine.policy import Policy
 from penchant.engine.risk import forecasts
@@ -26,6 +26,7 @@ __all__ = [
     "State",
     "Strategy",
     "build_model",
+    "casebook",
     "fit",
     "forecasts",
     "is_pattern",

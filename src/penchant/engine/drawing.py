@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from penchant.errors import InvalidInput, optional, unknown
+from penchant.errors import InvalidInput, unknown
 from penchant.vocabulary import PreferenceGraph
 
 if TYPE_CHECKING:
@@ -37,6 +37,8 @@ def draw(graph: "PreferenceGraph | nx.DiGraph[str]", path: str | os.PathLike[str
 
 def _figure(network: "nx.DiGraph[str]") -> Any:
     """Slots in a column, grouped by trait so that no lines cross. pyplot is avoided: it has global state."""
+    from matplotlib.figure import Figure
+
     nodes = network.nodes
     traits = sorted((n for n in network if nodes[n]["kind"] == "trait"), key=lambda n: -network.in_degree(n))
     slots = sum(network.in_degree(trait) for trait in traits)
@@ -45,7 +47,7 @@ def _figure(network: "nx.DiGraph[str]") -> Any:
             f"{slots} linked slots are too many to draw (at most {MAX_DRAWN}): write .graphml."
         )
     rows = max(slots + 0.6 * len(traits), 1)
-    figure = optional("matplotlib.figure", "analysis").Figure(figsize=(3, ROW * rows))
+    figure = Figure(figsize=(3, ROW * rows))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(rows - 0.5, -0.8))
     axes.set_axis_off()
 

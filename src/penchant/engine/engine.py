@@ -395,7 +395,7 @@ class Engine:
         Returns what was accepted: one hypothesis or none. ``on_rejection`` gets each failed reason, of
         three at most, and its problems.
         """
-        book = self.casebook(user)
+        book = casebook(self, user)
         referee = reasoning.UsersReferee(self._decider, book.user)
         note = reflect(book, referee, self._llm_for("reflect"), on_rejection)
         if note is None:
@@ -409,9 +409,9 @@ class Engine:
         With ``learn``, it first looks for new ones, with the LLM if there is one, and logs them.
         """
         if learn:
-            book = self.casebook(user)
+            book = casebook(self, user)
             reasoning.log(self._journal, book, learn_factors(book, self.llm))
-        return describe_factors(self.casebook(user))
+        return describe_factors(casebook(self, user))
 
     def precedents(self, user: str, tool: str, request: str, *, limit: int = 3) -> list[Precedent]:
         """The user's past calls whose requests are most like this one, each with its reasoning path."""
@@ -419,11 +419,7 @@ class Engine:
             raise InvalidInput(f"The request must be text, not {brief(request)}.")
         if not isinstance(limit, int) or limit < 0:
             raise InvalidInput(f"limit must be a whole number from 0, not {brief(limit)}.")
-        return find_precedents(self.casebook(user), self.tools.tool(tool).name, request, limit)
-
-    def casebook(self, user: str) -> Casebook:
-        """The user's recent choices beside the calls that they were made in, on which reasons are tested."""
-        return reasoning.casebook(self._journal, validate.name(user, "user"))
+        return find_precedents(casebook(self, user), self.tools.tool(tool).name, request, limit)
 
     def retract(self, user: str | None, id: str) -> None:
         """Undo one item or rule, as if it had never happened. ``export`` still lists it, as retracted."""
@@ -487,6 +483,11 @@ class Engine:
                 f"item or rule of {'everybody' if user is None else brief(user)}:", id, list(items)[-200:]
             )
         return items[name]
+
+
+def casebook(engine: Engine, user: str) -> Casebook:
+    """A user's recent choices beside the calls that they were made in, on which reasons are tested."""
+    return reasoning.casebook(engine._journal, validate.name(user, "user"))
 
 
 def _own(kind: type[T], value: object) -> T:

@@ -11,7 +11,7 @@ from math import log
 from random import Random
 from typing import Any
 
-from penchant.engine import Engine
+from penchant.engine import Engine, casebook
 from penchant.errors import InvalidInput, brief
 from penchant.experiments import bootstrap
 from penchant.experiments.files import Folder
@@ -137,7 +137,7 @@ def trial(
     with Engine(tools(size)) as engine:
         tool, liked = simulate(engine, kind, fidelity, random, size)
         if proposer == "fitting":
-            engine.llm = ScriptedLLM(best_fitting(engine.casebook("user")))
+            engine.llm = ScriptedLLM(best_fitting(casebook(engine, "user")))
         else:
             engine.llm = model or ScriptedLLM(knowing if proposer == "knowing" else _at_random(random))
         argument, values = next(iter(OPTIONS[tool].items()))

@@ -30,10 +30,14 @@ def frame(records: Iterable[Mapping[str, Any]]) -> Any:
 
 
 def plot(steps: Sequence[tuple[datetime, Belief]], changes: Sequence[datetime], ax: Any = None) -> Any:
+    from matplotlib import dates
+
     if not steps:
         raise InvalidInput("There is no evidence to plot.")
     if ax is None:
-        ax = optional("matplotlib.pyplot", "analysis").subplots(figsize=(8, 3.2), layout="constrained")[1]
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=(8, 3.2), layout="constrained")[1]
     times, beliefs = zip(*steps, strict=True)
     peaks = {v: max(b.probabilities.get(v, 0.0) for b in beliefs) for v in beliefs[-1].probabilities}
     for value in likeliest(peaks):
@@ -45,7 +49,6 @@ def plot(steps: Sequence[tuple[datetime, Belief]], changes: Sequence[datetime], 
         )
     for n, moment in enumerate(changes):
         ax.axvline(moment, color="0.3", linestyle=":", label=None if n else "revised")
-    dates = optional("matplotlib.dates", "analysis")
     ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
     ax.set(ylim=(0, 1), ylabel="chance of being chosen next")
     ax.set_title(_literal(f"{beliefs[0].tool}.{beliefs[0].argument}"), loc="left")

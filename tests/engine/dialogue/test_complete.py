@@ -8,6 +8,7 @@ from penchant import Question, Strategy
 from penchant.engine.dialogue.complete import TRIES, complete
 from penchant.engine.engine import Engine
 from penchant.errors import LLMError
+from penchant.evidence import read_turns
 from penchant.llm_adapters import ScriptedLLM
 from tests.llm_adapters.travel import TOOLS, assistant, called, sent, user
 
@@ -171,7 +172,8 @@ def test_what_is_said_now_beats_an_answer_earlier_in_the_session():
 def test_examples_let_the_model_guess_a_preference():
     engine = saying({"seat": "aisle"}, {"seat": "aisle"})
     assert "seat" not in fly(engine, "Book it", ROME).arguments
-    decision = complete(engine, "ana", "book_flight", ROME, messages="Book it", examples=["Took the aisle."])
+    plan = engine._decider.plan(engine._decider.request("ana", "book_flight", ROME))
+    decision = complete(plan, engine.llm, read_turns("Book it"), ["Took the aisle."])
     assert decision.sources["seat"] == "llm"
     assert sent(engine.llm.requests[1])["examples"] == ["Took the aisle."]
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from penchant import Engine, InvalidInput
 from penchant.integrations import Attempt, Gate, guard, remember_preference
 from penchant.language import QUOTES
-from tests.integrations.cafe import COFFEE, LATTE, order_coffee, quoted, run, support, used_to
+from tests.engine.gate.cafe import COFFEE, LATTE, order_coffee, quoted, run, support, used_to
 from tests.llm_adapters.travel import assistant, called, user
 
 OAT, GERMAN = LATTE | {"milk": "oat"}, "Einen Latte mit Hafermilch"

@@ -296,7 +296,7 @@ def test_an_expired_rule_is_refused_or_set_apart(engine, monkeypatch):
         engine.require("ana", "pay", "amount <= 50", expires="2020-01-01")
     id = engine.require("ana", "pay", "amount <= 50", expires=now + timedelta(days=1))
     assert [rule.id for rule in engine.profile("ana").rules] == [id]
-    monkeypatch.setattr(engine, "_now", lambda: now + timedelta(days=2))
+    monkeypatch.setattr(engine._journal, "now", lambda: now + timedelta(days=2))
     profile = engine.profile("ana")
     assert not profile.rules and [rule.id for rule in profile.expired] == [id] and "expired" in repr(profile)
 

@@ -4,7 +4,6 @@ import pytest
 
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Question
-from penchant.engine.dialogue.replies import reply
 from penchant.engine.engine import Engine
 from penchant.errors import InvalidInput
 from penchant.language import phrasing
@@ -59,7 +58,7 @@ def test_an_acknowledgement_names_both_values_and_asks_nothing():
 )
 def test_a_plain_answer_needs_no_model(text, seat):
     engine, decision = confirming()
-    following = reply(engine, decision, text)
+    following = engine.reply(decision, text)
     assert following.arguments.get("seat") == seat
     assert following.question != decision.question
     assert len(engine.export("ana")) == 8 + (seat is not None)
@@ -69,7 +68,7 @@ def test_a_plain_answer_needs_no_model(text, seat):
 def test_a_flag_is_asked_plainly_whichever_value_is_likelier(text, value):
     engine, decision = confirming(argument="red_eye", value=False)
     assert decision.question.text == "Would you like red eye?"
-    assert reply(engine, decision, text).arguments["red_eye"] is value
+    assert engine.reply(decision, text).arguments["red_eye"] is value
 
 
 @pytest.mark.parametrize(
@@ -79,17 +78,17 @@ def test_names_and_numbers_are_read(city, nights):
     engine = Engine(TOOLS)
     decision = engine.decide("ana", "book_hotel")
     while decision.question:
-        decision = reply(engine, decision, {"city": city, "nights": nights}[decision.question.argument])
+        decision = engine.reply(decision, {"city": city, "nights": nights}[decision.question.argument])
     assert decision.arguments == {"city": "São Paulo", "nights": 3}
 
 
 def test_other_answers_go_to_the_model_and_the_question_stands_if_there_is_none():
     view = {"seat": "window", "_quotes": [{"argument": "seat", "quote": "see the clouds"}]}
     engine, decision = confirming({"seat": "middle"}, view)
-    assert reply(engine, decision, "My sister will know") == decision
-    assert reply(engine, decision, "I'd love to see the clouds").arguments["seat"] == "window"
+    assert engine.reply(decision, "My sister will know") == decision
+    assert engine.reply(decision, "I'd love to see the clouds").arguments["seat"] == "window"
     engine, decision = confirming()
-    assert reply(engine, decision, "I'd love to see the clouds") == decision
+    assert engine.reply(decision, "I'd love to see the clouds") == decision
 
 
 @pytest.mark.parametrize("llm", [None, ScriptedLLM([])])
@@ -103,7 +102,7 @@ def test_other_answers_go_to_the_model_and_the_question_stands_if_there_is_none(
 def test_a_cancellation_a_filler_or_a_question_is_no_answer(text, llm):
     engine = Engine(TOOLS, llm=llm)
     decision = engine.decide("ana", "book_flight")
-    assert reply(engine, decision, text) == decision
+    assert engine.reply(decision, text) == decision
 
 
 @pytest.mark.parametrize(
@@ -111,7 +110,7 @@ def test_a_cancellation_a_filler_or_a_question_is_no_answer(text, llm):
 )
 def test_an_answer_is_found_among_fillers(text):
     engine = Engine(TOOLS)
-    assert reply(engine, engine.decide("ana", "book_flight"), text).arguments == {"to": "Lisbon"}
+    assert engine.reply(engine.decide("ana", "book_flight"), text).arguments == {"to": "Lisbon"}
 
 
 @pytest.mark.parametrize(
@@ -126,7 +125,7 @@ def test_a_number_picks_an_option_unless_the_options_are_numbers(path, options, 
     engine = Engine(TOOLS)
     decision = engine.decide("ana", "book_flight", {"to": "Rome"})
     offer = replace(decision, question=Question(path, Strategy.OFFER, options, ""))
-    assert reply(engine, offer, text).arguments.get(path) == value
+    assert engine.reply(offer, text).arguments.get(path) == value
 
 
 @pytest.mark.parametrize(

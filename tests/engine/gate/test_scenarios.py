@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from penchant import Engine, Policy
 from penchant.integrations import Attempt, Gate
-from tests.integrations.cafe import COFFEE, LATTE, TOOLS, hearing, run, support, used_to
+from tests.engine.gate.cafe import COFFEE, LATTE, TOOLS, hearing, run, support, used_to
 from tests.llm_adapters.travel import assistant, called, item, user
 
 FLIGHT, OSLO = "book_flight", {"to": "Oslo", "cabin": "business"}

@@ -13,7 +13,7 @@ from penchant import Engine, InvalidInput
 from penchant.engine.gate import ledger
 from penchant.integrations import Attempt, Gate
 from penchant.stores.memory import MemoryStore
-from tests.integrations.airline import FLIGHT, Airline, habit, lessons
+from tests.engine.gate.airline import FLIGHT, Airline, habit, lessons
 
 ROME = {"to": "Rome"}
 ECONOMY, BUSINESS = {**ROME, "cabin": "economy"}, {**ROME, "cabin": "business"}
@@ -138,7 +138,7 @@ def test_an_unnamed_session_ends_with_a_silence(gate, monkeypatch):
 def test_the_gate_keeps_nothing_that_names_a_user(engine):
     gate = Gate(engine, user=lambda: "zelda")
     assert gate.admit(Attempt(FLIGHT, {"to": "Hyrule"})).question
-    held, texts = [gate._ledger._entries, gate._ledger._sittings], []
+    held, texts = [gate._reviewer.ledger._entries, gate._reviewer.ledger._sittings], []
     while held:
         item = held.pop()
         texts.append(repr(item))

@@ -9,7 +9,7 @@ from penchant import InvalidInput, LLMError, ScriptedLLM
 from penchant.integrations import Attempt, Gate
 from penchant.language import Interpretation, Mention
 from penchant.llm_adapters import Reply, Token
-from tests.integrations.cafe import COFFEE, LATTE, hearing, run, support, used_to
+from tests.engine.gate.cafe import COFFEE, LATTE, hearing, run, support, used_to
 from tests.llm_adapters.travel import item, sent
 
 OAT, CHATTY = LATTE | {"milk": "oat"}, "Long day ahead, so a latte would be lovely"
@@ -66,9 +66,9 @@ def test_one_call_serves_a_turn_however_many_hooks_and_tools():
 def test_erasing_a_user_empties_the_cache_of_readings():
     engine = used_to(COFFEE, llm=hearing(), milk="whole")
     (gate := Gate(engine, user="ana", reader="llm")).admit(Attempt(COFFEE, OAT, CHATTY))
-    assert gate._listener._readings
+    assert gate._reviewer.listener._readings
     engine.forget("ana")
-    assert not gate._listener._readings
+    assert not gate._reviewer.listener._readings
 
 
 @pytest.mark.parametrize(
