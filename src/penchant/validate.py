@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from enum import Enum, StrEnum
 from numbers import Integral, Real
@@ -13,6 +13,7 @@ from penchant.errors import InvalidInput, brief, unknown
 
 MAX_NAME = 512
 MAX_DEPTH = 32
+MAX_OPTIONS = 1000  # On offer for one argument.
 MAX_SIZE = 1_000_000  # Characters plus elements, in one call's arguments or context.
 
 E = TypeVar("E", bound=StrEnum)
@@ -33,10 +34,16 @@ def name(value: object, what: str) -> str:
 
 def moment(value: object, what: str = "at") -> datetime:
     """A ``datetime``, ``date`` or ISO string in UTC. A time without a zone is taken as UTC."""
+    return local_moment(value, what).astimezone(UTC)
+
+
+def local_moment(value: object, what: str = "at") -> datetime:
+    """``moment``, on the clock of the zone that it was given in."""
     try:
         parsed = datetime.fromisoformat(value.strip()) if isinstance(value, str) else value
         if isinstance(parsed, datetime):
-            return parsed.replace(tzinfo=UTC) if parsed.tzinfo is None else parsed.astimezone(UTC)
+            zone = timezone(parsed.utcoffset() or timedelta())
+            return parsed.replace(tzinfo=zone).astimezone(UTC).astimezone(zone)
         if isinstance(parsed, date):
             return datetime.combine(parsed, time(), UTC)
     except (ValueError, OverflowError):
@@ -44,6 +51,33 @@ def moment(value: object, what: str = "at") -> datetime:
     raise InvalidInput(
         f"{what} must be a datetime or an ISO date such as '2026-03-01T09:30:00Z', not {brief(value)}."
     )
+
+
+def utc_offset(at: datetime) -> int:
+    """The minutes by which a time's clock is ahead of UTC."""
+    return (at.utcoffset() or timedelta()) // timedelta(minutes=1)
+
+
+def options(value: object, what: str = "options") -> dict[str, Any]:
+    """A private copy of what was on offer: for each argument a list of values, or attributes by value."""
+    if isinstance(value, Mapping):  # JSON's keys are text, and an id may be a number.
+        value = {path: _with_text_keys(offer) for path, offer in value.items()}
+    offers = mapping(value, what)
+    for path, offer in offers.items():
+        if not isinstance(offer, list | dict) or not 0 < len(offer) <= MAX_OPTIONS:
+            raise InvalidInput(
+                f"{what}.{path} must list 1 to {MAX_OPTIONS:,} values, or map each to its attributes, "
+                f"not be {brief(offer)}."
+            )
+        for option, attributes in offer.items() if isinstance(offer, dict) else ():
+            mapping(attributes, f"The attributes of {brief(option)} in {what}.{path}")
+    return offers
+
+
+def _with_text_keys(offer: object) -> object:
+    if not isinstance(offer, Mapping):
+        return offer
+    return {str(plain(option, "An option")): attributes for option, attributes in offer.items()}
 
 
 def member(kind: type[E], value: object, what: str) -> E:

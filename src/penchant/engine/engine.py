@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -15,7 +15,7 @@ from penchant.engine.assembly import build_model
 from penchant.engine.beliefs.belief import Belief
 from penchant.engine.beliefs.profile import Profile, Timeline
 from penchant.engine.deciding import typos
-from penchant.engine.deciding.decider import Decider
+from penchant.engine.deciding.decider import Decider, checked_options
 from penchant.engine.deciding.decision import Decision
 from penchant.engine.dialogue import statements
 from penchant.engine.dialogue.complete import complete
@@ -147,14 +147,21 @@ class Engine:
         at: When = None,
         source: str = "user",
         context: Arguments | None = None,
+        options: Arguments | None = None,
         id: str | None = None,
     ) -> str:
-        """Record a call, and return its id. The same ``id`` counts once, as does a slot in one session."""
+        """Record a call, and return its id. The same ``id`` counts once, as does a slot in one session.
+
+        ``options`` say what was on offer for an argument: a list of values, or the attributes of each.
+        """
+        when = self._journal.now() if at is None else validate.local_moment(at)
         call = Call(
             id=new_id() if id is None else validate.name(id, "id"),
             user=validate.name(user, "user"),
-            at=self._journal.when(at),
+            at=when.astimezone(UTC),
+            utc_offset=validate.utc_offset(when),
             tool=self.tools.tool(tool).name,
+            options=checked_options(self.tools.tool(tool), options),
             arguments=validate.mapping(arguments, "arguments"),
             session=None if session is None else validate.name(session, "session"),
             source=validate.member(Source, source, "source"),
@@ -293,6 +300,7 @@ class Engine:
         session: str | None = None,
         at: When = None,
         context: Arguments | None = None,
+        options: Arguments | None = None,
     ) -> Decision:
         """Fill in what is established, obey the rules, and ask at most one question.
 
@@ -300,7 +308,14 @@ class Engine:
         guesses, which stand unless a rule or an established preference says otherwise.
         """
         request = self._decider.request(
-            user, tool, arguments, suggested=suggested, session=session, at=at, context=context
+            user,
+            tool,
+            arguments,
+            suggested=suggested,
+            session=session,
+            at=at,
+            context=context,
+            options=options,
         )
         return self._decider.decide(request)
 
@@ -315,11 +330,19 @@ class Engine:
         session: str | None = None,
         at: When = None,
         context: Arguments | None = None,
+        options: Arguments | None = None,
         speaker: str | None = None,
     ) -> Decision:
         """``decide``, with the LLM to read the request and fill the rest. The rules are checked again."""
         request = self._decider.request(
-            user, tool, arguments, suggested=suggested, session=session, at=at, context=context
+            user,
+            tool,
+            arguments,
+            suggested=suggested,
+            session=session,
+            at=at,
+            context=context,
+            options=options,
         )
         turns = spoken_by(read_turns(messages), request.user, speaker)
         context, examples = reasoning.guidance(
@@ -360,13 +383,25 @@ class Engine:
         return self._decider.check(_owner(user), tool, arguments, validate.mapping(context, "context"))
 
     def belief(
-        self, user: str, tool: str, argument: str, *, at: When = None, context: Arguments | None = None
+        self,
+        user: str,
+        tool: str,
+        argument: str,
+        *,
+        at: When = None,
+        context: Arguments | None = None,
+        given: Arguments | None = None,
+        options: Arguments | None = None,
     ) -> Belief:
-        """The posterior for one argument, from the evidence dated up to ``at``."""
-        user, found = validate.name(user, "user"), self.tools.tool(tool).argument(argument)
-        return self._decider.believer.belief(
-            user, found, self._journal.when(at), validate.mapping(context, "context")
+        """The posterior for one argument, from the evidence dated up to ``at``.
+
+        It is conditioned on the time, the ``context``, the call's other arguments that are ``given``, and the
+        ``options`` on offer.
+        """
+        request = self._decider.request(
+            user, tool, validate.mapping(given, "given"), at=at, context=context, options=options
         )
+        return self._decider.belief(request, self.tools[request.tool].argument(argument))
 
     def timeline(self, user: str, tool: str, argument: str, *, context: Arguments | None = None) -> Timeline:
         """A belief after each item of its evidence, with its change points."""
@@ -377,15 +412,11 @@ class Engine:
 
     def profile(self, user: str, *, at: When = None) -> Profile:
         """Every belief, trait and rule of the user."""
-        return inspection.profile(
-            self._decider.believer, self._rulebook, validate.name(user, "user"), self._journal.when(at)
-        )
+        return inspection.profile(self._decider.believer, self._rulebook, validate.name(user, "user"), at)
 
     def hypotheses(self, user: str, *, at: When = None) -> list[Hypothesis]:
         """The user's trait and conditional hypotheses, the most probable first."""
-        return inspection.hypotheses(
-            self._decider.believer, validate.name(user, "user"), self._journal.when(at)
-        )
+        return inspection.hypotheses(self._decider.believer, validate.name(user, "user"), at)
 
     def reflect(
         self, user: str, *, on_rejection: Callable[[str, list[str]], object] | None = None

@@ -1,10 +1,10 @@
 """Looking into a user's posterior: their profile, their hypotheses, and a belief over time."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
+from datetime import UTC, timedelta, timezone
 from typing import Any
 
-from penchant.engine.beliefs.believer import Believer
+from penchant.engine.beliefs.believer import Believer, Premises
 from penchant.engine.beliefs.profile import Profile, Step, Timeline
 from penchant.engine.rules import binding
 from penchant.engine.rules.rulebook import Rulebook
@@ -15,10 +15,11 @@ from penchant.results import FrozenDict
 from penchant.tools import Argument, Catalogue
 
 
-def profile(believer: Believer, rulebook: Rulebook, user: str, at: datetime) -> Profile:
+def profile(believer: Believer, rulebook: Rulebook, user: str, when: object) -> Profile:
     journal, known = believer.journal, believer.journal.history(user)
+    at = journal.local(known, when)
     account, now = known.account(journal.state(user, known, at)), journal.now()
-    beliefs = (believer.beliefs(known, account.state, [a], at, {})[a.path] for a in _touched(account))
+    beliefs = (believer.belief(known, account.state, a, Premises(at)) for a in _touched(account))
     traits = known.model.traits(account.state)
     rules = [
         rule for rule in (*journal.history(None).rules, *known.rules) if rule.status is not Status.RETRACTED
@@ -35,15 +36,19 @@ def profile(believer: Believer, rulebook: Rulebook, user: str, at: datetime) -> 
     )
 
 
-def hypotheses(believer: Believer, user: str, at: datetime) -> list[Hypothesis]:
+def hypotheses(believer: Believer, user: str, when: object) -> list[Hypothesis]:
     """The user's logged reasons, traits and dependences on the context, the most probable first."""
     known = believer.journal.history(user)
+    at = believer.journal.local(known, when)
     account, model = known.account(believer.journal.state(user, known, at)), known.model
-    found = [*account.hypotheses(at.toordinal()), *_traits(account)]
+    found = [*account.hypotheses(at.astimezone(UTC).toordinal()), *_traits(account)]
     for slot, key, chance, values in model.dependences(account.state):
         if model.is_preference(slot) and key not in account.added_keys:
             argument = model.catalogue.argument(slot)
-            cases = (f"{believer.belief(user, argument, at, {key: v}).best} for {v}" for v in values)
+            cases = (
+                f"{believer.belief(known, account.state, argument, Premises(at, {key: v})).best} for {v}"
+                for v in values
+            )
             found.append(
                 Hypothesis(
                     "conditional", f"{slot} depends on {key}: {', '.join(cases)}", chance, (str(slot),)
@@ -59,8 +64,9 @@ def timeline(believer: Believer, user: str, argument: Argument, context: Mapping
     for seen in observed_in_order(model.catalogue, items):
         state = model.replay(state, [seen])
         if seen.slot == argument.slot and seen.kind is not Kind.UNREMARKED:
+            local = seen.at.astimezone(timezone(timedelta(minutes=seen.utc_offset)))
             steps.append(
-                Step(seen.at, seen.value, believer.uncached(known, state, argument, seen.day, context))
+                Step(seen.at, seen.value, believer.belief(known, state, argument, Premises(local, context)))
             )
     return Timeline(tuple(steps))
 

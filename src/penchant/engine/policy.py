@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from numbers import Real
 from typing import Any, Self
 
+from penchant import validate
 from penchant.engine import risk
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.language import phrasing
@@ -22,9 +23,19 @@ _RANGES = {
     "min_evidence": (0, math.inf),
     "max_staleness": (0, 1),
     "change_threshold": (0, 1),
+    "settled_after": (0, 32),
+    "announced_fills": (0, 20),
     "margin": (0, 1),
     "min_pattern": (0, math.inf),
     "max_options": (1, 100),
+}
+_CONFIRMATIONS = {
+    "unremarked": 1,
+    "choice": 1,
+    "statement": 4,
+    "dislike": 4,
+    "correction": 4,
+    "acceptance": 5,
 }
 
 
@@ -53,6 +64,12 @@ class Policy:
     max_staleness: float = 0.5
     """A habit is confirmed first once time alone has this chance of having ended it."""
     change_threshold: float = 0.5
+    settled_after: float = 5.0
+    """A change is ``revised`` until its ``confirmations`` add up to this. The first counts at least 2."""
+    confirmations: Mapping[str, float] = field(default_factory=dict)
+    """How far each kind of evidence goes toward settling a change. A kind that is left out has its default."""
+    announced_fills: int = 3
+    """A change is no longer announced once its value has been filled this often, unremarked."""
     margin: float = 0.1
     """How far evidence must lift a value above the population prior to make it a best guess."""
     min_pattern: float = 1.25
@@ -74,6 +91,7 @@ class Policy:
             for pattern, cost in costs.items():
                 _check_range(f"{name}s[{pattern!r}]", cost, *_RANGES[name])
             object.__setattr__(self, name + "s", dict(costs))
+        object.__setattr__(self, "confirmations", _confirmations(self.confirmations))
         for name in ("fill", "never_fill"):
             patterns = getattr(self, name)
             object.__setattr__(self, name, (patterns,) if isinstance(patterns, str) else tuple(patterns))
@@ -138,6 +156,14 @@ class Policy:
         parts = risk.cross_fitted(catalogue, log, folds) if folds else risk.held_out(catalogue, log, prior)
         lowest = risk.lowest_safe_threshold(parts, loose, self.treats_as_preference, self.target_error, level)
         return replace(loose, confidence=lowest)
+
+
+def _confirmations(given: Any) -> dict[str, float]:
+    for kind, worth in validate.mapping(given, "Policy's confirmations").items():
+        if kind not in _CONFIRMATIONS:
+            raise unknown("kind of evidence", kind, _CONFIRMATIONS)
+        _check_range(f"confirmations[{kind!r}]", worth, 0, math.inf)
+    return _CONFIRMATIONS | dict(given)
 
 
 def _check_range(name: str, value: Any, low: float, high: float) -> None:

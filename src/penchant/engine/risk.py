@@ -30,15 +30,19 @@ class Part(NamedTuple):
 
 
 def forecasts(
-    model: PreferenceModel, policy: Thresholds, history: Sequence[Observation]
+    model: PreferenceModel, policy: Thresholds, history: Sequence[Observation], given: bool = False
 ) -> Iterator[tuple[Observation, Belief]]:
-    """Each of a user's own choices of a preference, with the belief held before its session began."""
+    """Each of a user's own choices of a preference, with the belief held before its session began.
+
+    It knows the context, the time and the options, and if they are ``given`` the call's other arguments.
+    """
     state = model.start
     for _, together in groupby(history, lambda seen: seen.session or (seen.id,)):
         session = list(together)
         for seen in session:
-            if seen.kind not in (*SAID, Kind.UNREMARKED) and model.is_preference(seen.slot):
-                reading = model.posterior(state, seen.slot, seen.day, seen.context)
+            if seen.kind not in (*SAID, Kind.UNREMARKED) and (seen.offer or model.is_preference(seen.slot)):
+                now = seen.circumstances if given else seen.circumstances._replace(given=())
+                reading = model.posterior(state, seen.slot, now)
                 belief = states.belief_of(model.catalogue.argument(seen.slot), reading, policy)
                 yield (
                     seen,

@@ -15,7 +15,7 @@ from penchant.errors import InvalidInput, brief, unknown
 
 FORMAT = 2
 # A record that uses none of these is written as format 1, so that the first release can still read it.
-_SINCE_2 = {"call": ("reliability",), "statement": ("expires",), "rule": ("slots",)}
+_SINCE_2 = {"call": ("reliability", "options", "utc_offset"), "statement": ("expires",), "rule": ("slots",)}
 
 # How the ids of two kinds of record begin. Neither counts towards a budget.
 ANSWER = "answer-"  # The answer to a question, which is no call.
@@ -61,7 +61,7 @@ class Record:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Call(Record):
-    """A tool call as it happened. The four mappings at the end are keyed by argument path."""
+    """A tool call as it happened. The mappings from ``sources`` on are keyed by argument path."""
 
     kind = "call"
 
@@ -74,6 +74,9 @@ class Call(Record):
     offered: Mapping[str, Any] = field(default_factory=dict)  # The value that was put before the user.
     allowed: Mapping[str, list[Any]] = field(default_factory=dict)  # The values to choose among.
     reliability: Mapping[str, float] = field(default_factory=dict)  # Where the user may not have chosen it.
+    # What was on offer: a list of values, or the attributes of each by its value.
+    options: Mapping[str, Any] = field(default_factory=dict)
+    utc_offset: int = 0  # In minutes, of the zone that ``at`` was given in.
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from numbers import Real
 
 from penchant.errors import InvalidInput, brief
-from penchant.validate import moment
+from penchant.validate import local_moment
 
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
 _YEAR_FIRST = re.compile(r"(\d{4})[./年-] ?(\d{1,2})[./月-] ?(\d{1,2})(?!\d)日?")
@@ -28,17 +28,17 @@ def shows_day_first(value: object) -> bool | None:
 
 
 def parse_time(value: object, day_first: Callable[[str], bool]) -> datetime:
-    """Read a time in UTC. ``day_first`` is asked only about a day and a month that are differing numbers."""
+    """Read a time, in the zone that it names. ``day_first`` is asked only about a day and a month that are differing numbers."""
     try:
         if isinstance(value, Real) and not isinstance(value, bool):
             return _from_number(str(value))
         if not isinstance(value, str):
-            return moment(value)
+            return local_moment(value)
         text = unicodedata.normalize("NFKC", value).strip()
         if _NUMBER.fullmatch(text):
             return _from_number(text)
         if len(text) < 100:
-            return moment(_from_text(text, day_first))
+            return local_moment(_from_text(text, day_first))
     except _Refusal:
         raise
     except (ValueError, OverflowError):
@@ -53,7 +53,7 @@ class _Refusal(InvalidInput):
 def _from_number(text: str) -> datetime:
     match = _COMPACT.fullmatch(text)
     if match:
-        return moment(f"{match[1]}T{match[2] or '00'}")
+        return local_moment(f"{match[1]}T{match[2] or '00'}")
     if re.fullmatch(r"(19|20)\d\d", text):
         raise ValueError("a year alone")
     number = float(text.replace(",", "."))
@@ -83,7 +83,7 @@ def _from_text(text: str, day_first: Callable[[str], bool]) -> datetime:
     )
     if one != other:
         raise ValueError("incomplete")
-    return moment(one)
+    return local_moment(one)
 
 
 def _with_iso_date(text: str, day_first: Callable[[str], bool]) -> str:

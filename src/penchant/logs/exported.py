@@ -35,6 +35,12 @@ def _time(value: object, what: str) -> str:
     return validate.moment(value, what).isoformat()
 
 
+def _offset(value: object, what: str) -> int:
+    if type(value) is not int or abs(value) >= 24 * 60:
+        raise InvalidInput(f"{what} must be a whole number of minutes, less than a day, not {brief(value)}.")
+    return value
+
+
 def _chance(value: object, what: str) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise InvalidInput(f"{what} must be a number from 0 to 1, not {brief(value)}.")
@@ -58,6 +64,8 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     **dict.fromkeys(["arguments", "context", "sources", "offered", "body"], validate.mapping),
     **dict.fromkeys(["at", "expires"], _time),
     "allowed": _lists,
+    "options": validate.options,
+    "utc_offset": _offset,
     "value": validate.plain,
     "reliability": _chance,
 }

@@ -15,7 +15,7 @@ from penchant.logs.columns import ColumnMap, loose, map_columns, missing_time
 from penchant.logs.conventions import Conventions
 from penchant.logs.dates import parse_time
 from penchant.logs.tables import MAX_COLUMNS, Cells
-from penchant.tools import Catalogue, Domain, Tool, Value, fold
+from penchant.tools import Catalogue, Domain, Tool, Value, decoded, fold
 
 
 def call_record(
@@ -27,6 +27,7 @@ def call_record(
     at: object,
     source: object = Source.USER,
     context: object = None,
+    options: object = None,
     id: object,
 ) -> Call:
     """A call made of checked, private copies. ``arguments`` and ``context`` may be JSON text."""
@@ -39,6 +40,8 @@ def call_record(
         session=None if session is None else validate.name(session, "session"),
         source=validate.member(Source, source, "source"),
         context=validate.mapping(_parsed(context, "context"), "context"),
+        options=validate.options(options),
+        utc_offset=validate.utc_offset(validate.local_moment(at)),
     )
 
 
@@ -72,6 +75,7 @@ class RowReader:
             name = self._tool_name(name.strip())
             tool = self._catalogue.get(name)
         at = self._time(row, columns, tool)
+        options, columns = _options(row, columns, tool)
         context = _mapping(given.get("context"), "context") | self._context_cells(row, columns)
         call = call_record(
             given["user"],
@@ -81,6 +85,7 @@ class RowReader:
             at=at,
             source=Source.USER if given.get("source") is None else given["source"],
             context=context,
+            options=options,
             id="pending" if given.get("id") is None else given["id"],
         )
         if given.get("id") is None:
@@ -167,8 +172,8 @@ class RowReader:
             # A spreadsheet respells every date in a file, not only those that say when a call was made.
             with suppress(InvalidInput):
                 day = parse_time(row[column], partial(self._conventions.day_first, column))
-                if day.time() == time():
-                    return day.date().isoformat()
+                if day.astimezone(UTC).time() == time():
+                    return day.astimezone(UTC).date().isoformat()
         decimal_comma = partial(self._conventions.decimal_comma, column, separator=row.separator)
         return cells.typed(row[column], domain, decimal_comma)
 
@@ -184,6 +189,25 @@ class RowReader:
         key = int(content, 16)
         repeats = self._seen[key] = self._seen.get(key, 0) + 1
         return content if repeats == 1 else f"{content}-{repeats}"
+
+
+def _options(row: Mapping[str, Any], columns: ColumnMap, tool: Tool | None) -> tuple[Any, ColumnMap]:
+    """What was on offer, and the row's other columns. A tool may have an argument of that name instead."""
+    names = {
+        name: column
+        for name, column in (columns.others | columns.arguments).items()
+        if loose(name) == "options"
+    }
+    if not names or tool is None or any(loose(a.keys[0]) == "options" for a in tool.arguments.values()):
+        return None, columns
+    name, column = names.popitem()
+    offers = decoded(row[column])
+    if not isinstance(offers, Mapping) or not offers.keys() & tool.arguments.keys():
+        return None, columns
+    others, arguments = (
+        {n: c for n, c in part.items() if n != name} for part in (columns.others, columns.arguments)
+    )
+    return offers, columns._replace(others=others, arguments=arguments)
 
 
 def content_id(call: Call, dated: bool) -> str:

@@ -1,44 +1,57 @@
-"""The preference model: the filter, traits, priors and their fitting."""
+"""The probabilistic model of one user's choices. ``protocol`` says what it offers, and ``user`` assembles it."""
 
-from penchant.models.draws import worth
-from penchant.models.filter import Array
-from penchant.models.observations import (
+from penchant.models.circumstances import (
+    GIVEN,
     REQUEST,
-    SAID,
-    Context,
-    Kind,
-    Observation,
-    context_of,
-    in_order,
-    observations_of,
+    Circumstances,
+    Facts,
+    clock_of,
+    facts_of,
+    given_of,
+    offer_of,
+    without,
 )
-from penchant.models.posterior import Beta, Posterior, Reading, Transfer
+from penchant.models.contrasts import Effect, TradeOff, interval
+from penchant.models.filter import Array
+from penchant.models.observations import SAID, Kind, Observation, arguments_in, in_order, observations_of
+from penchant.models.posterior import Posterior, Transfer
 from penchant.models.prior import Prior
 from penchant.models.protocol import PreferenceModel, UserState
+from penchant.models.reading import Beta, Change, Predictive
 from penchant.models.slots import Item
 from penchant.models.traits import Source
 from penchant.models.user import STATE_TYPES, Model
 
 __all__ = [
+    "GIVEN",
     "REQUEST",
     "SAID",
     "STATE_TYPES",
     "Array",
     "Beta",
-    "Context",
+    "Change",
+    "Circumstances",
+    "Effect",
+    "Facts",
     "Item",
     "Kind",
     "Model",
     "Observation",
     "Posterior",
+    "Predictive",
     "PreferenceModel",
     "Prior",
-    "Reading",
     "Source",
+    "TradeOff",
     "Transfer",
     "UserState",
-    "context_of",
+    "arguments_in",
+    "clock_of",
+    "facts_of",
+    "given_of",
     "in_order",
+    "interval",
     "observations_of",
-    "worth",
+    "offer_of",
+    "without",
 ]

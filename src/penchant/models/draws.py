@@ -1,40 +1,12 @@
 """Evidence quality as a likelihood: each kind of observation as a draw for the filter."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from penchant.models.bases import Values
 from penchant.models.filter import Array, Draw
-from penchant.models.observations import Kind
 from penchant.tools import Domain
 
-
-class Quality(NamedTuple):
-    weight: float  # How many choices it is worth in the urn.
-    upheaval: float  # The least hazard when it contradicts the leading value: people speak up on a change.
-    support: int  # How far it goes toward settling a revision.
-
-
-QUALITY = {
-    Kind.UNREMARKED: Quality(0.8, 0.0, 1),  # Counted only once the user has shown that they were looking.
-    Kind.ACCEPTANCE: Quality(0.9, 0.0, 5),
-    Kind.CHOICE: Quality(1.0, 0.0, 1),
-    Kind.STATEMENT: Quality(25.0, 0.5, 4),
-    Kind.DISLIKE: Quality(25.0, 0.5, 4),
-    Kind.CORRECTION: Quality(35.0, 0.6, 4),
-}
-AVERSION = 0.005  # What a dislike leaves of a value's base probability.
 MAX_IMPUTED = 10.0
-
-
-def worth(kind: Kind, reliability: float) -> float:
-    """The weight of evidence that is real with probability ``reliability``.
-
-    It moves an empty urn of unit concentration as far as the mixture of "real" and "noise" does.
-    """
-    weight = QUALITY[kind].weight
-    return reliability * weight / (1 + (1 - reliability) * weight)
 
 
 def choice(k: int, weight: float, trust: float, neighbours: Array) -> Draw:

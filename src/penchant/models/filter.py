@@ -2,11 +2,12 @@
 
 Between change points a user's choices follow a Pólya urn. With counts ``n`` in the current run,
 
-    p(x) = (1 - ρ) · (n[x] + α · b[x]) / (Σ n + α)  +  ρ · recent[x]
+    p(x) = (1 - ρ - ε) · (n[x] + α · b[x]) / (Σ n + α)  +  ρ · recent[x]  +  ε · b[x]
 
-where α is how little the user cares for habit, ρ pulls toward their last few choices, and ``b`` is the
-base that their trait level sets, leaning a little toward whatever they have ever chosen. Before each
-choice the run ends with probability ``hazard``, which empties the urn.
+where α is how little the user cares for habit, ρ pulls toward their last few choices, ε is the chance of
+an exception to any habit, and ``b`` is the base that their trait level sets, leaning a little toward
+whatever they have ever chosen. Before each choice the run ends with probability ``hazard``, which empties
+the urn.
 
 The filter carries the posterior over where the current run began, for every style of user and level
 of trait, so that the caller can weigh those by what the user's other slots say.
@@ -43,6 +44,7 @@ class Urn(NamedTuple):
     hazard: Array  # [S, Z] or [S, 1]
     pull: Array  # [S]  ρ
     memory: Array  # The repertoire's full say in the base.
+    lapse: Array  # [S]  ε
 
 
 class Draw(NamedTuple):
@@ -53,7 +55,7 @@ class Draw(NamedTuple):
     added: Array  # [K]  what it puts in the urn
     familiar: Array  # [K]  what it adds to the repertoire; on a scale, the neighbours too
     kept: Array = 1.0  # [K]  the share of each count that it leaves in place
-    emphasis: Array = 1.0  # [S, 1]  multiplies ``added`` in the urn
+    emphasis: Array = 1.0  # [R + 1, S, 1] or less; multiplies ``added`` in the urn
     trust: Array = 1.0  # The chance that it is real rather than noise.
 
 
@@ -98,19 +100,19 @@ def predict(state: State, urn: Urn) -> Array:
     per_count = mix.weights / mix.size[..., None]
     from_counts = per_count.transpose(1, 2, 0) @ mix.counts.transpose(1, 0, 2)
     from_base = (per_count.sum(0) * urn.concentration[:, None])[..., None] * mix.base
-    pull = mix.pull[:, None, None]
-    return (1 - pull) * (from_counts + from_base) + pull * mix.recent
+    pull, lapse = mix.pull[:, None, None], urn.lapse[:, None, None]
+    return (1 - pull - lapse) * (from_counts + from_base) + pull * mix.recent + lapse * mix.base
 
 
 def update(state: State, urn: Urn, draw: Draw, xp: Any = np) -> tuple[State, Array]:
     """The state after a draw, and p(draw | style, level, history) as [S, Z]."""
     mix = mixture(state, urn, xp)
-    per_count = ((1 - mix.pull) / mix.size)[..., None]
+    per_count = ((1 - mix.pull - urn.lapse) / mix.size)[..., None]
 
     def chance(among: Array) -> Array:
-        from_base = urn.concentration[:, None] * (mix.base * among).sum(-1)
-        from_recent = mix.pull[:, None] * (mix.recent * among).sum()
-        return ((mix.counts * among).sum(-1)[..., None] + from_base) * per_count + from_recent
+        base = (mix.base * among).sum(-1)
+        in_urn = (mix.counts * among).sum(-1)[..., None] + urn.concentration[:, None] * base
+        return in_urn * per_count + mix.pull[:, None] * (mix.recent * among).sum() + urn.lapse[:, None] * base
 
     likelihood = chance(draw.chosen)
     if draw.allowed is not None:

@@ -3,15 +3,23 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from penchant.evidence import Call, Record, Source, Stance, Statement
-from penchant.tools import MAX_LABEL, Catalogue, Slot, Tool, Value, fold
-
-Context = tuple[tuple[str, str], ...]
-REQUEST = "request"  # In a context: the user's own words, which ``reasons`` reads.
+from penchant.models.circumstances import (
+    GIVEN,
+    Circumstances,
+    Facts,
+    Offer,
+    clock_of,
+    facts_of,
+    given_of,
+    offer_of,
+    without,
+)
+from penchant.tools import Catalogue, Domain, Slot, Tool, Value
 
 
 class Kind(StrEnum):
@@ -43,26 +51,24 @@ class Observation(NamedTuple):
     value: Any  # A canonical value; for a call's array, a tuple of them.
     kind: Kind
     session: str | None = None
-    context: Context = ()
+    context: Facts = ()
     allowed: tuple[Value, ...] | None = None
     overrode: bool = False  # Was another value put before the user?
     reliability: float = 1.0
+    given: Facts = ()  # The call's other arguments.
+    offer: Offer | None = None
+    utc_offset: int = 0
+    tolerated: int = 0  # For a correction: how often the user had let the corrected value pass.
 
     @property
     def day(self) -> int:
         """Time passes in whole days, so that two reads on one day agree exactly."""
         return self.at.toordinal()
 
-
-def context_of(context: Mapping[str, Any], prefix: str = "") -> Context:
-    """The keys of a context that a preference could depend on, with their values folded."""
-    pairs: list[tuple[str, str]] = []
-    for key, value in sorted(context.items()):
-        if isinstance(value, Mapping):
-            pairs += context_of(value, f"{prefix}{key}.")
-        elif isinstance(value, Value) and len(str(value)) <= MAX_LABEL and prefix + key != REQUEST:
-            pairs.append((prefix + key, fold(value)))
-    return tuple(pairs)
+    @property
+    def circumstances(self) -> Circumstances:
+        clock = clock_of(self.at + timedelta(minutes=self.utc_offset))
+        return Circumstances(self.day, clock, self.context, self.given, self.offer)
 
 
 def observations_of(record: Record, catalogue: Catalogue) -> Iterator[Observation]:
@@ -75,31 +81,49 @@ def observations_of(record: Record, catalogue: Catalogue) -> Iterator[Observatio
 
 def _renamed(call: Call, tool: Tool) -> Call:
     """The call with today's paths in what it says about its arguments."""
-    names = ("sources", "offered", "allowed", "reliability") if tool.former else ()
+    names = ("sources", "offered", "allowed", "reliability", "options") if tool.former else ()
     paths: Any = {n: {tool.former.get(p, p): v for p, v in getattr(call, n).items()} for n in names}
     return replace(call, **paths) if paths else call
 
 
 def _of_call(call: Call, tool: Tool) -> Iterator[Observation]:
-    context = context_of(call.context)
-    for path, raw in tool.flatten_stored(call.arguments).items():
+    context, values = facts_of(call.context), tool.flatten_stored(call.arguments)
+    given = given_of(tool, arguments_in(call.context) | values)
+    for path, raw in values.items():
         argument, kind = tool.arguments.get(path), _KINDS.get(call.sources.get(path, call.source))
-        if argument is None or kind is None or (value := argument.domain.read(raw)) is None:
+        value = None if argument is None else argument.domain.read(raw)
+        reliability = call.reliability.get(path, 1.0)
+        if argument is None or kind is None or value is None or reliability <= 0:
             continue
-        domain, allowed = argument.domain, None
-        if path in call.allowed:
-            allowed = tuple(v for v in map(domain.canonical, call.allowed[path]) if v is not None)
-            if not domain.many and allowed == (value,):
-                continue  # There was no choice.
-        overrode = path in call.offered and domain.read(call.offered[path]) != value
-        if (reliability := call.reliability.get(path, 1.0)) > 0:
-            seen = Observation(call.id, call.at, argument.slot, value, kind, call.session, context)
-            yield seen._replace(allowed=allowed, overrode=overrode, reliability=reliability)
+        seen = Observation(call.id, call.at, argument.slot, value, kind, call.session, context)
+        seen = seen._replace(reliability=reliability, given=without(given, path), utc_offset=call.utc_offset)
+        yield from _among_alternatives(seen, call, argument.domain)
+
+
+def _among_alternatives(seen: Observation, call: Call, domain: Domain) -> Iterator[Observation]:
+    """The observation with what else could have been chosen, or nothing if there was no choice."""
+    path, allowed = seen.slot.argument, None
+    if path in call.allowed:
+        allowed = tuple(v for v in map(domain.canonical, call.allowed[path]) if v is not None)
+    offer = offer_of(domain, call.options.get(path))
+    if offer and not domain.many and all(domain.key(value) != domain.key(seen.value) for value, _ in offer):
+        offer = None  # The user went elsewhere, so these were not all that they could have had.
+    if domain.many or (allowed != (seen.value,) and (offer is None or len(offer) > 1)):
+        overrode = path in call.offered and domain.read(call.offered[path]) != seen.value
+        yield seen._replace(allowed=allowed, overrode=overrode, offer=offer)
+
+
+def arguments_in(context: Mapping[str, Any]) -> dict[str, Any]:
+    """The other arguments of the call that an answer belongs to."""
+    try:
+        return {str(path): value for path, value in context.get(GIVEN, ())}
+    except (TypeError, ValueError):
+        return {}
 
 
 def _of_statement(said: Statement, catalogue: Catalogue) -> Iterator[Observation]:
     values = said.value if isinstance(said.value, list) else [said.value]
-    slot, context = Slot("", said.argument), context_of(said.context)
+    slot, context = Slot("", said.argument), facts_of(said.context)
     if said.tool is not None:
         tool = catalogue.present(said.tool)
         if not (argument := tool and tool.arguments.get(tool.former.get(said.argument, said.argument))):

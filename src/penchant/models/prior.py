@@ -3,17 +3,22 @@
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from penchant.errors import InvalidInput, brief, optional
+from penchant.errors import InvalidInput, brief, optional, unknown
+from penchant.models.circumstances import Feature
+from penchant.models.deviations import Manner
+from penchant.models.effects import Effects, feature_from
+from penchant.models.quality import HAZARD_FLOORS, WEIGHTS
+from penchant.models.tastes import TastePrior
 from penchant.results import Result
 from penchant.tools import Slot, Value
 from penchant.vocabulary import Link, link_from_dict, link_to_dict
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 64 * 2**20
 
 
@@ -25,6 +30,7 @@ class Style(NamedTuple):
     hazard: float  # The chance of a change before each choice.
     hazard_per_day: float
     pull: float  # The chance of repeating a recent choice, whatever the habit.
+    lapse: float = 0.0  # The chance of an exception, however strong the habit.
 
 
 class SlotPrior(NamedTuple):
@@ -34,14 +40,36 @@ class SlotPrior(NamedTuple):
     concentration: float = 1.0  # Low where users keep to a value of their own.
     habitual: bool | None = None  # Do users repeat their values? ``None`` if the data cannot say.
     leanings: Mapping[Value, Sequence[float]] = {}  # Each style's log-odds for a value, beside the base.
+    effects: Effects | None = None
+    tastes: TastePrior | None = None
+    relevance: Mapping[Feature, float] = {}  # The odds that a user deviates by each feature.
+    manners: Sequence[float] = ()  # The share of each ``Manner`` among those who do.
 
 
 _TWO_YEARS = math.log(2) / 730
 DEFAULT_STYLES = (
-    Style(0.30, 0.3, 0.015, _TWO_YEARS, 0.005),
-    Style(0.50, 0.9, 0.012, _TWO_YEARS, 0.005),
-    Style(0.16, 3.0, 0.020, _TWO_YEARS, 0.020),
-    Style(0.04, 1.0, 0.100, _TWO_YEARS, 0.300),
+    Style(0.25, 0.3, 0.002, _TWO_YEARS, 0.005, 0.02),
+    Style(0.25, 0.9, 0.002, _TWO_YEARS, 0.005, 0.05),
+    Style(0.25, 0.9, 0.015, _TWO_YEARS, 0.005, 0.02),
+    Style(0.21, 3.0, 0.020, _TWO_YEARS, 0.020, 0.02),
+    Style(0.04, 1.0, 0.100, _TWO_YEARS, 0.300, 0.02),
+)
+DEFAULT_MANNERS = (  # Steady, mild and shifting.
+    Manner(0.5, 0.6, 0.01, 0.3),
+    Manner(0.45, 8.0, 0.005, 0.0),
+    Manner(0.05, 0.6, 0.5, 0.3),
+)
+DEFAULT_ODDS = {"context": 0.7, "argument": 0.3, "time": 0.1}
+# The fields that format 2 added. They are saved as they are.
+_SETTINGS = (
+    "weights",
+    "hazard_floors",
+    "overlooked",
+    "aversion",
+    "odds",
+    "pair_odds",
+    "switch",
+    "taste_width",
 )
 
 
@@ -58,27 +86,66 @@ class Prior(Result):
     slots: Mapping[Slot, SlotPrior] = field(default_factory=dict, repr=False)
     links: tuple[Link, ...] = field(default=(), repr=False)
     diagnostics: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    draws: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)  # Not saved.
+    draws: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)  # Of what was fitted.
+    _: KW_ONLY
+    weights: Mapping[str, float] = field(default_factory=dict, repr=False)
+    """What each kind of evidence is worth, in choices. A kind that is left out has its default."""
+    hazard_floors: Mapping[str, float] = field(default_factory=dict, repr=False)
+    """The least chance of a change, when a statement, a dislike or a correction contradicts the habit."""
+    overlooked: float = field(default=0.5, repr=False)
+    """The chance that a user lets a fill pass although its value does not suit them."""
+    aversion: float = field(default=0.005, repr=False)
+    """What a dislike leaves of a value's chance."""
+    manners: tuple[Manner, ...] = field(default=DEFAULT_MANNERS, repr=False)
+    odds: Mapping[str, float] = field(default_factory=dict, repr=False)
+    """That a choice depends on the ``context``, on another ``argument`` or on the ``time``, against on nothing."""
+    pair_odds: float = field(default=0.15, repr=False)
+    switch: float = field(default=0.005, repr=False)
+    """The chance that what a choice depends on changes, before each choice."""
+    taste_width: float = field(default=1.0, repr=False)
+    """The spread of users' tastes for an attribute that was not fitted, in log-odds per typical difference."""
 
     def __post_init__(self) -> None:
-        chances = {"memory": [self.memory], "trait_hazard": [self.trait_hazard]}
-        chances |= {
-            name: [getattr(s, name) for s in self.styles] for name in ("hazard", "hazard_per_day", "pull")
-        }
-        positives = {name: [getattr(s, name) for s in self.styles] for name in ("share", "variety")}
-        positives["concentration"] = [slot.concentration for slot in self.slots.values()]
-        positives["base"] = [p for slot in self.slots.values() for p in slot.base.values()]
-        leanings = [row for slot in self.slots.values() for row in slot.leanings.values()]
-        if any(len(row) != len(self.styles) or not all(abs(x) < 50 for x in row) for row in leanings):
-            raise InvalidInput("A prior's leanings must hold one moderate number for each style.")
-        if not self.styles:
-            raise InvalidInput("A prior needs at least one style.")
-        for name, values in chances.items():
-            if not all(0 <= value < 1 for value in values):
+        for name, defaults in (
+            ("weights", WEIGHTS),
+            ("hazard_floors", HAZARD_FLOORS),
+            ("odds", DEFAULT_ODDS),
+        ):
+            for key in getattr(self, name).keys() - defaults.keys():
+                raise unknown(f"key of a prior's {name}:", key, defaults)
+            object.__setattr__(self, name, defaults | dict(getattr(self, name)))
+        if not self.styles or len(self.manners) != len(DEFAULT_MANNERS):
+            raise InvalidInput(
+                "A prior needs at least one style, and a steady, a mild and a shifting manner."
+            )
+        for name, value in self._chances():
+            if not 0 <= value < 1:
                 raise InvalidInput(f"A prior's {name} must be at least 0 and below 1.")
-        for name, values in positives.items():
-            if not all(0 < value < math.inf for value in values):
+        for name, value in self._positives():
+            if not 0 < value < math.inf:
                 raise InvalidInput(f"A prior's {name} must be positive and finite.")
+        for slot in self.slots.values():
+            _check_shapes(slot, len(self.styles))
+
+    def _chances(self) -> Iterator[tuple[str, float]]:
+        yield from (
+            (name, getattr(self, name)) for name in ("memory", "trait_hazard", "overlooked", "switch")
+        )
+        yield from (("hazard_floors", floor) for floor in self.hazard_floors.values())
+        for style in self.styles:
+            yield from (
+                (name, getattr(style, name)) for name in ("hazard", "hazard_per_day", "pull", "lapse")
+            )
+            yield "pull plus lapse", style.pull + style.lapse
+
+    def _positives(self) -> Iterator[tuple[str, float]]:
+        yield from ((name, getattr(self, name)) for name in ("aversion", "pair_odds", "taste_width"))
+        yield from ((name, value) for name in ("weights", "odds") for value in getattr(self, name).values())
+        yield from ((name, getattr(style, name)) for style in self.styles for name in ("share", "variety"))
+        for slot in self.slots.values():
+            yield "concentration", slot.concentration
+            yield from (("base", chance) for chance in slot.base.values())
+            yield from (("relevance", odds) for odds in (*slot.relevance.values(), *slot.manners))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -90,19 +157,26 @@ class Prior(Result):
             "slots": [_slot_to_dict(slot, prior) for slot, prior in self.slots.items()],
             "links": [link_to_dict(link) for link in self.links],
             "diagnostics": dict(self.diagnostics),
+            "manners": [manner._asdict() for manner in self.manners],
+            **{name: getattr(self, name) for name in _SETTINGS},
         }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         if not isinstance(data, Mapping) or data.get("kind") != "prior":
             raise InvalidInput('This is not a prior: it lacks "kind": "prior".')
-        if data.get("format") != FORMAT:
+        if data.get("format") not in (1, FORMAT):
             found = brief(data.get("format"))
-            raise InvalidInput(f"The prior has format {found}, but this release reads format {FORMAT}.")
+            raise InvalidInput(f"The prior has format {found}, but this release reads up to {FORMAT}.")
         slots = dict(map(_slot_from_dict, data["slots"]))
         styles = tuple(Style(**style) for style in data["styles"])
         links = tuple(map(link_from_dict, data["links"]))
-        return cls(styles, data["memory"], data["trait_hazard"], slots, links, data["diagnostics"])
+        settings = {name: data[name] for name in _SETTINGS if name in data}
+        if "manners" in data:
+            settings["manners"] = tuple(Manner(**manner) for manner in data["manners"])
+        return cls(
+            styles, data["memory"], data["trait_hazard"], slots, links, data["diagnostics"], **settings
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the prior as JSON. A file already there is replaced only by a complete one."""
@@ -139,15 +213,37 @@ class Prior(Result):
         return arviz.from_dict(**groups, **labels)
 
 
+def _check_shapes(slot: SlotPrior, styles: int) -> None:
+    if any(len(row) != styles or not all(abs(x) < 50 for x in row) for row in slot.leanings.values()):
+        raise InvalidInput("A prior's leanings must hold one moderate number for each style.")
+    if len(slot.manners) not in (0, len(DEFAULT_MANNERS)):
+        raise InvalidInput("A prior's slot must give a share for each manner, or for none.")
+    if slot.effects is not None and not slot.effects.is_sound():
+        raise InvalidInput("A prior's effects must hold one finite weight for each level and value.")
+    if slot.tastes is not None and not slot.tastes.is_sound():
+        raise InvalidInput("A prior's tastes need a finite mean and a positive definite covariance.")
+
+
 def _slot_to_dict(slot: Slot, prior: SlotPrior) -> dict[str, Any]:
     """Values go in pairs, since JSON's keys would lose their types."""
     pairs = {
         "base": [[value, chance] for value, chance in prior.base.items()],
         "leanings": [[value, list(row)] for value, row in prior.leanings.items()],
+        "relevance": [[*feature, odds] for feature, odds in prior.relevance.items()],
+        "effects": prior.effects and prior.effects.to_dict(),
+        "tastes": prior.tastes and prior.tastes._asdict(),
+        "manners": list(prior.manners),
     }
     return slot._asdict() | prior._asdict() | pairs
 
 
 def _slot_from_dict(data: Mapping[str, Any]) -> tuple[Slot, SlotPrior]:
     prior = SlotPrior(dict(data["base"]), data["concentration"], data["habitual"], dict(data["leanings"]))
+    tastes = data.get("tastes")
+    prior = prior._replace(
+        effects=Effects.from_dict(data["effects"]) if data.get("effects") else None,
+        tastes=TastePrior(**tastes | {"names": tuple(tastes["names"])}) if tastes else None,
+        relevance={feature_from(parts): parts[3] for parts in data.get("relevance", ())},
+        manners=tuple(data.get("manners", ())),
+    )
     return Slot(data["tool"], data["argument"]), prior

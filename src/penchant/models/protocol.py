@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from penchant.models.observations import Context, Observation
+from penchant.models.circumstances import Circumstances
+from penchant.models.observations import Observation
 from penchant.models.posterior import Posterior
 from penchant.models.slots import Item
 from penchant.tools import Catalogue, Slot, Value
@@ -42,7 +43,7 @@ class PreferenceModel(Protocol):
     def replay(self, state: UserState, history: Iterable[Observation]) -> UserState:
         """The state after further observations, in order of time."""
 
-    def posterior(self, state: UserState, slot: Slot, day: int, context: Context = ()) -> Posterior:
+    def posterior(self, state: UserState, slot: Slot, now: Circumstances) -> Posterior:
         """The distribution of the next choice in a slot."""
 
     def bears_on(self, state: UserState, slot: Slot) -> bool:

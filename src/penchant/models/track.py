@@ -8,12 +8,12 @@ from penchant.models import draws, filter
 from penchant.models.bases import BINARY, Bases, Values
 from penchant.models.filter import Array
 from penchant.models.observations import Kind, Observation
+from penchant.models.quality import Quality
 from penchant.models.traits import TraitState, widen
 from penchant.tools import Value
 
 MAX_VALUES = 48  # Of an open domain, beyond those that the prior lists.
-SETTLED = 5  # The support at which a new value stops being news.
-POOLING = 0.3  # What the general preference is worth, in choices, to a new context.
+MAX_NEWS = 32  # Items of evidence since a change.
 
 
 class Dynamics(NamedTuple):
@@ -23,6 +23,7 @@ class Dynamics(NamedTuple):
     hazard: Array
     hazard_per_day: Array
     pull: Array
+    lapse: Array
     memory: float
     share: Array  # Of each style in the population.
 
@@ -32,6 +33,7 @@ class Setting(NamedTuple):
 
     bases: Bases
     dynamics: Dynamics
+    quality: Quality
     style: Array  # [S]  p(style)
     trait: TraitState
     day: int
@@ -40,12 +42,13 @@ class Setting(NamedTuple):
 
 
 class Revision(NamedTuple):
-    """The leading value, and the one that it displaced while that is still news."""
+    """The leading value, the one that it displaced, and the kinds of evidence that have backed it since."""
 
     leader: Value | None = None
     former: Value | None = None
-    support: int = 0
+    since: tuple[Kind, ...] = ()
     window: int = 0  # A change among this many last observations is recent.
+    undone: tuple[Kind, ...] = ()  # If the leader is back after one change: what had backed that change.
 
 
 class Track(NamedTuple):
@@ -59,22 +62,23 @@ class Track(NamedTuple):
     revision: Revision = Revision()
 
 
+class Outlook(NamedTuple):
+    track: Track
+    urn: filter.Urn
+    joint: Array  # [S, Z]
+    chances: Array  # [K]
+
+    @property
+    def usual(self) -> Array:
+        """[K]: what an empty urn predicts."""
+        return (self.joint[..., None] * self.urn.base).sum((0, 1))
+
+
 def init(setting: Setting) -> Track:
     values = BINARY if setting.bases.domain.many else setting.bases.values
     (styles, levels), size = setting.trait.posterior.shape, len(values)
     state = filter.init(styles, levels, size)
     return Track(state, values, np.zeros(size), None, np.ones(styles), setting.trait.survival)
-
-
-def offshoot(general: Track, setting: Setting) -> Track:
-    """A track for a new context, which starts out leaning toward the general one."""
-    general = aligned(general, setting)
-    (styles, levels), size = setting.trait.posterior.shape, len(general.values)
-    state, known = filter.init(styles, levels, size), general.state.repertoire
-    state = state._replace(counts=state.counts + POOLING * known / max(known.sum(), 1.0))
-    return Track(
-        state, general.values, np.zeros(size), general.aversion, np.ones(styles), setting.trait.survival
-    )
 
 
 def aligned(track: Track, setting: Setting, *more: Value) -> Track:
@@ -127,19 +131,21 @@ def base_of(track: Track, setting: Setting) -> Array:
     return setting.bases.of_choice(track.values, setting.trait.levels)
 
 
-def urn(track: Track, setting: Setting, least_hazard: float = 0.0) -> filter.Urn:
+def urn(track: Track, setting: Setting, hazard_floor: float = 0.0) -> filter.Urn:
     """The filter's parameters for an aligned track."""
     dynamics, base = setting.dynamics, base_of(track, setting)
     if track.aversion is not None:
         base = base * track.aversion
         base /= base.sum(-1, keepdims=True)
     if track.day is None:
-        return filter.Urn(base, dynamics.concentration, np.zeros((1, 1)), dynamics.pull, dynamics.memory)
+        return filter.Urn(
+            base, dynamics.concentration, np.zeros((1, 1)), dynamics.pull, dynamics.memory, dynamics.lapse
+        )
     days = setting.day - track.day
-    own = np.maximum(filter.hazard(dynamics.hazard, dynamics.hazard_per_day, days), least_hazard)
+    own = np.maximum(filter.hazard(dynamics.hazard, dynamics.hazard_per_day, days), hazard_floor)
     hazard = 1 - (1 - own)[:, None] * np.exp(setting.trait.survival - track.survival)
     pull = dynamics.pull * np.exp(-dynamics.hazard_per_day * days)
-    return filter.Urn(base, dynamics.concentration, hazard, pull, dynamics.memory)
+    return filter.Urn(base, dynamics.concentration, hazard, pull, dynamics.memory, dynamics.lapse)
 
 
 def joint(track: Track, setting: Setting) -> Array:
@@ -150,8 +156,14 @@ def joint(track: Track, setting: Setting) -> Array:
 
 def predict(track: Track, setting: Setting) -> Array:
     """p(next choice), as [K], for an aligned track."""
-    by_cell = filter.predict(track.state, urn(track, setting))
-    return joint(track, setting).ravel() @ by_cell.reshape(-1, len(track.values))
+    return outlook(track, setting).chances
+
+
+def outlook(track: Track, setting: Setting) -> Outlook:
+    """The filter's view of an aligned track's next choice."""
+    parameters, weights = urn(track, setting), joint(track, setting)
+    by_cell = filter.predict(track.state, parameters)
+    return Outlook(track, parameters, weights, weights.ravel() @ by_cell.reshape(-1, len(track.values)))
 
 
 def update(track: Track, setting: Setting, seen: Observation) -> tuple[Track, Array]:
@@ -159,12 +171,12 @@ def update(track: Track, setting: Setting, seen: Observation) -> tuple[Track, Ar
     track = aligned(track, setting, seen.value)
     k = index(track, setting, seen.value)
     assert k is not None
-    draw, own, aversion = _as_draw(track, setting, seen, k)
-    quality, leader = draws.QUALITY[seen.kind], track.revision.leader
-    contradicts = (track.values[k] == leader) == (seen.kind is Kind.DISLIKE)
-    parameters = urn(track, setting, quality.upheaval * seen.reliability * contradicts)
-    if quality.upheaval:  # Words carry as far with a fickle user as with a loyal one.
-        draw = draw._replace(emphasis=np.maximum(parameters.concentration, 1.0)[:, None])
+    as_draw = _as_dislike if seen.kind is Kind.DISLIKE and len(track.values) > 1 else _as_choice
+    draw, own, aversion = as_draw(track, setting, seen, k)
+    contradicts = (track.values[k] == track.revision.leader) == (seen.kind is Kind.DISLIKE)
+    parameters = urn(track, setting, setting.quality.hazard_floor(seen) * contradicts)
+    if seen.kind in setting.quality.hazard_floors:
+        draw = draw._replace(emphasis=_emphasis(setting.quality, seen, parameters.concentration, contradicts))
     state, likelihood = filter.update(track.state, parameters, draw)
 
     posterior = setting.trait.posterior * likelihood
@@ -176,28 +188,48 @@ def update(track: Track, setting: Setting, seen: Observation) -> tuple[Track, Ar
     )
     first = track.values[0] is None  # "Some other value" cannot lead.
     best = track.values[first + int(chances[first:].argmax())]
-    revision = _revised(track.revision, best, bool(draw.chosen[track.values.index(best)]), quality.support)
+    revision = _revised(track.revision, best, bool(draw.chosen[track.values.index(best)]), seen.kind)
     return after._replace(style=track.style if setting.shared else kept, revision=revision), likelihood
 
 
-def _as_draw(track: Track, setting: Setting, seen: Observation, k: int) -> tuple[filter.Draw, Array, Array]:
-    """The observation as a draw, with the track's ``own`` and ``aversion`` after it."""
-    size, trust, weight = len(track.values), seen.reliability, draws.worth(seen.kind, seen.reliability)
+def _emphasis(quality: Quality, seen: Observation, concentration: Array, contradicts: bool) -> Array:
+    """[R + 1, S, 1]. Words carry as far with a fickle user as with a loyal one.
+
+    A correction against the habit has its full weight in the run that it begins. In any other it was an
+    exception, and is one choice.
+    """
+    emphasis = np.tile(np.maximum(concentration, 1.0)[:, None], (filter.RUNS + 1, 1, 1))
+    if seen.kind is Kind.CORRECTION and contradicts:
+        emphasis[0] *= quality.worth(seen.kind, seen.reliability)
+        emphasis[1:] = 1.0
+        return emphasis / quality.weight(seen)
+    return emphasis
+
+
+def _as_dislike(
+    track: Track, setting: Setting, seen: Observation, k: int
+) -> tuple[filter.Draw, Array, Array]:
+    """A dislike as a draw, with the track's ``own`` and ``aversion`` after it."""
+    size, trust, weight = len(track.values), seen.reliability, setting.quality.weight(seen)
+    own, aversion = track.own.copy(), np.ones(size) if track.aversion is None else track.aversion.copy()
+    draw = draws.dislike(k, predict(track, setting), trust)
+    aversion[k] = min(aversion[k], max(1 - trust, setting.quality.aversion))
+    own[k] *= 1 - trust
+    if size == 2 and track.values[0] is not None:  # Of two values, this states the other.
+        own[1 - k] += weight
+        aversion[1 - k] += trust * (1 - aversion[1 - k])
+        draw = draw._replace(added=weight * draw.chosen, familiar=trust * draw.chosen)
+    return draw, own, aversion
+
+
+def _as_choice(track: Track, setting: Setting, seen: Observation, k: int) -> tuple[filter.Draw, Array, Array]:
+    """Any other observation as a draw, likewise."""
+    trust, weight = seen.reliability, setting.quality.weight(seen)
     own, aversion = track.own.copy(), None if track.aversion is None else track.aversion.copy()
-    if seen.kind is Kind.DISLIKE and size > 1:
-        draw = draws.dislike(k, predict(track, setting), trust)
-        aversion = np.ones(size) if aversion is None else aversion
-        aversion[k] = min(aversion[k], max(1 - trust, draws.AVERSION))
-        own[k] *= 1 - trust
-        if size == 2 and track.values[0] is not None:  # Of two values, this states the other.
-            own[1 - k] += weight
-            aversion[1 - k] += trust * (1 - aversion[1 - k])
-            draw = draw._replace(added=weight * draw.chosen, familiar=trust * draw.chosen)
-        return draw, own, aversion
     draw = draws.choice(k, weight, trust, draws.neighbours(setting.bases.domain, track.values, k))
     own[k] += weight
     if aversion is not None:  # One lapse does not take back a dislike, but a statement does.
-        aversion[k] += (trust if weight > 1 else 0.3 * weight) * (1 - aversion[k])
+        aversion[k] += (trust if weight > 2 else 0.3 * min(weight, 1.0)) * (1 - aversion[k])
     if seen.allowed is not None and track.values[0] is not None:
         allowed = np.array([value in seen.allowed for value in track.values], dtype=float)
         if allowed[k] and not allowed.all():
@@ -205,12 +237,9 @@ def _as_draw(track: Track, setting: Setting, seen: Observation, k: int) -> tuple
     return draw, own, aversion
 
 
-def _revised(before: Revision, best: Value | None, backed: bool, support: int) -> Revision:
+def _revised(before: Revision, best: Value | None, backed: bool, kind: Kind) -> Revision:
     window = min(before.window + 1, filter.RUNS - 1)
     if best != before.leader:
-        false_alarm = best == before.former and support == 1
-        # A choice that takes the lead is rarely the first of its kind.
-        now = Revision(best, None if false_alarm else before.leader, max(support, 2), window)
-    else:
-        now = Revision(best, before.former, before.support + backed * support, window)
-    return Revision(best) if now.former is not None and now.support >= SETTLED else now
+        return Revision(best, before.leader, (kind,), window, before.since if best == before.former else ())
+    since = (*before.since, kind) if backed and before.former is not None else before.since
+    return Revision(best) if len(since) > MAX_NEWS else before._replace(since=since, window=window)

@@ -6,15 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from penchant.models import fills, filter, slots, track, traits
+from penchant.models import choice, conditions, deviations, fills, filter, slots, tastes, track, traits
 from penchant.models.bases import Bases
-from penchant.models.draws import QUALITY, worth
+from penchant.models.choice import Response
+from penchant.models.circumstances import Circumstances, Feature, Provenance, Scale
+from penchant.models.deviations import Sensitivity
 from penchant.models.filter import Array
-from penchant.models.observations import Context, Kind, Observation
-from penchant.models.posterior import Posterior, levels, posterior
-from penchant.models.prior import Prior
+from penchant.models.observations import Kind, Observation
+from penchant.models.posterior import Posterior, by_context_key, levels, posterior
+from penchant.models.prior import Prior, SlotPrior
 from penchant.models.protocol import Dependence, TraitPosterior
+from penchant.models.quality import Quality
 from penchant.models.slots import Item, SlotState
+from penchant.models.tastes import TastePrior
 from penchant.models.track import Dynamics, Setting
 from penchant.models.traits import TraitState
 from penchant.tools import Catalogue, Slot, Value
@@ -30,9 +34,18 @@ class UserState(NamedTuple):
     slots: Mapping[Slot, SlotState]
 
 
-STATE_TYPES = (  # The named tuples that a state is made of, for snapshots.
+STATE_TYPES = (  # The named tuples and enums that a state is made of, for snapshots.
     *(UserState, filter.State, track.Track, track.Revision, fills.Fills),
-    *(SlotState, slots.Rival, slots.Item, TraitState, traits.Source),
+    *(SlotState, slots.Item, TraitState, traits.Source),
+    *(
+        choice.Experience,
+        deviations.Recollection,
+        deviations.View,
+        Feature,
+        tastes.Tastes,
+        conditions.Condition,
+    ),
+    *(Kind, Provenance, Scale),
 )
 
 
@@ -52,6 +65,8 @@ class Model:
         share, self._variety, *self._drift = np.array(prior.styles).T
         self.start = UserState(share / share.sum(), {}, {})
         self._no_trait = traits.init(None, len(share))
+        self._quality = Quality(prior.weights, prior.hazard_floors, prior.overlooked, prior.aversion)
+        self.response = cache(self.response_of)
         self._parts: dict[Slot, tuple[Bases, Dynamics, bool]] = {}
 
     @property
@@ -78,17 +93,21 @@ class Model:
         trait = self._no_trait
         if bases.link is not None:
             trait = traits.drift(self.trait(state, bases.link.trait.name), self.prior.trait_hazard)
-        return Setting(bases, dynamics, state.style, trait, day, shared)
+        return Setting(bases, dynamics, self._quality, state.style, trait, day, shared)
 
     def bears_on(self, state: UserState, slot: Slot) -> bool:
         """Does anything in the state set this user apart from an unknown one, in this slot?"""
         link, fitted = self.graph.link(slot), self.prior.slots.get(slot)
         by_style = fitted is not None and bool(fitted.leanings) and state.style is not self.start.style
+        if fitted is not None and fitted.effects is not None:
+            return True
         return slot in state.slots or by_style or (link is not None and link.trait.name in state.traits)
 
-    def posterior(self, state: UserState, slot: Slot, day: int, context: Context = ()) -> Posterior:
-        setting = self.setting(state, slot, day)
-        return posterior(state.slots.get(slot) or slots.init(setting), setting, slot, context)
+    def posterior(self, state: UserState, slot: Slot, now: Circumstances) -> Posterior:
+        setting = self.setting(state, slot, now.day)
+        return posterior(
+            state.slots.get(slot) or slots.init(setting), setting, self.response(slot), slot, now
+        )
 
     def population(self, slot: Slot) -> dict[Value, float]:
         tool = self.catalogue.get(slot.tool)
@@ -111,10 +130,13 @@ class Model:
 
     def dependences(self, state: UserState) -> Iterator[Dependence]:
         for slot, known in state.slots.items():
-            for key, chance in slots.model_odds(known).items():
-                rival = known.rivals[key] if key is not None else None
-                if key is not None and rival is not None and (len(rival.branches) > 1 or rival.stated):
-                    yield Dependence(slot, key, chance, [value for value in rival.branches if value])
+            contexts = [dict(item.seen.context) for item in known.evidence]
+            if any(contexts):
+                found = self.posterior(state, slot, Circumstances(known.evidence[-1].seen.day))
+                for key, chance in by_context_key(found.relevance).items():
+                    values = dict.fromkeys(context[key] for context in contexts if key in context)
+                    if chance:
+                        yield Dependence(slot, key, chance, list(values))
 
     def trait(self, state: UserState, name: str) -> TraitState:
         return state.traits.get(name) or traits.init(self.graph.traits[name], len(state.style))
@@ -123,11 +145,13 @@ class Model:
         setting = self.setting(state, seen.slot, seen.day)
         bases, trait = setting.bases, setting.trait
         if self.prior.trait_hazard and _takes_back(trait, seen, bases):
-            trait = traits.drift(trait, QUALITY[seen.kind].upheaval * seen.reliability)
+            trait = traits.drift(trait, self._quality.hazard_floor(seen))
         for value in seen.value if isinstance(seen.value, tuple) else [seen.value]:
             if bases.shares(value) and traits.level_of(trait, bases.meaning(value)) is None:
                 trait = traits.split(trait, bases.meaning(value), bases.share_of(value, trait.levels))
-        slot, likelihood = slots.update(state.slots[seen.slot], setting._replace(trait=trait), seen)
+        slot, likelihood = slots.update(
+            state.slots[seen.slot], setting._replace(trait=trait), self.response(seen.slot), seen
+        )
         trait, by_style = traits.condition(trait, likelihood)
         state = _with(state, seen.slot, slot)
         if setting.shared:
@@ -135,11 +159,7 @@ class Model:
             state = state._replace(style=style / style.sum())
         if bases.link is None:
             return state
-        leader = seen.value if bases.domain.many else slot.general[None].revision.leader
-        if leader is not None and seen.kind is not Kind.DISLIKE:
-            weight = max(float(track.own.sum()) for track in slot.general.values())
-            times = sum(item.seen.value == leader for item in slot.evidence)
-            trait = traits.credit(trait, traits.Source(seen.slot, leader, max(times, 1), weight))
+        trait = _credited(trait, slot, seen, bases)
         return state._replace(traits={**state.traits, bases.link.trait.name: trait})
 
     def _on_trait(self, state: UserState, seen: Observation) -> UserState:
@@ -152,9 +172,26 @@ class Model:
         )
         if affirmed:
             trait = traits.credit(
-                trait, traits.Source(seen.slot, seen.value, 1, worth(seen.kind, seen.reliability))
+                trait,
+                traits.Source(seen.slot, seen.value, 1, self._quality.worth(seen.kind, seen.reliability)),
             )
         return state._replace(traits={**state.traits, name: trait})
+
+    def response_of(self, slot: Slot) -> Response:
+        prior, fitted = self.prior, self.prior.slots.get(slot) or SlotPrior({})
+        shares = fitted.manners or [manner.share for manner in prior.manners]
+        manners = tuple(
+            m._replace(share=share / sum(shares)) for m, share in zip(prior.manners, shares, strict=True)
+        )
+        domain = self.catalogue.argument(slot).domain
+        return Response(
+            domain,
+            self._quality,
+            Sensitivity(manners, prior.odds, prior.pair_odds, prior.switch, fitted.relevance),
+            (fitted.tastes or TastePrior())._replace(width=prior.taste_width),
+            None if domain.many else fitted.effects,
+            self.is_preference(slot),
+        )
 
     def _compile(self, slot: Slot) -> tuple[Bases, Dynamics, bool]:
         domain, fitted = self.catalogue.argument(slot).domain, self.prior.slots.get(slot)
@@ -162,13 +199,13 @@ class Model:
             fitted.concentration if fitted else 1.0 if domain.values else OPEN_CONCENTRATION
         )
         memory = memory_of(self.prior.memory, domain.ordered and not domain.many)
-        hazard, hazard_per_day, pull = self._drift
+        hazard, hazard_per_day, pull, lapse = self._drift
         # Ids are never repeated and most elements are always left out: neither tells of loyalty.
         shared = self.transfer and self.is_preference(slot) and not domain.many
         bases = Bases(domain, fitted, self.graph.link(slot))
         self._parts[slot] = parts = (
             bases,
-            Dynamics(concentration, hazard, hazard_per_day, pull, memory, self.start.style),
+            Dynamics(concentration, hazard, hazard_per_day, pull, lapse, memory, self.start.style),
             shared,
         )
         return parts
@@ -177,6 +214,16 @@ class Model:
 def memory_of(memory: Array, ordered: Array) -> Array:
     """The repertoire's say in a slot's base."""
     return memory + ordered * (1 - memory) * ORDERED_MEMORY
+
+
+def _credited(trait: TraitState, slot: SlotState, seen: Observation, bases: Bases) -> TraitState:
+    """The trait with this slot among its sources, for explaining a transfer."""
+    leader = seen.value if bases.domain.many else slot.tracks[None].revision.leader
+    if leader is None or seen.kind is Kind.DISLIKE:
+        return trait
+    weight = max(float(known.own.sum()) for known in slot.tracks.values())
+    times = sum(item.seen.value == leader for item in slot.evidence)
+    return traits.credit(trait, traits.Source(seen.slot, leader, max(times, 1), weight))
 
 
 def _takes_back(trait: TraitState, seen: Observation, bases: Bases) -> bool:

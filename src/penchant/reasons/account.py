@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from penchant.models import Context, Posterior, PreferenceModel, UserState, context_of
+from penchant.models import Circumstances, Posterior, PreferenceModel, UserState
 from penchant.reasons.forms import FACTOR, Conditional, Reasons, with_keys
 from penchant.reasons.leaning import leaned, standing
 from penchant.tools import Slot
@@ -31,19 +31,22 @@ class Account(NamedTuple):
     state: UserState
     reasons: Reasons
 
-    def posterior(self, slot: Slot, day: int, context: Mapping[str, Any]) -> Posterior:
-        return self.under(slot, day, with_keys(context_of(context), self.reasons.keys(slot, {}, context)))
+    def posterior(
+        self, slot: Slot, now: Circumstances, given: Mapping[str, Any], context: Mapping[str, Any]
+    ) -> Posterior:
+        """``given`` and ``context`` are those of ``now`` in their own spellings, which the reasons read."""
+        return self.under(
+            slot, now._replace(context=with_keys(now.context, self.reasons.keys(slot, given, context)))
+        )
 
-    def under(self, slot: Slot, day: int, keys: Context) -> Posterior:
+    def under(self, slot: Slot, now: Circumstances) -> Posterior:
         """The posterior in a context that has the reasons' keys already."""
-        found = self.model.posterior(self.state, slot, day, keys)
+        found = self.model.posterior(self.state, slot, now)
         return leaned(self.model, self.state, slot, found, self.reasons.leanings.values())
 
     def dependence(self, slot: Slot, key: str) -> float:
-        """The chance that the slot depends on a key, against its depending on none."""
-        keys = {d.key: d.probability for d in self.model.dependences(self.state) if d.slot == slot}
-        chance = keys.get(key, 0.0)
-        return chance / (chance + 1 - sum(keys.values()))
+        """The chance that the slot depends on a key."""
+        return next((d.probability for d in self.model.dependences(self.state) if d[:2] == (slot, key)), 0.0)
 
     @property
     def added_keys(self) -> set[str]:
@@ -73,5 +76,5 @@ class Account(NamedTuple):
         (slot, value), key = rule.choice, str(rule.cue)
         if value not in self.model.population(slot):
             return 0.0
-        betas = self.under(slot, day, ((key, "yes"),)).reading.betas(value)
+        betas = self.under(slot, Circumstances(day, context=((key, "yes"),))).reading.betas(value)
         return self.dependence(slot, key) * min(float(sum(w * betainc(b, a, 0.5) for w, a, b in betas)), 1.0)

@@ -2,7 +2,7 @@
 
 A ``Leaning`` is a trait of one user. A ``Conditional`` ties a choice to a cue, and a ``Factor`` ties
 choices to the words of the request. The last two work by adding a key to the context of a slot's
-choices, and that key competes with the general preference like any other (see ``slots``).
+choices, and that key is a feature like any other (see ``models.deviations``).
 """
 
 from collections.abc import Iterable, Mapping
@@ -12,13 +12,12 @@ from typing import Any, NamedTuple
 
 from penchant.evidence import Call, Note, Record, Status
 from penchant.language import content_words
-from penchant.models import REQUEST, Context, Observation
+from penchant.models import REQUEST, Facts, Observation, arguments_in
 from penchant.tools import Catalogue, Slot, Value, as_number, fold
 
 TOPIC = "hypothesis"
 FORMAT = 1
 
-GIVEN = "given_arguments"  # In a context: the pairs of path and value that cues look at.
 FACTOR = "factor"  # The key that names the factor in a request.
 NO_FACTOR = "none"
 MAX_REQUEST = 2000  # Of a longer request, only this many of the last characters are read.
@@ -119,14 +118,7 @@ def leaves(context: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def arguments_of(call: Call, catalogue: Catalogue) -> dict[str, Any]:
     """By path. The record of an answer holds one argument, and has the others in its context."""
-    return _given(call.context) | catalogue[call.tool].flatten(call.arguments)
-
-
-def _given(context: Mapping[str, Any]) -> dict[str, Any]:
-    try:
-        return dict(context.get(GIVEN, ()))
-    except (TypeError, ValueError):
-        return {}
+    return arguments_in(call.context) | catalogue[call.tool].flatten(call.arguments)
 
 
 def to_body(reason: Reason) -> dict[str, Any]:
@@ -178,36 +170,28 @@ class Reasons:
 
     def keys(
         self, slot: Slot, arguments: Mapping[str, Any], context: Mapping[str, Any], id: str = ""
-    ) -> Context:
+    ) -> Facts:
         """What the reasons add to the context of a choice in ``slot``, in the call ``id``."""
         added: dict[str, str] = {}
         for reason in self.conditionals.values():
             if reason.choice.slot == slot:
-                holds = reason.cue.holds(_given(context) | dict(arguments), leaves(context))
+                holds = reason.cue.holds(arguments_in(context) | dict(arguments), leaves(context))
                 added |= {} if holds is None else {str(reason.cue): "yes" if holds else "no"}
         swaying = [factor for factor in self.factors.values() if slot in factor.slots]
         if swaying and (text := request_of(context)):
-            # One key for all of them, since only one key of a slot can win.
+            # One key for all of them, since at most two keys of a slot can matter at once.
             said = terms(text)
             present = (fold(f.name) for f in swaying if f.found(said) and id not in f.debuts)
             added[FACTOR] = next(present, NO_FACTOR)
         return tuple(added.items())
 
     def cued(self, seen: Observation, call: Call, catalogue: Catalogue) -> Observation:
-        """Their keys come first, to be sure of a place among the slot's rivals."""
+        """The observation with the reasons' keys in its context."""
         added = self.keys(seen.slot, arguments_of(call, catalogue), call.context, call.id)
         return seen._replace(context=with_keys(seen.context, added)) if added else seen
 
-    def with_given(
-        self, tool: str, given: Mapping[str, Any], context: Mapping[str, Any]
-    ) -> Mapping[str, Any]:
-        """A request's context, with those of its arguments that some cue looks at."""
-        cues = (r.cue for r in self.conditionals.values() if r.choice.slot.tool == tool)
-        paths = sorted({cue.name for cue in cues if not cue.in_context} & given.keys())
-        return {**context, GIVEN: [[path, given[path]] for path in paths]} if paths else context
 
-
-def with_keys(context: Context, added: Context) -> Context:
+def with_keys(context: Facts, added: Facts) -> Facts:
     return (*added, *(pair for pair in context if pair[0] not in dict(added)))
 
 

@@ -21,12 +21,11 @@ from penchant.models import (
     Item,
     Kind,
     Posterior,
+    Predictive,
     PreferenceModel,
-    Reading,
     Source,
     Transfer,
     UserState,
-    worth,
 )
 from penchant.reasons.forms import Choice, Leaning
 from penchant.tools import Slot, Value
@@ -88,10 +87,10 @@ def _counts(
     """The discounted counts in the choice's slot, and how often the choice itself was made."""
     counts = dict.fromkeys(base, 0.0)
     times = 0
-    for seen in (item.seen for item in items):
+    for seen, worth, _ in items:
         if seen.allowed is not None and choice.value not in seen.allowed:
             continue
-        weight = min(worth(seen.kind, seen.reliability), MAX_WORTH)
+        weight = min(worth, MAX_WORTH)
         shares = {seen.value: 1.0}
         if seen.kind is Kind.DISLIKE:
             shares = {v: p / (1 - base[seen.value]) for v, p in base.items() if v != seen.value}
@@ -109,7 +108,7 @@ def _bayes_factor(counts: dict[Value, float], base: dict[Value, float], favoured
     return math.exp(sum(rising(pulled[value], n) - rising(base[value], n) for value, n in counts.items()))
 
 
-def _raised(reading: Reading, favoured: Value, share: float) -> Reading:
+def _raised(reading: Predictive, favoured: Value, share: float) -> Predictive:
     """The reading with a ``share`` of every value's chance given to one of them."""
 
     def moved(value: Value, chance: float) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from penchant.models import Circumstances
 from penchant.reasons.casebook import Casebook, Occasion
 from penchant.reasons.factors import Requests
 from penchant.reasons.forms import FACTOR, NO_FACTOR, terms
@@ -52,7 +53,9 @@ def find_precedents(book: Casebook, tool: str, request: str, limit: int) -> list
     @cache
     def chances(slot: Slot, factor: str) -> dict[Value, float]:
         keys = ((FACTOR, factor),)
-        return book.account.under(slot, book.now.toordinal(), keys).reading.probabilities
+        return book.account.under(
+            slot, Circumstances(book.now.toordinal(), context=keys)
+        ).reading.probabilities
 
     def step(case: Occasion) -> str:
         slot, value, past = case.seen.slot, case.seen.value, requests.terms[case.seen.id]

@@ -12,7 +12,7 @@ from typing import Protocol
 
 from penchant.constraints import Undecided, spelled
 from penchant.errors import InvalidInput
-from penchant.models import Posterior
+from penchant.models import Circumstances, Posterior
 from penchant.reasons import search
 from penchant.reasons.casebook import Casebook, Occasion
 from penchant.reasons.forms import Choice, Conditional, Cue, Leaning
@@ -135,7 +135,7 @@ class Verifier:
 
     def _current(self, choice: Choice, cases: Sequence[Occasion], cue: Cue | None) -> Iterator[str]:
         book, (slot, value) = self.book, choice
-        found = book.account.under(slot, book.now.toordinal(), ())
+        found = book.account.under(slot, Circumstances(book.now.toordinal()))
         settled = self._referee.settled(book.tools.argument(slot), found)
         latest = {case.seen.value for case in cases[-MIN_OCCASIONS:]}
         if value in found.reading.avoided:

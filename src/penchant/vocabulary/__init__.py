@@ -8,7 +8,7 @@
 from penchant.vocabulary.built_in import known_meanings, known_traits
 from penchant.vocabulary.declared import Edge
 from penchant.vocabulary.graph import PreferenceGraph, build_graph, fit_to_schema
-from penchant.vocabulary.limits import limit_sign
+from penchant.vocabulary.limits import is_money, limit_sign
 from penchant.vocabulary.links import Link, Origin, Trait, link_from_dict, link_to_dict
 from penchant.vocabulary.proposals import propose
 from penchant.vocabulary.roles import Role, annotation, is_role_open, role_of
@@ -24,6 +24,7 @@ __all__ = [
     "annotation",
     "build_graph",
     "fit_to_schema",
+    "is_money",
     "is_role_open",
     "is_update",
     "known_meanings",

@@ -11,11 +11,11 @@ import numpy as np
 
 from penchant.engine.beliefs import display
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.models import Beta
+from penchant.models import Beta, Effect, TradeOff, interval
 from penchant.results import FrozenDict, Result
 from penchant.tools import Value, fold, position
 
-FORMAT = 1
+FORMAT = 2  # A belief with no effects and no trade-offs is written as format 1.
 MAX_EXPLAINED = 12  # Items of evidence.
 
 
@@ -71,26 +71,27 @@ class Belief(Result):
     depends_on: str | None
     """The key of the context that this preference most probably depends on."""
     _betas: Callable[[Value], list[Beta]] = field(compare=False)
+    _contrasts: Callable[[], tuple[tuple[Effect, ...], tuple[TradeOff, ...]]] = field(compare=False)
+    _follows: frozenset[str] = field(default=frozenset(), compare=False)  # The arguments that may move it.
+
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        """How the circumstances that matter move the choice, with 90% intervals."""
+        return self._contrasts()[0]
+
+    @property
+    def trade_offs(self) -> tuple[TradeOff, ...]:
+        """What each attribute of the options is worth to the user, with 90% intervals."""
+        return self._contrasts()[1]
 
     def interval(self, value: Value, mass: float = 0.9) -> tuple[float, float]:
         """A central credible interval for a value's chance, widened to hold its mean if it must be."""
-        from scipy.optimize import brentq
-        from scipy.special import betainc
-
         if not 0 < mass < 1:
             raise InvalidInput(f"An interval's mass must be between 0 and 1, not {brief(mass)}.")
-        if (listed := self._listed(value)) is None:
+        listed = self._listed(value)
+        if listed is None:
             return 0.0, self.unseen
-        mean, betas = self.probabilities[listed], self._betas(listed)
-        if not mean or not betas:
-            return mean, mean
-        weights, a, b = np.array(betas).T
-        weights /= weights.sum()
-        low, high = (
-            brentq(lambda x, q=q: weights @ betainc(a, b, x) - q, 0, 1)
-            for q in ((1 - mass) / 2, (1 + mass) / 2)
-        )
-        return min(low, mean), max(high, mean)
+        return interval(self._betas(listed), self.probabilities[listed], mass)
 
     def sample(self, n: int = 1, *, seed: int | None = None) -> list[Any]:
         """Draws of the next choice. ``None`` is an unseen value, and an array's draws are lists."""
@@ -129,12 +130,14 @@ class Belief(Result):
             yield f"It has changed from {self.former} ({self.change_probability:.0%} likely)."
         if self.depends_on is not None:
             yield f"It depends on the context's {self.depends_on}."
+        yield from map(display.effect_text, self.effects)
+        yield from map(display.trade_off_text, self.trade_offs)
         if self.avoided:
             yield f"The user avoids {', '.join(map(str, self.avoided))}."
         if self.staleness >= 0.25:
             yield f"It is old: {self.staleness:.0%} of habits would have changed since it was last seen."
         if self.transfer:
-            yield f"From other tools: {self.transfer}."
+            yield f"From other {'tools' if '→' in self.transfer else 'options'}: {self.transfer}."
 
     def _listed(self, value: Value) -> Value | None:
         if isinstance(value, Value) and value in self.probabilities:
@@ -147,8 +150,11 @@ class Belief(Result):
     def to_dict(self) -> dict[str, Any]:
         """JSON's keys are strings, so ``values`` lists them again with their types."""
         data = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        if self.effects or self.trade_offs:
+            data["effects"] = [effect._asdict() for effect in self.effects]
+            data["trade_offs"] = [trade_off._asdict() for trade_off in self.trade_offs]
         return data | {
-            "format": FORMAT,
+            "format": FORMAT if "effects" in data else 1,
             "values": list(self.probabilities),
             "probabilities": dict(self.probabilities),
             "state": self.state.value,
@@ -162,10 +168,13 @@ class Belief(Result):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         fields = dict(data)
-        if (found := fields.pop("format")) != FORMAT:
+        found = fields.pop("format")
+        if found not in (1, FORMAT):
             raise InvalidInput(
-                f"The belief has format {brief(found)}, but this release reads format {FORMAT}."
+                f"The belief has format {brief(found)}, but this release reads up to {FORMAT}."
             )
+        effects = tuple(Effect(**effect) for effect in fields.pop("effects", ()))
+        trade_offs = tuple(TradeOff(**trade_off) for trade_off in fields.pop("trade_offs", ()))
         values, chances = fields.pop("values"), fields["probabilities"]
         betas = dict(zip(values, fields.pop("betas"), strict=True))
         fields |= {
@@ -178,7 +187,11 @@ class Belief(Result):
             ),
             "avoided": tuple(data["avoided"]),
         }
-        return cls(**fields, _betas=lambda value: [(w, a, b) for w, a, b in betas.get(value, ())])
+        return cls(
+            **fields,
+            _betas=lambda value: [(w, a, b) for w, a, b in betas.get(value, ())],
+            _contrasts=lambda: (effects, trade_offs),
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_dict, (self.to_dict(),)

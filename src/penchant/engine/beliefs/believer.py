@@ -1,64 +1,74 @@
 """Reading a user's beliefs from their history."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime
-from typing import Any
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
 from penchant.engine.beliefs import states
 from penchant.engine.beliefs.belief import Belief
 from penchant.engine.beliefs.thresholds import Thresholds
 from penchant.engine.replay.history import History
 from penchant.engine.replay.journal import Journal
-from penchant.models import UserState, context_of
+from penchant.models import Circumstances, UserState, clock_of, facts_of, given_of, offer_of, without
 from penchant.tools import Argument, Slot
 
-MAX_MEMO = 64  # Sets of beliefs that are remembered per user until their next record.
+MAX_MEMO = 256  # Beliefs that are remembered per user until their next record.
+
+
+class Premises(NamedTuple):
+    """What a belief is conditioned on. ``given`` and ``options`` are by path."""
+
+    at: datetime  # In the user's zone.
+    context: Mapping[str, Any] = {}
+    given: Mapping[str, Any] = {}
+    options: Mapping[str, Any] = {}
 
 
 class Believer:
-    """Works each belief out once for a state of the log, a day and a context."""
+    """Works each belief out once for a state of the log and a set of circumstances."""
 
     def __init__(self, journal: Journal, policy: Thresholds) -> None:
         self.journal, self.policy = journal, policy
         self._blank: dict[Slot, Belief] = {}  # About a user of whom nothing is known.
 
-    def belief(self, user: str, argument: Argument, at: datetime, context: Mapping[str, Any]) -> Belief:
-        known = self.journal.history(user)
-        return self.beliefs(known, self.journal.state(user, known, at), [argument], at, context)[
-            argument.path
-        ]
-
     def beliefs(
-        self,
-        known: History,
-        state: UserState,
-        arguments: Iterable[Argument],
-        at: datetime,
-        context: Mapping[str, Any],
+        self, known: History, state: UserState, arguments: Iterable[Argument], premises: Premises
     ) -> dict[str, Belief]:
-        """The beliefs about some arguments of one tool, by path."""
-        day = at.toordinal()
-        # Reasons read more of the context than its keys.
-        occasion = day, context_of(context), known.reasons and repr(context)
-        cached, memo = known.memo.get(occasion, (None, {}))
-        if cached is not state:
-            if len(known.memo) > MAX_MEMO:
-                known.memo.clear()
+        """The beliefs about some arguments of one tool, by path. Each is conditioned on the other given ones."""
+        cached, memo = known.memo.get("beliefs", (None, {}))
+        if cached is not state or len(memo) > MAX_MEMO:
             memo = {}
-            known.memo[occasion] = state, memo
-        found = {}
+            known.memo["beliefs"] = state, memo
+        at, found, shared = premises.at, {}, None
         for argument in arguments:
-            if argument.slot not in memo:
-                memo[argument.slot] = self.uncached(known, state, argument, day, context)
-            found[argument.path] = memo[argument.slot]
+            if shared is None:
+                given = given_of(known.model.catalogue[argument.slot.tool], premises.given)
+                shared = Circumstances(
+                    at.astimezone(UTC).toordinal(), clock_of(at), facts_of(premises.context), given
+                )
+            offer = offer_of(argument.domain, premises.options.get(argument.path))
+            now = shared._replace(given=without(shared.given, argument.path), offer=offer)
+            key = (
+                argument.slot,
+                now,
+                known.reasons and repr(premises.context),
+            )  # They read more than its keys.
+            if key not in memo:
+                memo[key] = self._belief(known, state, argument, now, premises)
+            found[argument.path] = memo[key]
         return found
 
-    def uncached(
-        self, known: History, state: UserState, argument: Argument, day: int, context: Mapping[str, Any]
+    def belief(self, known: History, state: UserState, argument: Argument, premises: Premises) -> Belief:
+        return self.beliefs(known, state, [argument], premises)[argument.path]
+
+    def _belief(
+        self, known: History, state: UserState, argument: Argument, now: Circumstances, premises: Premises
     ) -> Belief:
         model, slot = known.model, argument.slot
-        if known.reasons or model.bears_on(state, slot):
-            return states.belief_of(argument, known.account(state).posterior(slot, day, context), self.policy)
+        if known.reasons or now.offer or model.bears_on(state, slot):
+            found = known.account(state).posterior(slot, now, premises.given, premises.context)
+            return states.belief_of(argument, found, self.policy)
         if slot not in self._blank:
-            self._blank[slot] = states.belief_of(argument, model.posterior(model.start, slot, 0), self.policy)
+            found = model.posterior(model.start, slot, Circumstances(0))
+            self._blank[slot] = states.belief_of(argument, found, self.policy)
         return self._blank[slot]

@@ -1,13 +1,13 @@
 """From a posterior to a state, and from a state to a strategy. Pure functions."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
 from penchant.engine.beliefs.belief import Belief, Evidence, State, entropy
 from penchant.engine.beliefs.thresholds import Thresholds
-from penchant.models import Beta, Item, Posterior, Transfer, worth
+from penchant.models import Beta, Item, Kind, Posterior, Transfer
 from penchant.results import FrozenDict
 from penchant.tools import Argument, Slot, Value
 
@@ -28,6 +28,7 @@ def belief_of(argument: Argument, posterior: Posterior, policy: Thresholds) -> B
     best = max(
         (value for value in chances if value not in reading.avoided), key=chances.__getitem__, default=None
     )
+    transfer, transferred = _borrowed(posterior, None if reading.own else best)
     belief = Belief(
         tool=argument.slot.tool,
         argument=argument.path,
@@ -35,23 +36,50 @@ def belief_of(argument: Argument, posterior: Posterior, policy: Thresholds) -> B
         unseen=unseen,
         best=best,
         entropy=entropy(chances, unseen, domain.many),
-        change_probability=min(max(reading.change_probability, 0.0), 1.0),
+        change_probability=min(max(reading.change.probability, 0.0), 1.0),
         state=State.UNCERTAIN,
         evidence=tuple(map(_evidence, posterior.evidence)),
-        former=reading.former,
+        former=reading.change.former if _is_news(argument, posterior, policy) else None,
         population=FrozenDict(reading.population),
         support=FrozenDict(reading.own),
         avoided=reading.avoided,
         staleness=reading.staleness,
         many=domain.many,
-        transfer=posterior.transfer and _path(posterior.transfer, None if reading.own else best),
-        transferred=sum(source.weight for source in posterior.transfer.sources)
-        if posterior.transfer
-        else 0.0,
+        transfer=transfer,
+        transferred=transferred,
         depends_on=posterior.depends_on,
         _betas=reading.betas,
+        _contrasts=posterior.contrasts,
+        _follows=posterior.arguments,
     )
     return assessed(belief, policy)
+
+
+def _is_news(argument: Argument, posterior: Posterior, policy: Thresholds) -> bool:
+    """Is a change of the leading value still worth announcing?"""
+    change, domain = posterior.reading.change, argument.domain
+
+    def is_settled(kinds: Sequence[str]) -> bool:
+        worths = [policy.confirmations[kind] for kind in kinds]
+        # A choice that takes the lead is rarely the first of its kind.
+        return bool(worths) and max(worths[0], 2) + sum(worths[1:]) >= policy.settled_after
+
+    if change.former is None or is_settled(change.since) or posterior.unremarked >= policy.announced_fills:
+        return False
+    if change.undone and not is_settled(change.undone) and change.since[0] in (Kind.CHOICE, Kind.UNREMARKED):
+        return False  # The earlier change was a false alarm.
+    # Numbers that are seldom repeated take the lead from each other by chance.
+    is_scattered = domain.ordered and not domain.is_closed and not domain.many and bool(posterior.evidence)
+    return not is_scattered or posterior.reading.own.get(change.former, 0.0) >= policy.min_evidence
+
+
+def _borrowed(posterior: Posterior, guess: Value | None) -> tuple[str | None, float]:
+    """What bears on a belief besides the user's own choices of its values, and its weight in choices."""
+    if posterior.transfer is not None:
+        return _path(posterior.transfer, guess), sum(source.weight for source in posterior.transfer.sources)
+    if posterior.weighed:
+        return f"the trade-offs in earlier choices ×{posterior.weighed}", float(posterior.weighed)
+    return None, 0.0
 
 
 def assessed(belief: Belief, policy: Thresholds) -> Belief:
@@ -113,20 +141,22 @@ def strategy(belief: Belief, policy: Thresholds) -> tuple[Strategy, tuple[Any, .
     """What to do about one argument, and the values to do it with. An array's value is a tuple."""
     if firm(belief, policy):
         return Strategy.UPDATE if belief.state is State.REVISED else Strategy.ACT, (habit(belief, policy),)
+    options = _worth_offering(belief, policy) if informed(belief, policy) else ()
+    return (Strategy.OFFER if options[1:] else Strategy.CONFIRM if options else Strategy.ASK), options
+
+
+def _worth_offering(belief: Belief, policy: Thresholds) -> tuple[Any, ...]:
+    """The one value that stands out, or the few that hold most of the probability, or none."""
     chances = belief.probabilities
     ranked = sorted((v for v in chances if chances[v] and v not in belief.avoided), key=lambda v: -chances[v])
-    if not ranked or not informed(belief, policy):
-        return Strategy.ASK, ()
-    if belief.many:
-        likely = guess(belief, policy)
-        return (Strategy.CONFIRM, (likely,)) if likely else (Strategy.ASK, ())
-    first, second = chances[ranked[0]], chances[ranked[1]] if ranked[1:] else 0.0
+    if not ranked or belief.many:
+        likely = guess(belief, policy) if ranked else None
+        return (likely,) if likely else ()
+    first, second = [*map(chances.__getitem__, ranked[:2]), 0.0][:2]
     if first >= max(0.4, 2 * second):
-        return Strategy.CONFIRM, (ranked[0],)
+        return (ranked[0],)
     few = tuple(value for value in ranked[: policy.max_options] if chances[value] >= first / 5)
-    if sum(chances[value] for value in few) >= OFFER_COVERS or not belief.support:
-        return Strategy.OFFER if few[1:] else Strategy.CONFIRM, few
-    return Strategy.ASK, ()
+    return few if sum(map(chances.__getitem__, few)) >= OFFER_COVERS or not belief.support else ()
 
 
 def informed(belief: Belief, policy: Thresholds) -> bool:
@@ -157,9 +187,8 @@ def patterned(belief: Belief, policy: Thresholds) -> bool:
 
 def _evidence(item: Item) -> Evidence:
     seen = item.seen
-    weight = worth(seen.kind, seen.reliability)
     return Evidence(
-        seen.id, seen.at, seen.value, seen.kind.value, weight, item.expected, FrozenDict(seen.context)
+        seen.id, seen.at, seen.value, seen.kind.value, item.weight, item.expected, FrozenDict(seen.context)
     )
 
 

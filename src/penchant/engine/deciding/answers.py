@@ -1,14 +1,16 @@
 """What the answer to a decision's question means, and what it teaches."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
+from penchant import validate
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Decision, Question, Request
 from penchant.errors import InvalidInput, brief
 from penchant.evidence import ANSWER, Call, Source, digest
 from penchant.language import Act, Topic, act_of, is_talk
+from penchant.models import GIVEN, given_of
 from penchant.tools import Argument, Tool
 
 _NO = object()  # An answer that turns down what was put to the user.
@@ -43,15 +45,18 @@ def _record(tool: Tool, decision: Decision, question: Question, request: Request
     among = (
         question.options if accepted and question.strategy is Strategy.OFFER else decision.allowed.get(path)
     )
+    others = [[other, request.given[other]] for other, _ in given_of(tool, request.given) if other != path]
     return Call(
         id=ANSWER + digest(decision.id, value),
         user=request.user,
-        at=request.at or now,
+        at=now.astimezone(UTC),
+        utc_offset=validate.utc_offset(now),
+        options={path: request.options[path]} if path in request.options else {},
         tool=tool.name,
         arguments=tool.nest({path: value}),
         session=request.session,
         source=Source.ACCEPTED if accepted else Source.USER,
-        context=request.context,
+        context={**request.context, GIVEN: others} if others else request.context,
         offered={path: question.options[0]} if question.strategy is Strategy.CONFIRM else {},
         allowed={path: list(among)} if among else {},
     )

@@ -84,7 +84,8 @@ def _question(draft: Draft, path: str, problem: tuple[Violation, Any] | None = N
 
 def _likely_options(draft: Draft, path: str) -> tuple[Any, ...]:
     """The value to confirm or the few to offer, as far as the rules permit them."""
-    likely = states.strategy(draft.beliefs[path], draft.policy)[1] if draft.is_preference(path) else ()
+    is_known = draft.is_preference(path) or path in draft.request.options
+    likely = states.strategy(draft.beliefs[path], draft.policy)[1] if is_known else ()
     options = (list(option) if isinstance(option, tuple) else option for option in likely)
     return tuple(option for option in options if draft.permits({path: option}))
 

@@ -9,9 +9,10 @@ from typing import Any
 from penchant import validate
 from penchant.constraints import Verdict
 from penchant.engine.beliefs.belief import Belief
-from penchant.engine.beliefs.believer import Believer
+from penchant.engine.beliefs.believer import Believer, Premises
 from penchant.engine.deciding import answers, outcomes, typos, updates
 from penchant.engine.deciding.decision import Decision, Request
+from penchant.engine.deciding.draft import Draft
 from penchant.engine.deciding.measures import Measures, measures_of
 from penchant.engine.deciding.plan import Plan
 from penchant.engine.deciding.situation import Situation
@@ -19,6 +20,7 @@ from penchant.engine.policy import Policy
 from penchant.engine.rules.rulebook import Rulebook
 from penchant.erasable import is_cacheable
 from penchant.evidence import Call
+from penchant.tools import Argument, Tool
 from penchant.vocabulary import is_update
 
 
@@ -41,6 +43,7 @@ class Decider:
         session: str | None = None,
         at: datetime | str | None = None,
         context: Mapping[str, Any] | None = None,
+        options: Mapping[str, Any] | None = None,
     ) -> Request:
         """The arguments of ``Engine.decide``, checked and by path."""
         found = self.tools.tool(tool)
@@ -51,8 +54,9 @@ class Decider:
             found.flatten(asked),
             found.flatten(guessed),
             session=None if session is None else validate.name(session, "session"),
-            at=None if at is None else validate.moment(at),
+            at=None if at is None else validate.local_moment(at),
             context=validate.mapping(context, "context"),
+            options=checked_options(found, options),
         )
         if is_update(found, {**request.suggested, **request.given}):
             request = replace(request, cleared=updates.cleared(found, asked, guessed))
@@ -63,12 +67,14 @@ class Decider:
     def plan(self, request: Request) -> Plan:
         """Read all that bears on a request, once."""
         journal, tool, user = self.journal, self.tools.tool(request.tool), request.user
-        version, at = journal.version(), request.at or journal.now()
+        version = journal.version()
         known = journal.history(user, version)
+        at = journal.local(known, request.at)
         state = journal.state(user, known, at)
 
-        def beliefs(reading: Request) -> dict[str, Belief]:
-            return self.believer.beliefs(known, state, tool.arguments.values(), at, reading.context)
+        def beliefs(given: Mapping[str, Any]) -> dict[str, Belief]:
+            premises = Premises(at, request.context, given, request.options)
+            return self.believer.beliefs(known, state, tool.arguments.values(), premises)
 
         situation = Situation(
             tool,
@@ -88,7 +94,7 @@ class Decider:
         """The plan's decision. A user's last one is kept, since frameworks fire their hooks repeatedly."""
         plan = self.plan(request)
         situation, memo = plan.situation, plan.situation.history.memo
-        occasion = plan.id, situation.at.toordinal(), situation.rules, self.policy
+        occasion = plan.id, situation.at.isoformat()[:13], situation.rules, self.policy
         last, state, decision = memo.get("decision", (None, None, None))
         if state is not situation.state or occasion != last:
             decision = plan.decision
@@ -97,10 +103,23 @@ class Decider:
         found: Decision = decision
         return found
 
+    def belief(self, request: Request, argument: Argument) -> Belief:
+        """The belief about one argument. Of its options, those that the rules forbid have no chance."""
+        if argument.path not in request.options:
+            known = self.journal.history(request.user)
+            premises = Premises(self.journal.local(known, request.at), request.context, request.given)
+            return self.believer.belief(
+                known, self.journal.state(request.user, known, premises.at), argument, premises
+            )
+        request = replace(request, given={p: v for p, v in request.given.items() if p != argument.path})
+        draft = Draft(self.plan(request).situation, request)
+        draft.narrow()
+        return draft.beliefs[argument.path]
+
     def answer(self, decision: Decision, value: Any) -> Plan:
         """Record the answer to a decision's question, and plan what follows."""
         tool, value = self.tools.tool(decision.tool), validate.plain(value, "value")
-        calls, request = answers.answered(tool, decision, value, self.journal.now())
+        calls, request = answers.answered(tool, decision, value, self._when(decision._request))
         following = self.plan(request)
         if not following.violations:  # A value that the rules refuse is not the one that will be chosen.
             self.journal.append(calls)
@@ -121,9 +140,7 @@ class Decider:
             if user is None:
                 return {}
             plan = self.plan(Request(user, tool.name, {}, context=context))
-            return {
-                path: belief.probabilities for path, belief in plan.situation.beliefs(plan.request).items()
-            }
+            return {path: belief.probabilities for path, belief in plan.situation.beliefs({}).items()}
 
         rules = self.rulebook.binding(user, name, reservation)
         return self.rulebook.checker.check(tool, rules, call, context, likes)
@@ -131,8 +148,11 @@ class Decider:
     def final_call(self, decision: Decision, arguments: Mapping[str, Any], at: object = None) -> Call:
         """The record of the call that ran after a decision."""
         tool, request = self.tools.tool(decision.tool), decision._request
-        when = self.journal.when(request.at if at is None else at)
+        when = self._when(request) if at is None else validate.local_moment(at)
         return outcomes.final_call(tool, decision, arguments, self._allowed(request), when)
+
+    def _when(self, request: Request) -> datetime:
+        return request.at or self.journal.local(self.journal.history(request.user), None)
 
     def _allowed(self, request: Request) -> Mapping[str, tuple[Any, ...]]:
         """What the rules left the user to choose among, before they chose any preference."""
@@ -146,6 +166,16 @@ class Decider:
 
     def _measures_of(self, tool: str) -> Measures:
         return measures_of(self.tools[tool], self.rulebook.graph, self.model.is_preference)
+
+
+def checked_options(tool: Tool, options: object) -> dict[str, Any]:
+    """A caller's ``options``, each for an argument of the tool and among its values."""
+    offers = validate.options(options)
+    for path, offer in offers.items():
+        argument = tool.argument(path)
+        for option in offer:
+            argument.domain.require(str(argument.slot), option)
+    return offers
 
 
 def _is_shareable(decision: Decision) -> bool:

@@ -14,7 +14,12 @@ from penchant.errors import InvalidInput, brief
 from penchant.results import FrozenDict, Result
 
 FORMAT = 2
-_SINCE_2 = ("kept", "cleared", "reservation")  # A decision that uses nothing newer is written as format 1.
+_SINCE_2 = (
+    "kept",
+    "cleared",
+    "reservation",
+    "options",
+)  # A decision that uses nothing newer is written as format 1.
 _TUPLES = ("answered", "skipped", "kept", "cleared")
 _MAPPINGS = ("arguments", "best_guess", "overruled")
 
@@ -67,7 +72,7 @@ class Request:
     suggested: Mapping[str, Any] = field(default_factory=dict)
     filled: Mapping[str, Any] = field(default_factory=dict)  # By an LLM.
     session: str | None = None
-    at: datetime | None = None
+    at: datetime | None = None  # In the zone that it was given in.
     context: Mapping[str, Any] = field(default_factory=dict)
     answered: tuple[str, ...] = ()  # Given in answer to a question, and so already recorded.
     declined: Mapping[str, list[Any]] = field(default_factory=dict)  # Values that were refused.
@@ -75,6 +80,7 @@ class Request:
     kept: tuple[str, ...] = ()  # No habit replaces or fills these: the user may have asked otherwise.
     cleared: tuple[str, ...] = ()  # Set to null by an update.
     reservation: str | None = None  # The share of a budget that this very call may hold already.
+    options: Mapping[str, Any] = field(default_factory=dict)  # What is on offer.
 
     def to_dict(self) -> dict[str, Any]:
         data = {name: list(value) if name in _TUPLES else value for name, value in vars(self).items()}

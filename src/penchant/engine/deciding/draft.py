@@ -1,6 +1,7 @@
 """Filling a call: each source of values in its turn, as far as the rules allow."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
+from copy import copy
 from typing import Any
 
 from penchant.constraints import FeasibleSet, Partial, layout_of
@@ -20,7 +21,11 @@ class Draft:
     """A partial call that only ever grows in ways that leave it possible to complete."""
 
     def __init__(self, situation: Situation, request: Request) -> None:
-        self.tool, self.rules, self._known = situation.tool, situation.rules, situation.beliefs(request)
+        self.tool, self.rules, self._known = (
+            situation.tool,
+            situation.rules,
+            dict(situation.beliefs(request.given)),
+        )
         self.policy, self.checker, self.omission = situation.policy, situation.checker, situation.omission
         self.is_preference, self._measures = situation.is_preference, situation.measures
         untouched = updates.untouched(self.tool, {**request.suggested, **request.given}, self.policy)
@@ -28,6 +33,8 @@ class Draft:
         self.values: dict[str, Any] = dict(request.given)
         self.sources = dict.fromkeys(self.values, Basis.USER)
         self.beliefs = dict(self._known)
+        self._believe, self._premises = situation.beliefs, dict(request.given)
+        self._assumed: dict[str, Any] = {}  # Guesses that no habit is about to replace.
         self.allowed: dict[str, tuple[Any, ...]] = {}
         self.doubted: set[str] = set()  # Habits that are in doubt, since a number and its unit do not match.
         self._feasible: FeasibleSet | None = None
@@ -40,6 +47,11 @@ class Draft:
         self._adopt(
             {p: v for p, v in suggested.items() if self.is_kept(p) or not self.is_preference(p)}, Basis.AGENT
         )
+        self._recondition()
+        guesses = {**self.request.filled, **suggested}
+        self._assumed = {
+            p: v for p, v in guesses.items() if p in self._known and not self._is_firm(self._known[p])
+        }
         if self._measures.units:
             self._settle_units()
         self._follow_habits(self.tool.arguments)
@@ -106,19 +118,60 @@ class Draft:
         return {path: listed[path] for path, value in joint.items() if value == wanted[path]}
 
     def narrow(self) -> None:
-        """Renormalise the beliefs about open arguments over what the rules still allow."""
+        """Condition the beliefs about open arguments on the call so far, and on what the rules still allow."""
+        self._recondition()
         for path in self.tool.arguments.keys() - self.values.keys():
             belief, allowed = self._known[path], self._remaining(path)
             if path in self.feasible.allowed:
                 self.allowed[path] = tuple(self.feasible.allowed[path])
+            if path in self.request.options and allowed is not None:
+                self.allowed[path] = allowed
             self.beliefs[path] = (
                 belief if allowed is None else states.restricted(belief, allowed, self.policy)
             )
 
+    def supposing(self, more: Mapping[str, Any]) -> "Draft":
+        """A draft that goes on from this one with further values, which the rules permit."""
+        other = copy(self)
+        other.values, other.sources = dict(self.values), dict(self.sources)
+        other.beliefs, other.allowed, other.doubted = (
+            dict(self.beliefs),
+            dict(self.allowed),
+            set(self.doubted),
+        )
+        other._set(more.items(), Basis.PREFERENCE)
+        other.narrow()
+        return other
+
+    def first_of(self, paths: Collection[str]) -> list[str]:
+        """Which of some preferences to settle now: all, or only the surest if it may move another's belief."""
+        others = [self.beliefs[path] for path in self.open_preferences() if not self.is_kept(path)]
+        if not any(
+            path in belief._follows and path != belief.argument for path in paths for belief in others
+        ):
+            return list(paths)
+        return [max(paths, key=lambda path: max(self.beliefs[path].probabilities.values()))]
+
+    def _recondition(self) -> None:
+        """Read the beliefs again, if some value that one of them follows is new."""
+        premises = {**self._assumed, **self.values}
+        new = {path for path, value in premises.items() if self._premises.get(path) != value}
+        moved = [
+            path for path, belief in self._known.items() if belief._follows & new and path not in self.values
+        ]
+        if moved:
+            fresh, self._premises = self._believe(premises), premises
+            self._known = self._known | {path: fresh[path] for path in moved}
+
+    def _is_firm(self, belief: Belief) -> bool:
+        return states.firm(belief, self.policy)
+
     def _remaining(self, path: str) -> tuple[Any, ...] | None:
         """The values that the rules, the call's units and the user's refusals leave; ``None`` for all."""
         belief, allowed = self._known[path], self.feasible.allowed.get(path)
-        if allowed is None and not self.tool.arguments[path].domain.is_closed and self.is_preference(path):
+        if path in self.request.options:
+            allowed = self._permitted_options(path)
+        elif allowed is None and not self.tool.arguments[path].domain.is_closed and self.is_preference(path):
             allowed = self._tested(path, belief)
         if path in self._measures.numbers and belief.evidence:
             allowed = self._in_units(path, allowed)
@@ -127,6 +180,22 @@ class Draft:
                 v for v in (belief.probabilities if allowed is None else allowed) if v not in declined
             )
         return allowed
+
+    def _permitted_options(self, path: str) -> tuple[Any, ...]:
+        """Those on offer that the rules allow. An attribute that is named like an open argument stands for it."""
+        domain, offer, permitted = self.tool.arguments[path].domain, self.request.options[path], []
+        for option in offer:
+            about = offer[option] or {} if isinstance(offer, Mapping) else {}
+            implied = {p: v for p, v in about.items() if p in self.tool.arguments and p not in self.values}
+            value = domain.canonical(option)
+            if not self.rules or not self._breaks_rules({**implied, path: domain.pack([value])}):
+                permitted.append(value)
+        return tuple(permitted)
+
+    def _breaks_rules(self, more: Mapping[str, Any]) -> bool:
+        values = {p: self.tool.arguments[p].domain.coerce(value) for p, value in more.items()}
+        fitting = {p: v for p, v in values.items() if self.tool.arguments[p].domain.read(v) is not None}
+        return not self.permits(fitting)
 
     def _tested(self, path: str, belief: Belief) -> tuple[Any, ...]:
         ranked = sorted(belief.probabilities, key=lambda value: -belief.probabilities[value])
@@ -180,13 +249,20 @@ class Draft:
         return chosen_in(value, self.tool.arguments[unit], self._known[unit], self._known[number])
 
     def _follow_habits(self, among: Container[str]) -> None:
-        self.narrow()
-        unsure = self.doubted.intersection(self._measures.units) if self.doubted else ()
-        paths = (path for path in self.open_preferences() if path in among and path not in unsure)
-        paths = (path for path in paths if not self.is_kept(path))
-        firm = (self.beliefs[path] for path in paths if states.firm(self.beliefs[path], self.policy))
-        wanted = {belief.argument: states.habit(belief, self.policy) for belief in firm}
-        self._set(self.jointly(wanted).items(), Basis.PREFERENCE)
+        """Fill in each firm habit. Where one bears on another, that is the chain rule: the surest goes first."""
+        tried: set[str] = set()
+        while True:
+            self.narrow()
+            barred = tried | self.doubted.intersection(self._measures.units)
+            paths = [
+                p for p in self.open_preferences() if p in among and p not in barred and not self.is_kept(p)
+            ]
+            now = self.first_of([path for path in paths if self._is_firm(self.beliefs[path])])
+            wanted = {path: states.habit(self.beliefs[path], self.policy) for path in now}
+            self._set(self.jointly(wanted).items(), Basis.PREFERENCE)
+            tried.update(now)
+            if not any(self.beliefs[path]._follows.intersection(now) for path in paths):
+                return
 
     def _adopt(self, guesses: Mapping[str, Any], basis: Basis) -> None:
         """Keep each guess that neither a rule nor a stated dislike speaks against."""

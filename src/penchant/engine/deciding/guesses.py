@@ -10,13 +10,21 @@ from penchant.engine.deciding.draft import Draft
 
 def likeliest(draft: Draft) -> dict[str, Any]:
     """The top value of each open preference that the call needs, or on which the user has a pattern."""
-    guesses = {
-        path: states.guess(draft.beliefs[path], draft.policy)
-        for path in draft.open_preferences()
-        if path in draft.feasible.needed
-        or (states.patterned(draft.beliefs[path], draft.policy) and not draft.is_kept(path))
-    }
-    return draft.jointly({path: value for path, value in guesses.items() if value is not None})
+    paths = [*draft.open_preferences(), *(p for p in draft.request.options if p not in draft.values)]
+    guesses = {path: _guess(draft, path) for path in paths}
+    guesses = {path: value for path, value in guesses.items() if value is not None}
+    first = draft.jointly({path: guesses[path] for path in draft.first_of(guesses)})
+    if not first or len(draft.first_of(guesses)) == len(guesses):
+        return first
+    return first | likeliest(draft.supposing(first))  # The rest are guessed to go with it.
+
+
+def _guess(draft: Draft, path: str) -> Any:
+    belief = draft.beliefs[path]
+    is_patterned = (
+        draft.is_preference(path) and states.patterned(belief, draft.policy) and not draft.is_kept(path)
+    )
+    return states.guess(belief, draft.policy) if path in draft.feasible.needed or is_patterned else None
 
 
 def within_rules(draft: Draft, guess: dict[str, Any]) -> dict[str, Any] | None:

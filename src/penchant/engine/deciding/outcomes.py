@@ -1,9 +1,10 @@
 """What the call that finally ran teaches."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
+from penchant import validate
 from penchant.engine.deciding.decision import Basis, Decision
 from penchant.evidence import Call, Source
 from penchant.tools import Tool
@@ -21,7 +22,9 @@ def final_call(
     return Call(
         id=f"feedback-{decision.id}",
         user=request.user,
-        at=at,
+        at=at.astimezone(UTC),
+        utc_offset=validate.utc_offset(at),
+        options={path: offer for path, offer in request.options.items() if path in final},
         tool=tool.name,
         arguments=arguments,
         session=request.session,

@@ -151,13 +151,10 @@ def _strategy(question: Question | None, blocked: bool, revised: bool) -> Strate
 
 
 def _in_situation(request: Request, situation: Situation) -> Request:
-    """The request with the session's earlier answers, and in the form that reasons and rules need."""
-    tool, reasons = situation.tool, situation.history.reasons
+    """The request with the session's earlier answers, and in the form that the rules need."""
+    tool = situation.tool
     if request.session is not None:
         request = _with_answers(request, situation)
-    if reasons:
-        given = {**request.filled, **request.suggested, **request.given}
-        request = replace(request, context=reasons.with_given(tool.name, given, request.context))
     if request.cleared:
         request = replace(request, cleared=updates.checkable(tool, request.cleared, situation.rules))
     return request

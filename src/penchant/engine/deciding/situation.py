@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from penchant.constraints import Bound, Checker
 from penchant.engine.beliefs.belief import Belief
-from penchant.engine.deciding.decision import Request
 from penchant.engine.deciding.measures import Measures
 from penchant.engine.policy import Policy
 from penchant.engine.replay.history import History
@@ -19,9 +18,9 @@ class Situation(NamedTuple):
     tool: Tool
     history: History
     state: UserState  # The history's, as of ``at``.
-    at: datetime
+    at: datetime  # In the user's zone.
     rules: tuple[Bound, ...]
-    beliefs: Callable[[Request], Mapping[str, Belief]]
+    beliefs: Callable[[Mapping[str, Any]], Mapping[str, Belief]]  # Given some of the call's values.
     omission: Callable[[Slot], Omission]
     measures: Measures
     policy: Policy

@@ -7,7 +7,7 @@ the tail; only what lands before the checkpoint costs a replay of everything.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any
@@ -40,6 +40,12 @@ class History:
     @property
     def rules(self) -> list[Rule]:
         return [record for record in self.standing.values() if isinstance(record, Rule)]
+
+    @cached_property
+    def zone(self) -> timezone:
+        """That of the user's latest call."""
+        offsets = [seen.utc_offset for seen in self.tail if seen.kind not in SAID]
+        return timezone(timedelta(minutes=offsets[-1] if offsets else 0))
 
     @cached_property
     def reasons(self) -> Reasons | None:

@@ -54,6 +54,10 @@ class Journal:
         """A caller's time, or else the present."""
         return self.now() if at is None else validate.moment(at)
 
+    def local(self, known: History, at: object) -> datetime:
+        """A caller's time in the zone that it was given in, or else the present in the user's latest zone."""
+        return self.now().astimezone(known.zone) if at is None else validate.local_moment(at)
+
     def append(self, records: Sequence[Record], after: int | None = None) -> int:
         """Store records, and count the new ones. With ``after``, only if the user's log still ends there."""
         store = self.store

@@ -9,6 +9,7 @@ import json
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
+from enum import Enum
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,13 +22,12 @@ from penchant.engine.replay.spending import Entry, Spending
 from penchant.evidence import Record, digest, from_dict, to_dict
 from penchant.models import (
     STATE_TYPES,
-    Kind,
     Observation,
     PreferenceModel,
 )
 from penchant.tools import Slot
 
-FORMAT = 3
+FORMAT = 4
 
 _TUPLES: dict[str, Any] = {cls.__name__: cls for cls in (Entry, Spending, Slot, Observation, *STATE_TYPES)}
 
@@ -55,8 +55,10 @@ def dump(history: History) -> bytes:
         if isinstance(value, np.ndarray):
             blob.extend(value.tobytes())
             return {"array": [value.dtype.str, value.shape, len(blob) - value.nbytes]}
-        if isinstance(value, Kind | datetime):
-            return {"Kind" if isinstance(value, Kind) else "datetime": str(value)}
+        if isinstance(value, datetime):
+            return {"datetime": str(value)}
+        if isinstance(value, Enum):
+            return {type(value).__name__: [value.value]}
         if isinstance(value, Record):
             return {"record": json.dumps(to_dict(value))}
         if isinstance(value, type(history.state)):
@@ -101,7 +103,6 @@ def load(model: PreferenceModel, cursor: int, data: bytes) -> History | None:
 
     readers: dict[str, Any] = {
         "array": lambda spec: np.ndarray(spec[1], spec[0], blob, spec[2]).copy(),
-        "Kind": Kind,
         "datetime": datetime.fromisoformat,
         "record": lambda text: from_dict(json.loads(text)),
         "slots": lambda places: _Unpacking(dict(places), unpack),

@@ -13,6 +13,8 @@ from penchant.models.filter import Array
 from penchant.models.fitting.population import Batch, Layout, Parameters, log_likelihood
 from penchant.models.prior import Prior
 
+MAX_LAPSE = 0.25  # The pull may have the rest.
+
 
 class Expectations(NamedTuple):
     """What is believed of each slot's values before the fit, all [J, V]."""
@@ -32,7 +34,7 @@ def hierarchy(batches: Batch, slots: Layout, expected: Expectations, copies: flo
 
 def population_parameters(expected: Expectations) -> Parameters:
     default = Prior()
-    share, variety, hazard, hazard_per_day, pull = np.array(default.styles).T
+    share, variety, hazard, hazard_per_day, pull, lapse = np.array(default.styles).T
 
     def around(name: str, centre: Array, scale: Array) -> Array:
         return numpyro.sample(name, dist.Normal(jnp.asarray(centre), scale).to_event())
@@ -43,7 +45,8 @@ def population_parameters(expected: Expectations) -> Parameters:
         "variety": jnp.exp(around("log_variety", np.log(variety), 1.0)),
         "hazard": jax.nn.sigmoid(around("hazard_logit", logit(hazard), 1.0)),
         "hazard_per_day": jnp.exp(around("log_hazard_per_day", np.log(hazard_per_day), 1.0)),
-        "pull": jax.nn.sigmoid(around("pull_logit", logit(pull), 1.5)),
+        "pull": (1 - MAX_LAPSE) * jax.nn.sigmoid(around("pull_logit", logit(pull), 1.5)),
+        "lapse": MAX_LAPSE * jax.nn.sigmoid(around("lapse_logit", logit(lapse / MAX_LAPSE), 1.0)),
         "memory": jax.nn.sigmoid(around("memory_logit", logit(default.memory), 1.0)),
     }
     count, width = expected.listed.shape

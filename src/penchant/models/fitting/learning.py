@@ -11,15 +11,16 @@ import numpy as np
 from penchant.errors import InvalidInput
 from penchant.models.bases import tilted
 from penchant.models.filter import Array
-from penchant.models.fitting import discovery, inference, population
+from penchant.models.fitting import discovery, inference, population, relevance, responses
 from penchant.models.fitting.hierarchy import Expectations
 from penchant.models.fitting.inference import Latents, Progress
+from penchant.models.fitting.occasions import HabitsAlone, Occasion, occasions
 from penchant.models.fitting.panel import MIN_USERS, Column, choices
 from penchant.models.fitting.population import Batch, Layout, Parameters
 from penchant.models.observations import Observation
 from penchant.models.prior import Prior, SlotPrior, Style
 from penchant.tools import Slot
-from penchant.vocabulary import Link, Origin, PreferenceGraph, Role, is_role_open, role_of
+from penchant.vocabulary import Link, Origin, PreferenceGraph, Role, build_graph, is_role_open, role_of
 
 MAX_SEQUENCE = 200  # Only a user's latest choices in a slot are fitted on, which bounds a batch.
 LOADING_SCALE = 0.4
@@ -28,7 +29,7 @@ LEANING_SCALE = 0.6
 
 def learn(
     graph: PreferenceGraph,
-    histories: Iterable[Sequence[Observation]],
+    histories: Sequence[Sequence[Observation]],
     *,
     method: str,
     steps: int,
@@ -36,26 +37,57 @@ def learn(
     seed: int,
     progress: Progress,
 ) -> Prior:
+    """Fit the habits, then the population's response to circumstances, then how users deviate from it."""
     columns, counted = _columns(graph, histories)
     single = {slot: column for slot, column in columns.items() if not column.domain.many}
-    if not single:
-        if not counted:
-            raise InvalidInput(
-                f"Nothing to fit: no preference argument of these tools was chosen by {MIN_USERS} users."
-            )
-        return Prior(slots=counted, diagnostics={"method": "counts", "converged": True})
-    known = {link.slot: link for link in graph.links}
-    free = [slot for slot in single if slot not in known] if transfer else []
-    common = discovery.value_links(single, known, free)
-    free = [slot for slot in free if all(link.slot != slot for link in common)]
-    found = {link.slot: link for link in discovery.scale_links(single, known, free)}
-    scales = [
-        link if (link := (known | found).get(slot)) and link.trait.kind == "scale" else None
-        for slot in single
-    ]
+    prior = Prior(slots=counted, diagnostics={"method": "counts", "converged": True})
     with inference.LOCK:
-        fitted = _fit(single, scales, method, steps, seed, progress)
-    return replace(fitted, slots={**counted, **fitted.slots}, links=(*common, *fitted.links))
+        if single:
+            common, scales = _links(graph, single, transfer)
+            prior = _fit(single, scales, method, steps, seed, lambda done: progress(done / 2))
+            prior = replace(prior, slots={**counted, **prior.slots}, links=(*common, *prior.links))
+        declared = [link for link in graph.links if link.origin is Origin.DECLARED]
+        linked = build_graph(graph.catalogue, links=[*prior.links, *declared], transfer=transfer)
+        model = HabitsAlone(graph.catalogue, linked, prior, columns.__contains__, transfer)
+        slots = dict(prior.slots)
+        by_slot = occasions(model, histories)
+        for done, (slot, rows) in enumerate(by_slot.items(), 1):
+            fitted = _responding(model, slot, columns.get(slot), rows, steps // 2, seed)
+            if fitted != SlotPrior({}):
+                slots[slot] = fitted
+            progress((1 + done / len(by_slot)) / 2)
+    if not slots:
+        raise InvalidInput(
+            f"Nothing to fit: no preference argument of these tools was chosen by {MIN_USERS} users."
+        )
+    return replace(prior, slots=slots)
+
+
+def _links(
+    graph: PreferenceGraph, columns: Mapping[Slot, Column], transfer: bool
+) -> tuple[list[Link], list[Link | None]]:
+    """The links to common values, and each slot's link to a scale, be it known or newly proposed."""
+    known = {link.slot: link for link in graph.links}
+    free = [slot for slot in columns if slot not in known] if transfer else []
+    common = discovery.value_links(columns, known, free)
+    free = [slot for slot in free if all(link.slot != slot for link in common)]
+    known |= {link.slot: link for link in discovery.scale_links(columns, known, free)}
+    scales = {slot: link for slot, link in known.items() if link.trait.kind == "scale"}
+    return common, [scales.get(slot) for slot in columns]
+
+
+def _responding(
+    model: HabitsAlone, slot: Slot, column: Column | None, rows: Sequence[Occasion], steps: int, seed: int
+) -> SlotPrior:
+    """A slot's prior with its effects, its tastes and the relevance of each feature."""
+    fitted, response = model.prior.slots.get(slot, SlotPrior({})), model.response(slot)
+    if not response.domain.many:
+        values = column.values if column else response.domain.values or (None,)
+        effects, tastes = responses.fit(response, values, rows, steps, seed)
+        fitted = fitted._replace(effects=effects, tastes=tastes)
+        response = response._replace(effects=effects, tastes=tastes or response.tastes)
+    odds, manners = relevance.fit(response, rows)
+    return fitted._replace(relevance=odds, manners=manners)
 
 
 def _columns(

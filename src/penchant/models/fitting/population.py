@@ -58,11 +58,12 @@ class Parameters(NamedTuple):
     loadings: Array  # [J, V]
     leanings: Array  # [J, S, V]
     concentration: Array  # [J]
-    share: Array  # [S], as are the next four
+    share: Array  # [S], as are the next five
     variety: Array
     hazard: Array
     hazard_per_day: Array
     pull: Array
+    lapse: Array
     memory: Array
 
 
@@ -161,6 +162,7 @@ def sequence_log_likelihood(parameters: Parameters, slots: Layout, batch: Batch)
         jnp.where(batch.first[..., None], 0, filter.hazard(p.hazard, p.hazard_per_day, days, jnp))[..., None],
         p.pull * jnp.exp(-p.hazard_per_day * days),
         memory_of(p.memory, jnp.asarray(slots.ordered)[j]),
+        jnp.broadcast_to(p.lapse, (*j.shape, len(p.lapse))),
     )
     chosen = jax.nn.one_hot(batch.column, width)
     familiar, kept = jnp.asarray(slots.neighbours)[j, batch.column], 1 - batch.evicts[..., None] * chosen

@@ -1,0 +1,251 @@
+"""One choice in its circumstances.
+
+    utility(x) = λ · log p_habit(x) + the population's effects + tastes · attributes + this user's deviation
+
+among the values on offer, and then whatever the user has stated for these circumstances. ``forecast`` adds
+those terms one by one, and ``learn`` updates each on what was chosen.
+
+Shapes: K values, and E elements of an array, each with K = 2. A single choice has E = 1.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from penchant.models import conditions, deviations, tastes
+from penchant.models.circumstances import Circumstances, Features, Offer
+from penchant.models.conditions import Condition
+from penchant.models.deviations import Base, Deviation, Recollection, Sensitivity
+from penchant.models.effects import Effects
+from penchant.models.filter import Array
+from penchant.models.habits import Habit
+from penchant.models.observations import SAID, Kind, Observation
+from penchant.models.quality import Quality
+from penchant.models.tastes import TastePrior, Tastes
+from penchant.tools import Domain
+
+
+class Response(NamedTuple):
+    """How the population responds to the circumstances of one slot's choices."""
+
+    domain: Domain
+    quality: Quality
+    sensitivity: Sensitivity
+    tastes: TastePrior
+    effects: Effects | None
+    is_followed: bool  # Circumstances are followed for preferences, and not for ids or dates.
+
+
+class Experience(NamedTuple):
+    """What has been learned of one user's response."""
+
+    past: Recollection = Recollection()
+    tastes: Tastes = Tastes()
+    conditions: tuple[Condition, ...] = ()
+
+
+class Weighing(NamedTuple):
+    """Tastes at work on one offer."""
+
+    tastes: Tastes
+    attributes: Array  # [K, D]
+    before: Array  # [K]  the chances without them
+    draws: Array  # [S, K]  the chances under each draw of θ
+
+
+class Stated(NamedTuple):
+    """A statement whose condition is met, with the prediction if it holds and if it does not."""
+
+    place: int
+    condition: Condition
+    if_holds: Array
+    otherwise: Array
+
+
+class Forecast(NamedTuple):
+    values: tuple[Any, ...]
+    chances: Array  # [E, K]
+    base: Base
+    weighing: Weighing | None
+    deviation: Deviation | None
+    stated: tuple[Stated, ...]
+
+    def cell(self, domain: Domain, value: Any) -> tuple[int, int] | None:
+        """Where a value's chance is, if it is listed."""
+        [places] = np.nonzero(self.base.codes == deviations.code(domain.key(value)))
+        if not len(places):
+            return None
+        return (int(places[0]), 1) if domain.many else (0, int(places[0]))
+
+
+def forecast(
+    known: Experience, response: Response, habit: Habit, circumstances: Circumstances, features: Features
+) -> Forecast:
+    domain, offer = response.domain, circumstances.offer
+    values, base = population_base(response, habit, offer, features)
+    weighing = None if offer is None or domain.many else _weighing(known.tastes, response, offer, base)
+    if weighing is not None:
+        weighed = weighing.draws.mean(0)
+        usual = _normalised(base.usual * weighed / (weighing.before + 1e-300))
+        base = base._replace(chances=weighed[None], usual=usual)
+    deviation = deviations.predict(known.past, response.sensitivity, features, base)
+    found = Forecast(
+        values, deviation.mean(base.chances) if deviation else base.chances, base, weighing, deviation, ()
+    )
+    for place, condition in enumerate(known.conditions):
+        if condition.applies(circumstances):
+            found = _under(found, response, place, condition)
+    return found
+
+
+def learn(
+    known: Experience, response: Response, found: Forecast, seen: Observation, features: Features
+) -> Experience:
+    """The experience after a choice that was ``found`` so likely."""
+    chance, quality = _Chance(found, response.domain, seen), response.quality
+    past, floor = known.past, quality.hazard_floor(seen)
+    if found.deviation is not None:
+        by_hypothesis, by_base = chance.of(found.deviation.chances), float(chance.of(found.base.chances))
+        past = deviations.update(past, response.sensitivity, found.deviation, by_hypothesis, by_base)
+        past = deviations.shifted(past, response.sensitivity.manners, floor)
+    base, weight = found.base, quality.weight(seen)
+    tilt = None if base.untilted is None else base.chances[0] / base.untilted + 1e-12
+    if features:
+        past = deviations.remember(past, response.sensitivity, features, chance.codes, weight, tilt)
+
+    stated = list(known.conditions)
+    for place, condition, if_holds, otherwise in found.stated:
+        hazard = max(floor, conditions.HAZARD)
+        stated[place] = conditions.tested(condition, chance.of(if_holds), chance.of(otherwise), hazard)
+    live = tuple(condition for condition in stated if condition.holds > conditions.DEAD)
+    return Experience(past, _tastes_after(known, response, found, seen, min(weight, 1.0)), live)
+
+
+def told(known: Experience, response: Response, seen: Observation) -> Experience:
+    """The experience after a statement or a dislike."""
+    is_dislike, domain = seen.kind is Kind.DISLIKE, response.domain
+    if seen.context:
+        new = Condition(seen.context, seen.value, is_dislike, seen.reliability, seen.day)
+        return known._replace(conditions=conditions.stated(known.conditions, new, domain.many))
+    if not is_dislike:
+        return known._replace(past=deviations.overruled(known.past, seen.reliability))
+    if seen.reliability < 0.5:
+        return known
+    return known._replace(past=deviations.disowned(known.past, deviations.code(domain.key(seen.value))))
+
+
+def chance_of(found: Forecast, domain: Domain, seen: Observation) -> float:
+    """The chance that a forecast gave an observation."""
+    if seen.kind not in SAID:
+        return float(_Chance(found, domain, seen._replace(reliability=1.0)).of(found.chances))
+    cell = found.cell(domain, seen.value)
+    chance = 0.0 if cell is None else float(found.chances[cell])
+    return 1 - chance if seen.kind is Kind.DISLIKE else chance
+
+
+class _Chance:
+    """The likelihood of one choice: among what was allowed, and mixed with noise unless it is reliable."""
+
+    def __init__(self, found: Forecast, domain: Domain, seen: Observation) -> None:
+        self.codes = codes(domain, seen.value if domain.many else [seen.value])
+        chosen, self._trust = np.isin(found.base.codes, self.codes), seen.reliability
+        allowed = np.ones_like(chosen)
+        if seen.allowed is not None and domain.is_closed:
+            allowed = chosen | np.isin(found.base.codes, codes(domain, seen.allowed))
+        if domain.many:
+            self._chosen = np.stack([~chosen | ~allowed, chosen | ~allowed], -1)
+            self._allowed = np.ones_like(self._chosen)
+        else:
+            chosen[0] |= not chosen.any()  # It is among the unlisted values.
+            self._chosen, self._allowed = chosen[None], allowed[None]
+
+    def of(self, chances: Array) -> Array:
+        """For predictions of shape [..., E, K]."""
+        each = (chances * self._chosen).sum(-1) / ((chances * self._allowed).sum(-1) + 1e-300)
+        noise = self._chosen.sum(-1) / self._allowed.sum(-1)
+        return np.maximum((self._trust * each + (1 - self._trust) * noise).prod(-1), 1e-100)
+
+
+def population_base(
+    response: Response, habit: Habit, offer: Offer | None, features: Features
+) -> tuple[tuple[Any, ...], Base]:
+    """The habit under the population's effects, among the values on offer."""
+    domain, values, chances, usual = response.domain, habit.values, habit.chances, habit.usual
+    untilted = chances[0]
+    if response.effects is not None:
+        shift, power = response.effects.shift(features)
+        odds = np.exp(_aligned(domain, shift, response.effects.values, values).clip(-50, 50))
+        untilted = _normalised(chances[0] ** power * usual[0] ** (1 - power))
+        chances, usual = _normalised(odds * untilted)[None], _normalised(odds * usual)
+    if offer is not None:
+        values, chances, usual = _on_offer(domain, offer, values, chances, usual)
+    is_tilted = (offer or response.effects) and domain.is_closed and not domain.many
+    return values, Base(codes(domain, values), chances, usual, untilted if is_tilted else None, domain.many)
+
+
+def _aligned(domain: Domain, shift: Array, fitted: Sequence[Any], values: Sequence[Any]) -> Array:
+    """The fitted values' log-odds in the order of ``values``. Any other counts as unlisted, or as average."""
+    if tuple(fitted) == tuple(values):
+        return shift
+    by_key = {None if value is None else domain.key(value): x for value, x in zip(fitted, shift, strict=True)}
+    other = by_key.get(None, shift.mean())
+    return np.array([other if value is None else by_key.get(domain.key(value), other) for value in values])
+
+
+def _on_offer(domain: Domain, offer: Offer, values: tuple[Any, ...], *tables: Array) -> tuple[Any, ...]:
+    """The values and each table of chances, if only the offer can be had."""
+    listed, offered = codes(domain, values), [value for value, _ in offer]
+    match = listed[:, None] == codes(domain, offered)  # [K, options]
+    if domain.many:
+        included = (table[:, 1] * match.any(1) for table in tables)
+        return values, *(np.stack([1 - chance, chance], -1) for chance in included)
+    if domain.is_closed:
+        return values, *(_normalised(table * match.any(1)) for table in tables)
+    is_new = ~match.any(0)
+    spread = match.astype(float)
+    spread[0] = is_new / max(is_new.sum(), 1)  # They share the chance of something unlisted.
+    return tuple(offered), *(_normalised(table @ spread) for table in tables)
+
+
+def _weighing(known: Tastes, response: Response, offer: Offer, base: Base) -> Weighing | None:
+    known, attributes = tastes.facing(known, offer)
+    if not attributes.any():
+        return None
+    offered = codes(response.domain, [value for value, _ in offer])
+    attributes = (base.codes[:, None] == offered) @ attributes
+    draws = tastes.predict(tastes.sample(known, response.tastes), attributes, base.chances[0])
+    return Weighing(known, attributes, base.chances[0], draws * (base.chances[0] > 0))
+
+
+def _tastes_after(
+    known: Experience, response: Response, found: Forecast, seen: Observation, weight: float
+) -> Tastes:
+    cell, weighing = found.cell(response.domain, seen.value) if found.weighing else None, found.weighing
+    if weighing is None or cell is None:
+        return known.tastes
+    others = weighing.before * found.chances[0] / (found.base.chances[0] + 1e-300)  # All but the tastes.
+    if seen.allowed is not None:
+        others *= np.isin(found.base.codes, codes(response.domain, [seen.value, *seen.allowed]))
+    return tastes.update(weighing.tastes, response.tastes, weighing.attributes, others, cell[1], weight)
+
+
+def _under(found: Forecast, response: Response, place: int, condition: Condition) -> Forecast:
+    cell = found.cell(response.domain, condition.value)
+    if cell is None or not found.base.chances[cell]:  # It is not on offer.
+        return found
+    weight, aversion = response.quality.weights[Kind.STATEMENT], response.quality.aversion
+    if_holds = conditions.if_it_holds(found.chances, cell, condition.is_dislike, weight, aversion)
+    return found._replace(
+        chances=condition.holds * if_holds + (1 - condition.holds) * found.chances,
+        stated=(*found.stated, Stated(place, condition, if_holds, found.chances)),
+    )
+
+
+def codes(domain: Domain, values: Sequence[Any]) -> Array:
+    """Values as numbers that can be compared in bulk."""
+    return np.array([-1.0 if value is None else deviations.code(domain.key(value)) for value in values])
+
+
+def _normalised(odds: Array) -> Array:
+    return odds / (odds.sum(-1, keepdims=True) + 1e-300)

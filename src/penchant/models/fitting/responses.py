@@ -1,0 +1,164 @@
+"""The fit's second stage: each slot's effects and tastes, given what the habit predicted of each choice."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from penchant.models import choice, tastes
+from penchant.models.choice import Response
+from penchant.models.circumstances import Provenance
+from penchant.models.effects import Effects, Term
+from penchant.models.filter import Array
+from penchant.models.fitting import logit, terms
+from penchant.models.fitting.occasions import Occasion
+from penchant.models.fitting.panel import MIN_USERS
+from penchant.models.tastes import TastePrior
+
+MAX_OFFERS = 4000  # Choices among options with attributes, each of which is simulated many times.
+MAX_OPTIONS = 16  # Of a longer list, the chosen option and a random sample of the others are fitted on.
+TYPICAL_SCALE = {1: 0.4, 2: 0.1}  # Of a feature's weights, and of an interaction's.
+_NEVER = -30.0
+
+
+class Table(NamedTuple):
+    """Choices as [N, K], or for the attributes [N, K, D]."""
+
+    chosen: Array
+    chances: Array
+    usual: Array
+    attributes: Array
+
+
+def fit(
+    response: Response, values: Sequence[Any], rows: Sequence[Occasion], steps: int, seed: int
+) -> tuple[Effects | None, TastePrior | None]:
+    """``values`` are those that the prior may name. Either part is ``None`` if there is no sign of it."""
+    rng, names = np.random.default_rng(seed), _attribute_names(rows)
+    by_option = bool(names) and not response.domain.is_closed
+    if names:
+        rows = [row for row in rows if row.seen.offer or not by_option][:MAX_OFFERS]
+    table = _stacked([_line(response, None if by_option else values, names, row, rng) for row in rows])
+    selected = [] if by_option else terms.select(rows, table.chosen, table.chances)
+    if not (selected or names):
+        return None, None
+    variances = table.attributes.var(1)
+    scale = np.sqrt(variances.sum(0) / np.maximum((variances > 0).sum(0), 1)) + 1e-100
+    data = _data(rows, table._replace(attributes=table.attributes / scale), selected, rng)
+    found = logit.estimate(data._replace(free=np.float32(not by_option)), steps, seed)
+    root = found.taste_root / scale[:, None]
+    prior = (
+        TastePrior(names, (found.taste_mean / scale).tolist(), (root @ root.T).tolist()) if names else None
+    )
+    return None if by_option else _effects(found, values, [term for term, _ in selected], data), prior
+
+
+def _attribute_names(rows: Sequence[Occasion]) -> tuple[str, ...]:
+    """The attributes that have varied in the offers to enough users, the commonest first."""
+    shown = {(row.user, name) for row in rows if row.seen.offer for name in tastes.varying(row.seen.offer)}
+    counts = Counter(name for _, name in sorted(shown))
+    return tuple(name for name, users in counts.most_common(tastes.MAX_ATTRIBUTES) if users >= MIN_USERS)
+
+
+def _line(
+    response: Response,
+    values: Sequence[Any] | None,
+    names: tuple[str, ...],
+    row: Occasion,
+    rng: np.random.Generator,
+) -> Table:
+    """One choice, over the named ``values``, or else over its options."""
+    domain, offer = response.domain, row.seen.offer
+    listed, base = choice.population_base(response, row.habit, offer, {})
+    attributes = np.zeros((len(listed), len(names)))
+    if offer is not None:
+        is_option = base.codes[:, None] == choice.codes(domain, [value for value, _ in offer])
+        attributes = is_option @ tastes.attributes(names, offer)
+    chosen = base.codes == choice.codes(domain, [row.seen.value])
+    chosen[0] |= not chosen.any()
+    allowed = np.ones(len(listed), bool)
+    if row.seen.allowed is not None and domain.is_closed:
+        allowed = chosen | np.isin(base.codes, choice.codes(domain, row.seen.allowed))
+    if values is None:
+        columns = np.eye(len(listed))[np.argsort(rng.random(len(listed)) - chosen)[:MAX_OPTIONS]]
+    else:
+        columns = choice.codes(domain, values)[:, None] == base.codes
+        columns[0] |= ~columns.any(0)  # The user's own values are among the unlisted.
+    chances, usual = (columns @ (table[0] * allowed) for table in (base.chances, base.usual))
+    return Table(columns @ chosen.astype(float), chances / chances.sum(), usual, columns @ attributes)
+
+
+def _stacked(lines: Sequence[Table]) -> Table:
+    width = max(len(line.chosen) for line in lines)
+    return Table(*(np.array([_padded(x, width) for x in field]) for field in zip(*lines, strict=True)))
+
+
+def _data(
+    rows: Sequence[Occasion], table: Table, selected: Sequence[tuple[Term, Array]], rng: np.random.Generator
+) -> logit.Data:
+    """A belief is often read before the call's other arguments are known, so those are hidden at random."""
+    users = np.unique([row.user for row in rows], return_inverse=True)[1]
+    arguments = [
+        {b.feature.key for b in term.bases if b.feature.origin is Provenance.ARGUMENT} for term, _ in selected
+    ]
+    copies = 2 if any(arguments) else 1
+    coins = {key: rng.random(len(rows)) < 0.5 for key in sorted(set[str]().union(*arguments))}
+    designs: list[Array] = [np.zeros((copies * len(rows), 1))]
+    present: list[Array] = [np.zeros(copies * len(rows))]
+    for (_, design), keys in zip(selected, arguments, strict=True):
+        shown = np.ones(copies * len(rows), bool)
+        for key in keys:
+            shown &= np.concatenate([coins[key], ~coins[key]])
+        designs.append(np.tile(design, (copies, 1)) * shown[:, None])
+        present.append(designs[-1].any(1) * bool(keys))
+    usual = np.maximum(np.log(table.usual + 1e-300), _NEVER)
+    habit = np.log((table.chances + 1e-300) / (table.usual + 1e-300))
+    repeated = (
+        np.concatenate([x] * copies) for x in (table.chosen / copies, usual, habit, table.attributes, users)
+    )
+    chosen, usual, habit, attributes, users = repeated
+    widths = [design.shape[1] for design in designs]
+    size, width, count = (
+        _rounded_up(len(chosen), 1024),
+        _rounded_up(sum(widths), 32),
+        _rounded_up(len(widths), 8),
+    )
+    smoothing = block_diag(np.zeros((1, 1)), *(terms.smoothing(term) for term, _ in selected))
+    return logit.Data(
+        _padded(chosen, size),
+        _padded(usual, size),
+        _padded(habit, size),
+        _padded(np.hstack(designs), size, width),
+        _padded(np.array(present).T, size, count),
+        _padded(attributes, size),
+        _padded(users, size),
+        _padded(np.repeat(range(len(widths)), widths), width),
+        _padded(smoothing, width, width),
+        _padded(np.array([0.0, *(TYPICAL_SCALE[len(term.bases)] for term, _ in selected)]), count),
+        1.0,
+    )
+
+
+def _effects(
+    found: logit.Coefficients, values: Sequence[Any], selected: Sequence[Term], data: logit.Data
+) -> Effects:
+    fitted = (
+        term._replace(
+            weights=found.weights[data.term == t].round(4).tolist(),
+            power=float(found.powers[t] * data.present[:, t].any()),
+        )
+        for t, term in enumerate(selected, 1)
+    )
+    return Effects(tuple(values), found.intercept.tolist(), float(found.power), tuple(fitted))
+
+
+def _rounded_up(size: int, least: int) -> int:
+    return max(least, 1 << (size - 1).bit_length())
+
+
+def _padded(array: Array, *sizes: int) -> Array:
+    """With zeros, so that its first axes have these sizes."""
+    wanted = (*sizes, *array.shape[len(sizes) :])
+    return np.pad(array, [(0, want - have) for want, have in zip(wanted, array.shape, strict=True)])
