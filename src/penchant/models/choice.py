@@ -17,7 +17,7 @@ from penchant.models import conditions, deviations, tastes
 from penchant.models.circumstances import Circumstances, Features, Offer
 from penchant.models.conditions import Condition
 from penchant.models.deviations import Base, Deviation, Recollection, Sensitivity
-from penchant.models.effects import Effects
+from penchant.models.effects import Effects, expanded
 from penchant.models.filter import Array
 from penchant.models.habits import Habit
 from penchant.models.observations import SAID, Kind, Observation
@@ -174,7 +174,7 @@ def population_base(
     domain, values, chances, usual = response.domain, habit.values, habit.chances, habit.usual
     untilted = chances[0]
     if response.effects is not None:
-        shift, power = response.effects.shift(features)
+        shift, power = response.effects.shift(expanded(features, offer))
         odds = np.exp(_aligned(domain, shift, response.effects.values, values).clip(-50, 50))
         untilted = _normalised(chances[0] ** power * usual[0] ** (1 - power))
         chances, usual = _normalised(odds * untilted)[None], _normalised(odds * usual)
@@ -209,6 +209,9 @@ def _on_offer(domain: Domain, offer: Offer, values: tuple[Any, ...], *tables: Ar
 
 
 def _weighing(known: Tastes, response: Response, offer: Offer, base: Base) -> Weighing | None:
+    is_described = any(about for _, about in offer)
+    if is_described and any(name.startswith(tastes.BRAND) for name in response.tastes.names):
+        offer = tastes.branded(offer)
     known, attributes = tastes.facing(known, offer)
     if not attributes.any():
         return None

@@ -22,6 +22,7 @@ class Provenance(StrEnum):
     CONTEXT = "context"
     ARGUMENT = "argument"
     TIME = "time"
+    OPTION = "option"  # An attribute of one listed value, such as its price today.
 
 
 class Scale(StrEnum):

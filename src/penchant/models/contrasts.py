@@ -88,6 +88,8 @@ def trade_offs(known: Tastes, prior: TastePrior) -> Iterator[TradeOff]:
     numbers = [d for d, name in enumerate(known.names) if "=" not in name and sureness[d] > 1.645]
     unit = max(numbers, key=lambda d: (is_money(known.names[d]), sureness[d]), default=None)
     for d, name in enumerate(known.names):
+        if name.startswith(tastes.BRAND):  # It is only what the habit leaves unexplained.
+            continue
         is_relative = unit is not None and d != unit
         worth = draws[:, d] / -draws[:, unit] if is_relative else draws[:, d]
         low, middle, high = np.quantile(worth, [(1 - MASS) / 2, 0.5, (1 + MASS) / 2]).tolist()

@@ -12,8 +12,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from penchant.models.circumstances import Feature, Features, Provenance, Scale
+from penchant.models.circumstances import Feature, Features, Offer, Provenance, Scale
 from penchant.models.filter import Array
+
+MAX_LISTED = 12  # In a longer offer, no single value has effects or tastes of its own.
 
 
 class Basis(NamedTuple):
@@ -90,6 +92,18 @@ class Effects(NamedTuple):
         return cls(
             tuple(data["values"]), list(data["intercept"]), data["power"], tuple(map(term, data["terms"]))
         )
+
+
+def expanded(features: Features, offer: Offer | None) -> Features:
+    """The features with the attributes of a short offer, and with each number as a label too.
+
+    A number may be a code, such as a store's, or one of a few price points. The fit tells which.
+    """
+    found = dict(features)
+    for value, about in offer if offer and len(offer) <= MAX_LISTED else ():
+        found |= {Feature(Provenance.OPTION, f"{value}.{name}", Scale.NUMBER): math.asinh(x) for name, x in about}
+    numbers = ((feature, float(x)) for feature, x in found.items() if feature.scale is Scale.NUMBER)
+    return found | {feature._replace(scale=Scale.LABEL): f"{math.sinh(x):.10g}" for feature, x in numbers}
 
 
 def feature_from(parts: Sequence[Any]) -> Feature:

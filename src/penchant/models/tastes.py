@@ -2,7 +2,7 @@
 
     p(option) = E[softmax(log base + attributes · θ)],   θ ~ Normal(population mean, population covariance)
 
-The likelihood of each choice is replaced by its Laplace approximation, a Gaussian in θ. Those are kept apart
+The likelihood of each choice is replaced by a Gaussian in θ, by assumed-density filtering. Those are kept apart
 from the prior, since an attribute that was not fitted gets a prior as wide as its spread so far suggests.
 
 Shapes: K options, D attributes, S draws.
@@ -19,7 +19,8 @@ from penchant.models.filter import Array
 
 MAX_ATTRIBUTES = 24
 DRAWS = 256
-NEWTON_STEPS = 20
+BRAND = "="  # The attribute "=acme" is being the option acme.
+MIN_SHRINK = 0.1  # One choice leaves at least this share of the variance in any direction.
 
 
 class TastePrior(NamedTuple):
@@ -69,6 +70,11 @@ def attributes(names: Sequence[str], offer: Offer) -> Array:
     return np.nan_to_num(table - np.nansum(table, 0) / np.maximum(is_known.sum(0), 1)) * differs
 
 
+def branded(offer: Offer) -> Offer:
+    """The offer with each option's own name as a further attribute, for which a user may have a taste too."""
+    return tuple((value, (*about, (f"{BRAND}{value}", 1.0))) for value, about in offer)
+
+
 def facing(tastes: Tastes, offer: Offer) -> tuple[Tastes, Array]:
     """The tastes with a place for each attribute that varies in an offer, and the offer's attributes."""
     names = tuple(dict.fromkeys([*tastes.names, *varying(offer)]))[:MAX_ATTRIBUTES]
@@ -105,21 +111,21 @@ def predict(draws: Array, table: Array, base: Array) -> Array:
 
 
 def update(tastes: Tastes, prior: TastePrior, table: Array, base: Array, k: int, weight: float) -> Tastes:
-    """The tastes after option ``k`` was chosen. Newton's method finds the mode, in whitened coordinates."""
+    """The tastes after option ``k`` was chosen: the Gaussian with the mean and covariance of the exact posterior."""
     mean, covariance = posterior(tastes, prior)
-    root, z = np.linalg.cholesky(covariance), np.zeros(len(mean))
-    for _ in range(NEWTON_STEPS):
-        theta = mean + root @ z
-        chances = predict(theta, table, base)
-        apart = table - chances @ table
-        gradient, curvature = weight * apart[k], weight * apart.T @ (chances[:, None] * apart)
-        step = np.linalg.solve(np.eye(len(z)) + root.T @ curvature @ root, root.T @ gradient - z)
-        reach = np.abs(table @ root @ step).max()  # In log-odds. A longer step could overshoot.
-        if reach < 1e-4:
-            break
-        z = z + step / max(reach / 2, 1.0)
+    root, noise = np.linalg.cholesky(covariance), standard_normal(len(mean))
+    likelihood = predict(mean + noise @ root.T, table, base)[:, k] ** weight + 1e-300
+    # Only the directions in which the options differ are informed. The draws' error stays out of the others.
+    _, singular, directions = np.linalg.svd(table @ root, full_matrices=False)
+    directions = directions[singular > 1e-9 * singular[0]]
+    points = noise @ directions.T
+    centre = np.average(points, 0, likelihood)
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(points.T, aweights=likelihood, bias=True)))
+    variances, project = variances.clip(MIN_SHRINK, 1.0), axes.T @ directions @ np.linalg.inv(root)
+    curvature = project.T @ ((1 / variances - 1)[:, None] * project)
+    gradient = project.T @ (axes.T @ centre / variances)
     kept = 1 - prior.hazard
-    precision, shift = tastes.precision + curvature, tastes.shift + gradient + curvature @ theta
+    precision, shift = tastes.precision + curvature, tastes.shift + gradient + curvature @ mean
     return tastes._replace(precision=kept * precision, shift=kept * shift, choices=tastes.choices + 1)
 
 

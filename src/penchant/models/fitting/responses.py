@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 from penchant.models import choice, tastes
 from penchant.models.choice import Response
 from penchant.models.circumstances import Provenance
-from penchant.models.effects import Effects, Term
+from penchant.models.effects import MAX_LISTED, Effects, Term, expanded
 from penchant.models.filter import Array
 from penchant.models.fitting import logit, terms
 from penchant.models.fitting.occasions import Occasion
@@ -38,10 +38,13 @@ def fit(
     """``values`` are those that the prior may name. Either part is ``None`` if there is no sign of it."""
     rng, names = np.random.default_rng(seed), _attribute_names(rows)
     by_option = bool(names) and not response.domain.is_closed
+    if names and response.domain.is_closed and len(values) <= MAX_LISTED:
+        names = (*names, *(f"{tastes.BRAND}{value}" for value in values))[: tastes.MAX_ATTRIBUTES]
     if names:
         rows = [row for row in rows if row.seen.offer or not by_option][:MAX_OFFERS]
     table = _stacked([_line(response, None if by_option else values, names, row, rng) for row in rows])
-    selected = [] if by_option else terms.select(rows, table.chosen, table.chances)
+    described = [row._replace(features=expanded(row.features, row.seen.offer)) for row in rows]
+    selected = [] if by_option else terms.select(described, table.chosen, table.chances)
     if not (selected or names):
         return None, None
     variances = table.attributes.var(1)
@@ -75,7 +78,7 @@ def _line(
     attributes = np.zeros((len(listed), len(names)))
     if offer is not None:
         is_option = base.codes[:, None] == choice.codes(domain, [value for value, _ in offer])
-        attributes = is_option @ tastes.attributes(names, offer)
+        attributes = is_option @ tastes.attributes(names, tastes.branded(offer))
     chosen = base.codes == choice.codes(domain, [row.seen.value])
     chosen[0] |= not chosen.any()
     allowed = np.ones(len(listed), bool)

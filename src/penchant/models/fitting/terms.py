@@ -34,9 +34,12 @@ def select(rows: Sequence[Occasion], chosen: Array, chances: Array) -> list[tupl
             scored.append((score, basis, design))
     best = sorted(scored, key=lambda entry: -entry[0])[:MAX_TERMS]
     terms = [_centred((basis,), design) for _, basis, design in best]
-    for (_, one, first), (_, other, second) in combinations(best[:INTERACTING], 2):
-        is_redundant = {one.feature.scale, other.feature.scale} == {Scale.WEEKDAY, Scale.WEEKEND}
-        if len(one.levels) * len(other.levels) <= MAX_CELLS and not is_redundant:
+    strongest: dict[str, tuple[Basis, Array]] = {}
+    for _, basis, design in best:  # Of a number and its label, or of the weekday and the weekend, only one.
+        is_hour = basis.feature.scale is Scale.HOUR
+        strongest.setdefault(f"{basis.feature[:2]} {is_hour}", (basis, design))
+    for (one, first), (other, second) in combinations(list(strongest.values())[:INTERACTING], 2):
+        if len(one.levels) * len(other.levels) <= MAX_CELLS:
             terms.append(_centred((one, other), (first[:, :, None] * second[:, None]).reshape(len(rows), -1)))
     return terms
 
@@ -62,7 +65,8 @@ def _bases(rows: Sequence[Occasion]) -> Iterator[Basis]:
     for feature, pairs in sorted(shown.items()):
         if len({user for user, _ in pairs}) >= MIN_USERS:
             levels = _levels(feature, [value for _, value in sorted(pairs)])
-            if len(levels) > 1:
+            is_flag = feature.scale is Scale.NUMBER and len(levels) < 3  # It has a basis as a label already.
+            if len(levels) > 1 and not is_flag:
                 yield Basis(feature, levels)
 
 
