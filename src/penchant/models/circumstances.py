@@ -18,7 +18,7 @@ GIVEN = "given_arguments"  # In the context of an answer: the call's other argum
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-class Provenance(StrEnum):
+class FeatureSource(StrEnum):
     CONTEXT = "context"
     ARGUMENT = "argument"
     TIME = "time"
@@ -36,12 +36,12 @@ class Scale(StrEnum):
 
 
 class Feature(NamedTuple):
-    origin: Provenance
+    origin: FeatureSource
     key: str
     scale: Scale
 
     def __str__(self) -> str:
-        if self.origin is Provenance.TIME:
+        if self.origin is FeatureSource.TIME:
             return self.scale.value
         return self.key if self.scale in (Scale.LABEL, Scale.NUMBER) else f"{self.key}'s {self.scale}"
 
@@ -57,8 +57,8 @@ class Circumstances(NamedTuple):
     offer: Offer | None = None  # ``None`` if every value can be had.
 
     def features(self) -> dict[Feature, str | float]:
-        found = dict(_of_clock(Provenance.TIME, "at", *self.clock)) if self.clock else {}
-        for origin, facts in ((Provenance.CONTEXT, self.context), (Provenance.ARGUMENT, self.given)):
+        found = dict(_of_clock(FeatureSource.TIME, "at", *self.clock)) if self.clock else {}
+        for origin, facts in ((FeatureSource.CONTEXT, self.context), (FeatureSource.ARGUMENT, self.given)):
             for key, text in facts:
                 found.update(_of_fact(origin, key, text))
         return found
@@ -107,7 +107,7 @@ def _attributes(about: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
         yield (f"{name}={text}", 1.0) if place is None else (name, float(place))
 
 
-def _of_fact(origin: Provenance, key: str, text: str) -> Iterator[tuple[Feature, str | float]]:
+def _of_fact(origin: FeatureSource, key: str, text: str) -> Iterator[tuple[Feature, str | float]]:
     number = as_number(text)
     if number is not None:  # Beyond 1 or so, it is ratios that matter: 200 m is to 2 km as 2 km is to 20.
         yield Feature(origin, key, Scale.NUMBER), math.asinh(number)
@@ -128,7 +128,7 @@ def _moment(text: str) -> datetime | None:
 
 
 def _of_clock(
-    origin: Provenance, key: str, weekday: int, hour: int | None
+    origin: FeatureSource, key: str, weekday: int, hour: int | None
 ) -> Iterator[tuple[Feature, str | float]]:
     if hour is not None:
         yield Feature(origin, key, Scale.HOUR), float(hour)

@@ -26,7 +26,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from penchant.models.circumstances import Feature, Features, Provenance, Scale
+from penchant.models.circumstances import Feature, Features, FeatureSource, Scale
 from penchant.models.filter import Array
 
 MAX_CHOICES = 256
@@ -54,7 +54,7 @@ class Sensitivity(NamedTuple):
     """The prior over hypotheses."""
 
     manners: tuple[Manner, ...]
-    odds: Mapping[str, float]  # Against no dependence: for all features of a ``Provenance`` together.
+    odds: Mapping[str, float]  # Against no dependence: for all features of a ``FeatureSource`` together.
     pair_odds: float  # Times the geometric mean of the odds of its two features.
     switch: float  # The chance of drawing another hypothesis, before each choice.
     fitted: Mapping[Feature, float] = {}  # The odds of single features, where they have been learned.
@@ -123,7 +123,7 @@ def predict(past: Recollection, sensitivity: Sensitivity, features: Features, ba
     similar = by_view[first] * np.where((first == second)[:, None], 1.0, by_view[second])
     # The habit is already the average over an argument that is not given. It is no average over contexts,
     # which come in runs that it takes for changes.
-    tells = varies & (is_known | [view.feature.origin is not Provenance.ARGUMENT for view in past.views])
+    tells = varies & (is_known | [view.feature.origin is not FeatureSource.ARGUMENT for view in past.views])
     speaks = tells[first] | tells[second]
     chances, sizes = _under_hypotheses(past, sensitivity.manners, similar, base)
     chances[~speaks] = base.chances

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from penchant.models.circumstances import Feature, Features, Offer, Provenance, Scale
+from penchant.models.circumstances import Feature, Features, Offer, FeatureSource, Scale
 from penchant.models.filter import Array
 
 MAX_LISTED = 12  # In a longer offer, no single value has effects or tastes of its own.
@@ -101,10 +101,10 @@ def expanded(features: Features, offer: Offer | None) -> Features:
     """
     found = dict(features)
     for value, about in offer if offer and len(offer) <= MAX_LISTED else ():
-        found |= {Feature(Provenance.OPTION, f"{value}.{name}", Scale.NUMBER): math.asinh(x) for name, x in about}
+        found |= {Feature(FeatureSource.OPTION, f"{value}.{name}", Scale.NUMBER): math.asinh(x) for name, x in about}
     numbers = ((feature, float(x)) for feature, x in found.items() if feature.scale is Scale.NUMBER)
     return found | {feature._replace(scale=Scale.LABEL): f"{math.sinh(x):.10g}" for feature, x in numbers}
 
 
 def feature_from(parts: Sequence[Any]) -> Feature:
-    return Feature(Provenance(parts[0]), parts[1], Scale(parts[2]))
+    return Feature(FeatureSource(parts[0]), parts[1], Scale(parts[2]))

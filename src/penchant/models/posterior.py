@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from penchant.models import choice, contrasts, deviations, reading, slots
 from penchant.models.choice import Forecast, Response
-from penchant.models.circumstances import Circumstances, Feature, Features, Provenance, Scale
+from penchant.models.circumstances import Circumstances, Feature, Features, FeatureSource, Scale
 from penchant.models.contrasts import Effect, TradeOff
 from penchant.models.filter import Array
 from penchant.models.reading import Predictive
@@ -74,7 +74,7 @@ def posterior(
         known.evidence,
         _transfer(setting, slot),
         relevance,
-        frozenset([*stated, *(feature.key for feature in moving if feature.origin is Provenance.ARGUMENT)]),
+        frozenset([*stated, *(feature.key for feature in moving if feature.origin is FeatureSource.ARGUMENT)]),
         len(known.fills.waiting),
         found.weighing.tastes.choices if found.weighing else 0,
         explained,
@@ -84,7 +84,7 @@ def posterior(
 def by_context_key(relevance: dict[Feature, float]) -> dict[str, float]:
     found: dict[str, float] = {}
     for feature, chance in relevance.items():
-        if feature.origin is Provenance.CONTEXT:
+        if feature.origin is FeatureSource.CONTEXT:
             found[feature.key] = min(found.get(feature.key, 0.0) + chance, 1.0)
     return found
 
@@ -105,7 +105,7 @@ def _relevance(known: SlotState, found: Forecast) -> dict[Feature, float]:
     )
     for condition in known.experience.conditions:
         for key, _ in condition.when:
-            feature = Feature(Provenance.CONTEXT, key, Scale.LABEL)
+            feature = Feature(FeatureSource.CONTEXT, key, Scale.LABEL)
             chances[feature] = 1 - (1 - chances.get(feature, 0.0)) * (1 - condition.holds)
     return chances
 

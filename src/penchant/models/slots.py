@@ -6,7 +6,7 @@ import numpy as np
 
 from penchant.models import choice, deviations, habits, track
 from penchant.models.choice import Experience, Forecast, Response
-from penchant.models.circumstances import Circumstances, Provenance
+from penchant.models.circumstances import Circumstances, FeatureSource
 from penchant.models.fills import Fills
 from penchant.models.filter import Array
 from penchant.models.habits import Habit, Tracks
@@ -83,4 +83,4 @@ def _circumstantial(found: Forecast) -> float:
     decides = found.deviation.weights.copy()
     decides[:, deviations.MILD] = 0.0
     chances = deviations.relevance(found.deviation, decides)
-    return min(sum(p for feature, p in chances.items() if feature.origin is not Provenance.ARGUMENT), 1.0)
+    return min(sum(p for feature, p in chances.items() if feature.origin is not FeatureSource.ARGUMENT), 1.0)

@@ -9,7 +9,7 @@ import numpy as np
 from penchant.models import choice, conditions, deviations, fills, filter, slots, tastes, track, traits
 from penchant.models.bases import Bases
 from penchant.models.choice import Response
-from penchant.models.circumstances import Circumstances, Feature, Provenance, Scale
+from penchant.models.circumstances import Circumstances, Feature, FeatureSource, Scale
 from penchant.models.deviations import Sensitivity
 from penchant.models.filter import Array
 from penchant.models.observations import Kind, Observation
@@ -45,7 +45,7 @@ STATE_TYPES = (  # The named tuples and enums that a state is made of, for snaps
         tastes.Tastes,
         conditions.Condition,
     ),
-    *(Kind, Provenance, Scale),
+    *(Kind, FeatureSource, Scale),
 )
 
 
