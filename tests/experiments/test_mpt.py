@@ -8,7 +8,7 @@ import penchant
 from penchant import InvalidInput, LLMError, ScriptedLLM
 from penchant.experiments import mpt
 from penchant.experiments.mpt.prompting import Prompting
-from penchant.experiments.mpt.release import Query, Session, parse_call, read_histories, read_tools
+from penchant.experiments.mpt.release import MptQuery, PastSession, parse_call, read_histories, read_tools
 from penchant.experiments.mpt.scorer import FREE, GUIDED, mark, read_cases
 
 pytestmark = pytest.mark.usefixtures("few_draws")
@@ -130,15 +130,17 @@ def test_prefine_refines_with_feedback_three_times_at_most(release):
         [{"hypothesis": "A"}, no, {"hypothesis": "B"}, no, {"hypothesis": "C"}, {"room": "budget"}]
     )
     history = read_histories(release)["ana"][:1]
-    assert Prompting(read_tools(release), llm).prefine(history, [Query("Stay", [])]) == [
+    assert Prompting(read_tools(release), llm).prefine(history, [MptQuery("Stay", [])]) == [
         ({"room": "budget"}, "C")
     ]
     assert "Too narrow." in llm.requests[2].messages[-1]["content"]
 
 
 def test_retrieval_puts_the_matching_session_first(release):
-    history = [Session([], [parse_call(call)]) for call in [*(f"Fly(n={n})" for n in range(5)), "Stay(n=9)"]]
-    [answer] = Prompting(read_tools(release), ScriptedLLM([{}])).retrieval(history, [Query("Stay", [])])
+    history = [
+        PastSession([], [parse_call(call)]) for call in [*(f"Fly(n={n})" for n in range(5)), "Stay(n=9)"]
+    ]
+    [answer] = Prompting(read_tools(release), ScriptedLLM([{}])).retrieval(history, [MptQuery("Stay", [])])
     assert answer.memory.split("\n\n") == ["Stay(n=9)", "Fly(n=0)", "Fly(n=1)"]
 
 

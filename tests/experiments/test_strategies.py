@@ -7,7 +7,7 @@ from penchant import Engine, InvalidInput, LiteLLM, LLMError, Policy, ScriptedLL
 from penchant.experiments import strategies
 from penchant.experiments.strategies import dataset, fit_policy, reply_rewards, reward, strategy_of
 from penchant.experiments.strategies.agents import ERRORS, Response
-from penchant.experiments.strategies.users import KINDS, Act, Step, simulate
+from penchant.experiments.strategies.users import KINDS, Behaviour, UserStep, simulate
 from penchant.experiments.strategies.world import LANGUAGES, TOOLS, TOPICS
 from penchant.language import phrasing
 
@@ -54,7 +54,7 @@ def test_the_table_can_be_overridden():
     ],
 )
 def test_kinds_of_error(state, wanted, former, given, errors):
-    truth = Step(Act.CHOOSES, "aisle", state, "", wanted, former)
+    truth = UserStep(Behaviour.CHOOSES, "aisle", state, "", wanted, former)
     assert [kind for kind, wrong in ERRORS.items() if wrong(truth, given)] == errors
 
 

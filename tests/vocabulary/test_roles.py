@@ -2,7 +2,7 @@ import pytest
 
 from penchant.errors import InvalidInput
 from penchant.tools import load_tools
-from penchant.vocabulary.roles import Role, is_role_open, role_of
+from penchant.vocabulary.roles import ArgumentRole, is_role_open, role_of
 from tests.vocabulary.schemas import github, single, tool
 
 
@@ -92,7 +92,7 @@ DESTRUCTIVE = {
     ("expected", "argument", "schema"),
     [
         (expected, *case)
-        for expected, cases in zip(Role, (PREFERENCES, REQUESTS, DESTRUCTIVE), strict=True)
+        for expected, cases in zip(ArgumentRole, (PREFERENCES, REQUESTS, DESTRUCTIVE), strict=True)
         for case in cases.items()
     ],
 )
@@ -101,21 +101,24 @@ def test_a_role_is_judged_from_the_schema(expected, argument, schema):
 
 
 def test_the_description_can_decide():
-    assert role("book", "time", "string", "As YYYY-MM-DD HH:MM.") is Role.REQUEST
-    assert role("book", "quantity", "integer", "Number of tickets.") is Role.PREFERENCE
-    assert role("book", "passengers", "string", "Names of those who travel.") is Role.REQUEST
+    assert role("book", "time", "string", "As YYYY-MM-DD HH:MM.") is ArgumentRole.REQUEST
+    assert role("book", "quantity", "integer", "Number of tickets.") is ArgumentRole.PREFERENCE
+    assert role("book", "passengers", "string", "Names of those who travel.") is ArgumentRole.REQUEST
 
 
 def test_the_tool_can_decide():
-    assert role("find_hotel", "stars", "integer") is Role.PREFERENCE
-    assert role("write_review", "stars", "integer") is Role.REQUEST
-    assert role("list_files", "all", "boolean") is Role.PREFERENCE
-    assert role("delete_files", "all", "boolean") is Role.DESTRUCTIVE
+    assert role("find_hotel", "stars", "integer") is ArgumentRole.PREFERENCE
+    assert role("write_review", "stars", "integer") is ArgumentRole.REQUEST
+    assert role("list_files", "all", "boolean") is ArgumentRole.PREFERENCE
+    assert role("delete_files", "all", "boolean") is ArgumentRole.DESTRUCTIVE
     definition = tool("tidy", all="boolean", refundable="boolean") | {
         "annotations": {"destructiveHint": True}
     }
     hinted = load_tools([definition])["tidy"]
-    assert [role_of(hinted, a) for a in hinted.arguments.values()] == [Role.DESTRUCTIVE, Role.PREFERENCE]
+    assert [role_of(hinted, a) for a in hinted.arguments.values()] == [
+        ArgumentRole.DESTRUCTIVE,
+        ArgumentRole.PREFERENCE,
+    ]
 
 
 def test_data_may_decide_only_what_the_schema_says_nothing_about():
@@ -124,9 +127,9 @@ def test_data_may_decide_only_what_the_schema_says_nothing_about():
 
 
 def test_an_annotation_has_the_last_word():
-    assert role("go", "city", {"type": "string", "x-penchant": "preference"}) is Role.PREFERENCE
-    assert role("go", "city", {"type": "string", "x-penchant": {"trait": "home"}}) is Role.PREFERENCE
-    assert role("go", "genre", {"type": "string", "x-penchant": {"role": "request"}}) is Role.REQUEST
+    assert role("go", "city", {"type": "string", "x-penchant": "preference"}) is ArgumentRole.PREFERENCE
+    assert role("go", "city", {"type": "string", "x-penchant": {"trait": "home"}}) is ArgumentRole.PREFERENCE
+    assert role("go", "genre", {"type": "string", "x-penchant": {"role": "request"}}) is ArgumentRole.REQUEST
     with pytest.raises(InvalidInput, match="Did you mean 'request'"):
         role("go", "genre", {"x-penchant": "requst"})
     with pytest.raises(InvalidInput, match="must be a role or an object"):
@@ -135,7 +138,9 @@ def test_an_annotation_has_the_last_word():
 
 def test_nothing_that_names_a_thing_on_github_is_a_preference(data):
     catalogue = github(data)
-    habits = {a.path for a in catalogue.arguments() if role_of(catalogue[a.slot.tool], a) is Role.PREFERENCE}
+    habits = {
+        a.path for a in catalogue.arguments() if role_of(catalogue[a.slot.tool], a) is ArgumentRole.PREFERENCE
+    }
     assert {"merge_method", "draft"} <= habits and "perPage" not in habits
     assert habits.isdisjoint(
         {
@@ -157,5 +162,5 @@ def test_nothing_that_names_a_thing_on_github_is_a_preference(data):
 
 
 def test_consent_to_a_charge_is_never_a_habit():
-    assert role("change_booking", "accept_fee", "boolean") is Role.DESTRUCTIVE
-    assert role("cancel_ride", "immediately", "boolean") is Role.DESTRUCTIVE
+    assert role("change_booking", "accept_fee", "boolean") is ArgumentRole.DESTRUCTIVE
+    assert role("cancel_ride", "immediately", "boolean") is ArgumentRole.DESTRUCTIVE

@@ -66,7 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _reporting(terminal: Terminal) -> Iterator[None]:
-    """Warnings lose their source lines, and Ctrl-C works even where Python would swallow it."""
+    """Print warnings without their source lines, and let Ctrl-C work where Python would swallow it."""
     usual = sys.unraisablehook
 
     def swallowed(event: "sys.UnraisableHookArgs") -> None:

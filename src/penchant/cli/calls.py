@@ -69,7 +69,7 @@ def answer(options: Namespace, terminal: Terminal) -> None:
 
 
 def _is_reply(text: str) -> bool:
-    """A yes or a no is the engine's to read: to a confirmation, it is about the value that was offered."""
+    """Is the text a yes or a no? The engine reads those, since they may confirm an offered value."""
     return text not in ("true", "false") and polar(text) is not None
 
 
@@ -101,7 +101,7 @@ def _save_flag(parser: Parser) -> None:
 
 
 def _arguments(words: list[str] | None, what: str, tool: Tool, terminal: Terminal) -> dict[str, Any]:
-    """A schema may allow a name that it does not list, but on a command line that is usually a slip."""
+    """Read a call's arguments, and warn of names that the schema does not list."""
     arguments = inputs.mapping(words, what, tool)
     listed = dict.fromkeys(argument.keys[0] for argument in tool.arguments.values())
     for name in arguments:

@@ -3,7 +3,7 @@
 import argparse
 import inspect
 from argparse import Namespace
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
 
@@ -63,15 +63,19 @@ def parser_for(name: str, experiment: Callable[..., object]) -> Parser:
         if key == "out":
             out_flag(parser, "Keep checkpoints and the report here, and resume.", metavar="FOLDER")
         elif key not in (*_PYTHON_ONLY, *_SHARED, *_READING):
-            needed = parameter.default is parameter.empty
-            default = "" if needed or parameter.default is None else f" Default: {_typed(parameter.default)}."
-            parser.add_argument(
-                f"--{key.replace('_', '-')}",
-                required=needed,
-                help=(about.get(key, "") + default).replace("%", "%%"),
-                **_reading(parameter.annotation),
-            )
+            _add_flag(parser, parameter, about.get(key, ""))
     return parser
+
+
+def _add_flag(parser: Parser, parameter: inspect.Parameter, about: str) -> None:
+    needed = parameter.default is parameter.empty
+    default = "" if needed or parameter.default is None else f" Default: {_typed(parameter.default)}."
+    parser.add_argument(
+        f"--{parameter.name.replace('_', '-')}",
+        required=needed,
+        help=(about + default).replace("%", "%%"),
+        **_reading(parameter.annotation),
+    )
 
 
 def _reading(annotation: Any) -> dict[str, Any]:
@@ -104,10 +108,8 @@ def _typed(default: object) -> str:
 
 def _keywords(name: str, experiment: Callable[..., object], chosen: Namespace) -> dict[str, Any]:
     parameters = inspect.signature(experiment).parameters
-    unused = [key for key in _SHARED if vars(chosen)[key] is not None and key not in parameters]
-    if unused or chosen.no_transfer:
-        raise InvalidInput(f"The experiment {name} does not take --{(unused or ['no-transfer'])[0]}.")
-    keywords = {key: value for key in parameters if (value := vars(chosen).get(key)) is not None}
+    _refuse_unused(name, parameters, chosen)
+    keywords = {key: vars(chosen)[key] for key in parameters if vars(chosen).get(key) is not None}
     # The environment supplies only what is required, so that it cannot quietly change a measurement.
     for key in parameters.keys() & _SHARED:
         if parameters[key].default is inspect.Parameter.empty:
@@ -117,6 +119,15 @@ def _keywords(name: str, experiment: Callable[..., object], chosen: Namespace) -
     if "policy" in keywords:
         keywords["policy"] = inputs.policy(chosen)
     return keywords
+
+
+def _refuse_unused(name: str, parameters: Collection[str], chosen: Namespace) -> None:
+    """Refuse a shared flag that this experiment would ignore."""
+    unused = [key for key in _SHARED if vars(chosen)[key] is not None and key not in parameters]
+    if chosen.no_transfer:
+        unused.append("no-transfer")
+    if unused:
+        raise InvalidInput(f"The experiment {name} does not take --{unused[0]}.")
 
 
 def _show(terminal: Terminal, report: "Report") -> None:
@@ -136,7 +147,7 @@ def _show(terminal: Terminal, report: "Report") -> None:
 
 
 def _table(terminal: Terminal, table: "Table") -> bool:
-    """Intervals go under their figures if there is room. Returns whether any had to be left out."""
+    """Print a table, with intervals under their figures if they fit. Returns whether any were left out."""
     headers = [table.header, *table.columns]
     figures: list[list[object]] = []
     whole: list[list[object]] = []

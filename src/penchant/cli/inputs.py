@@ -14,7 +14,7 @@ from penchant.engine import Engine, Policy
 from penchant.errors import InvalidInput, StoreError, brief, unknown
 from penchant.logs import typed
 from penchant.stores import Store, open_store
-from penchant.tools import Argument, Catalogue, Tool, load_tools, read_documents
+from penchant.tools import Argument, Catalogue, Domain, Tool, load_tools, read_documents
 
 _SQLITE_URL = re.compile(r"^sqlite(\+\w+)?:/{1,3}", re.IGNORECASE)
 _NOT_A_FILE = re.compile(r"^:memory:$|^$|^\s*\w[\w+]+:/|(^|\s)(dbname|password)=")
@@ -22,7 +22,8 @@ _NOT_A_FILE = re.compile(r"^:memory:$|^$|^\s*\w[\w+]+:/|(^|\s)(dbname|password)=
 
 def setting(options: Namespace, name: str) -> str | None:
     """A flag's value, or else its environment variable's."""
-    if (given := getattr(options, name)) is None:
+    given = getattr(options, name)
+    if given is None:
         return os.environ.get(f"PENCHANT_{name.upper()}") or None
     if not given.strip():  # An unset shell variable must not quietly become the default.
         raise InvalidInput(f"--{name} is empty.")
@@ -30,7 +31,8 @@ def setting(options: Namespace, name: str) -> str | None:
 
 
 def required(options: Namespace, name: str) -> str:
-    if (value := setting(options, name)) is None:
+    value = setting(options, name)
+    if value is None:
         raise InvalidInput(f"This command needs --{name}, or PENCHANT_{name.upper()} in the environment.")
     return value
 
@@ -51,7 +53,8 @@ def engine_options(options: Namespace) -> dict[str, Any]:
 
 
 def policy(options: Namespace) -> Policy | None:
-    if (text := setting(options, "policy")) is None:
+    text = setting(options, "policy")
+    if text is None:
         return None
     given, names = document(text, "--policy"), [field.name for field in fields(Policy)]
     for name in given.keys() - names:
@@ -64,7 +67,7 @@ def policy(options: Namespace) -> Policy | None:
 
 @contextmanager
 def store(options: Namespace, *, create: bool = False) -> Iterator[Store]:
-    """A mistyped path is an error, since an empty store would pass every call that the rules forbid."""
+    """Open the store. It must exist, since an empty one would pass every call that the rules forbid."""
     target = required(options, "store")
     path = _SQLITE_URL.sub("", target)
     if not (create or _NOT_A_FILE.search(path) or os.path.exists(os.path.expanduser(path))):
@@ -140,20 +143,32 @@ def mapping(words: Iterable[str] | None, what: str, tool: Tool | None = None) ->
 
 
 def value(text: str, argument: Argument | None = None) -> Any:
-    """JSON, or else what the text would be in a CSV cell. A postcode is not a number."""
-    domain = argument and argument.domain
-    known = domain if domain and domain.type != "opaque" and (domain.typed or domain.many) else None
-    if known and known.typed and known.type == "string" and not (known.many and text.startswith("[")):
-        found: Any = text
-    else:
-        try:
-            found = json.loads(text, parse_constant=str)
-        except (ValueError, RecursionError):
-            found = text
+    """Read a typed value as JSON, or else as a CSV cell. A postcode is not a number."""
+    if argument is None or not argument.domain.is_countable:
+        return _json_or_text(text)
+    domain = argument.domain
+    if not (domain.typed or domain.many):
+        return _json_or_text(text)
+    found = _in_domain(text, domain)
+    return [found] if domain.many and not isinstance(found, list) else found
+
+
+def _in_domain(text: str, domain: Domain) -> Any:
+    is_list = domain.many and text.startswith("[")
+    is_verbatim = domain.typed and domain.holds_strings and not is_list
+    found = text if is_verbatim else _json_or_text(text)
+    if found != text:
+        return found
+    cell = typed(text, domain, _decimal_comma)
     # A cell's word for nothing stays as it was typed, so that a check does not pass over it.
-    if known and found == text and (cell := typed(text, known, _decimal_comma)) is not None:
-        found = cell
-    return [found] if domain and domain.many and not isinstance(found, list) else found
+    return text if cell is None else cell
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _decimal_comma(text: str) -> bool:

@@ -30,9 +30,8 @@ def fit(options: Namespace, terminal: Terminal) -> None:
     """Learn a prior from many users' calls."""
     tools, log, reading = inputs.catalogue(options), inputs.source(options.log), inputs.log_options(options)
     target = _target(options, options.out, log)
-    chosen = {
-        name: value for name in ("method", "steps", "seed") if (value := vars(options)[name]) is not None
-    }
+    flags = vars(options)
+    chosen = {name: flags[name] for name in ("method", "steps", "seed") if flags[name] is not None}
     with terminal.progress("Fitting") as show:
         show("reading the log")
         prior = fit_prior(
@@ -90,7 +89,8 @@ def graph(options: Namespace, terminal: Terminal) -> None:
 
 
 def _proposed(options: Namespace, tools: Catalogue, terminal: Terminal) -> list[Link]:
-    if (target := inputs.destination(options.propose)).exists():
+    target = inputs.destination(options.propose)
+    if target.exists():
         raise InvalidInput(f"{target} exists, and may have been reviewed. Name a new file, or remove it.")
     with terminal.progress("Proposing edges") as show:
         show(f"asking about {views.counted(len(tools), 'tool')}")

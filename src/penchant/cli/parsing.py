@@ -41,7 +41,8 @@ class Parser(argparse.ArgumentParser):
         """Add to the options already ``known``. Unless ``in_order``, flags may come between operands."""
         read = self.parse_known_args if in_order or "--" in words else self.parse_known_intermixed_args
         options, extra = read(words, known or Namespace())
-        if strangers := [word for word in extra if word.startswith("-")]:
+        strangers = [word for word in extra if word.startswith("-")]
+        if strangers:
             raise unknown(f"option of {self.prog}:", strangers[0].partition("=")[0], self.flags)
         if extra:
             self.error(f"it does not take {brief(extra[0])}")

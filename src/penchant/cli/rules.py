@@ -66,7 +66,7 @@ def retract(options: Namespace, terminal: Terminal) -> None:
 
 
 def _known(tools: Catalogue, name: str) -> str:
-    """A misspelt name is refused before a store is made for it."""
+    """Check that a name is a tool's or a pattern, before a store is made for it."""
     return name if is_pattern(tools, name) else tools.tool(name).name
 
 

@@ -100,7 +100,8 @@ SCENES = (stranger, habit, guess, transfer, change, rule)
 
 def _talk(engine: Engine, decision: Decision) -> Lines:
     """Ana answers each question, and the call runs."""
-    while (question := decision.question) is not None:
+    while decision.question is not None:
+        question = decision.question
         wish = TASTES[question.argument]
         reply = "yes" if question.strategy is Strategy.CONFIRM and question.options[0] == wish else wish
         yield Line("Penchant", question.text, decision)

@@ -108,7 +108,8 @@ class Terminal:
 
         def report(done: str) -> None:
             nonlocal due
-            if (elapsed := time.monotonic() - start) < due:
+            elapsed = time.monotonic() - start
+            if elapsed < due:
                 return
             due, line = elapsed + (0.1 if live else 5), f"{label}: {done} ({elapsed:.0f} s)"
             if live:

@@ -31,7 +31,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def percent(chance: float) -> str:
-    """Never rounded up to certainty."""
+    """A chance as a percentage, which is never rounded up to certainty."""
     return ">99%" if 0.995 <= chance < 1 else f"{chance:.0%}"
 
 
@@ -61,17 +61,19 @@ def beliefs(terminal: Terminal, held: Iterable[Belief]) -> None:
 def _remarks(belief: Belief) -> str:
     others = {v: p for v, p in belief.probabilities.items() if v != belief.best and p >= 0.2}
     remarks = [
-        counted(len(belief.evidence), "item")
-        if belief.evidence
-        else "other tools"
-        if belief.transfer
-        else "none",
+        _evidence(belief),
         others and f"also {chances(others)}",
         belief.former is not None and f"was {shown(belief.former)}",
         belief.avoided and f"avoids {', '.join(map(shown, belief.avoided))}",
         belief.depends_on and f"depends on {belief.depends_on}",
     ]
     return "; ".join(str(remark) for remark in remarks if remark)
+
+
+def _evidence(belief: Belief) -> str:
+    if belief.evidence:
+        return counted(len(belief.evidence), "item")
+    return "other tools" if belief.transfer else "none"
 
 
 def belief(terminal: Terminal, belief: Belief) -> None:
@@ -129,19 +131,14 @@ def skipped(terminal: Terminal, counts: Mapping[str, int]) -> None:
 
 
 def decision(terminal: Terminal, tool: Tool, decision: Decision) -> None:
-    def row(path: str, value: Any) -> list[object]:
-        basis, held = decision.sources.get(path), decision.beliefs.get(path)
-        source: list[object] = ["the schema" if basis is None else basis.value]
-        if basis is Basis.PREFERENCE and held is not None:
-            source += [" (", state(held), f", {chances(held.probabilities, 1)})"]
-        return [path, shown(value), source]
-
-    word = "ready" if decision.ready else "blocked" if decision.violations else "not ready"
-    colour = "green" if decision.ready else "red" if decision.violations else "yellow"
-    terminal.say(f"{tool.name} is ", Styled(word, f"bold {colour}"), f" (strategy: {decision.strategy})")
-    if settled := tool.flatten(decision.arguments):
+    terminal.say(f"{tool.name} is ", _readiness(decision), f" (strategy: {decision.strategy})")
+    rows = [
+        [path, shown(value), _source(decision, path)]
+        for path, value in tool.flatten(decision.arguments).items()
+    ]
+    if rows:
         terminal.say()
-        terminal.table(["Argument", "Value", "Source"], (row(*item) for item in settled.items()))
+        terminal.table(["Argument", "Value", "Source"], rows)
         terminal.say()
     for path, value in decision.overruled.items():
         terminal.say(f"Overruled: the suggestion {path}={shown(value)}")
@@ -152,6 +149,20 @@ def decision(terminal: Terminal, tool: Tool, decision: Decision) -> None:
         terminal.say(Styled("Question: ", "bold"), decision.question.text)
     if decision.best_guess not in (None, decision.arguments) and not decision.violations:
         terminal.say("Best guess: ", call(tool.name, decision.best_guess or {}))
+
+
+def _readiness(decision: Decision) -> Styled:
+    if decision.ready:
+        return Styled("ready", "bold green")
+    return Styled("blocked", "bold red") if decision.violations else Styled("not ready", "bold yellow")
+
+
+def _source(decision: Decision, path: str) -> list[object]:
+    """Where a value came from, and for a preference how sure it is."""
+    basis, held = decision.sources.get(path), decision.beliefs.get(path)
+    if basis is Basis.PREFERENCE and held is not None:
+        return [basis.value, " (", state(held), f", {chances(held.probabilities, 1)})"]
+    return ["the schema" if basis is None else basis.value]
 
 
 def verdict(terminal: Terminal, tool: str, verdict: Verdict) -> None:

@@ -7,7 +7,7 @@ call. For a ``partial`` call, ``search`` looks for a completion and asks Z3 (``s
 
 from penchant.constraints.checker import Checker
 from penchant.constraints.layout import layout_of
-from penchant.constraints.operators import UNREADABLE, Fields, Number, plain
+from penchant.constraints.operators import UNREADABLE, Exact, Fields, plain
 from penchant.constraints.partial import Partial
 from penchant.constraints.rules.conditions import (
     DENIED,
@@ -20,11 +20,11 @@ from penchant.constraints.rules.conditions import (
     tree_of,
     wording,
 )
-from penchant.constraints.rules.names import Setting
+from penchant.constraints.rules.names import RuleOptions
 from penchant.constraints.rules.syntax import Mistake, parse, spelled, substitute
 from penchant.constraints.rules.typecheck import typecheck
 from penchant.constraints.rules.windows import paths_read, spent_by, windows
-from penchant.constraints.search import Memo
+from penchant.constraints.search import BoundedCache
 from penchant.constraints.tree import Apply, Window, literals
 from penchant.constraints.verdict import SCHEMA, FeasibleSet, Outcome, Undecided, Verdict, Violation
 
@@ -34,15 +34,15 @@ __all__ = [
     "UNREADABLE",
     "Apply",
     "Bound",
+    "BoundedCache",
     "Checker",
+    "Exact",
     "FeasibleSet",
     "Fields",
-    "Memo",
     "Mistake",
-    "Number",
     "Outcome",
     "Partial",
-    "Setting",
+    "RuleOptions",
     "Undecided",
     "Verdict",
     "Violation",

@@ -6,7 +6,7 @@ from typing import Any
 
 from penchant.constraints.ambiguity import mask_ambiguous
 from penchant.constraints.evaluate import Scope, evaluate
-from penchant.constraints.layout import Layout, layout_of
+from penchant.constraints.layout import ToolLayout, layout_of
 from penchant.constraints.narrow import narrowed
 from penchant.constraints.operators import UNDEFINED, Fields
 from penchant.constraints.partial import Candidates, Partial
@@ -20,14 +20,14 @@ from penchant.constraints.rules.conditions import (
     tree_of,
     undecided,
 )
-from penchant.constraints.search import MAX_TRIALS, Memo, Search, split
+from penchant.constraints.search import MAX_TRIALS, BoundedCache, Search, split
 from penchant.constraints.smt.solver import Deadline
 from penchant.constraints.tree import RECEIVED, paths_of
 from penchant.constraints.verdict import FeasibleSet, Outcome, Undecided, Verdict, Violation
 from penchant.evidence import Rule
 from penchant.tools import Tool
 
-Call = Mapping[str, Any]
+Arguments = Mapping[str, Any]
 
 TIMEOUT = 2.0
 CACHE_SIZE = 8192
@@ -42,14 +42,14 @@ class Checker:
 
     def __init__(self, timeout: float = TIMEOUT, trials: int = MAX_TRIALS) -> None:
         self._timeout, self._trials = timeout, trials
-        self._memo = Memo(CACHE_SIZE)
+        self._memo = BoundedCache(CACHE_SIZE)
 
     def check(
         self,
         tool: Tool,
         rules: Sequence[Rule],
-        arguments: Call,
-        context: Call,
+        arguments: Arguments,
+        context: Arguments,
         likes: Callable[[], Candidates] | None = None,
     ) -> Verdict:
         """Every violation by a whole call, and the nearest call with none."""
@@ -72,14 +72,16 @@ class Checker:
         return Verdict(False, violations, deepcopy(in_order))
 
     def violations(
-        self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call
+        self, tool: Tool, rules: Sequence[Rule], arguments: Arguments, context: Arguments
     ) -> tuple[Violation, ...]:
         """``check`` without the search for a repair."""
         layout = layout_of(tool)
         conditions, stale = conditions_of(tool, rules)
         return *_violations(layout, conditions, layout.without_nulls(dict(arguments)), context), *stale
 
-    def received(self, tool: Tool, rules: Sequence[Rule], values: Fields, context: Call) -> list[Violation]:
+    def received(
+        self, tool: Tool, rules: Sequence[Rule], values: Fields, context: Arguments
+    ) -> list[Violation]:
         """The violations by the values that a tool's body is about to get. Its schema has had its say."""
         conditions, found = conditions_of(tool, rules)
         scope = _closed(layout_of(tool), conditions, values, context) | {RECEIVED: values}
@@ -93,18 +95,30 @@ class Checker:
                 found.append(undecided(condition, reason))
         return found
 
-    def feasible_set(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> FeasibleSet:
+    def feasible_set(
+        self, tool: Tool, rules: Sequence[Rule], arguments: Arguments, context: Arguments
+    ) -> FeasibleSet:
         """What a partial call breaks already, and what it leaves of its open arguments."""
         return self.partial(tool, rules, arguments, context).feasible_set()
 
     def most_probable(
-        self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call, candidates: Candidates
+        self,
+        tool: Tool,
+        rules: Sequence[Rule],
+        arguments: Arguments,
+        context: Arguments,
+        candidates: Candidates,
     ) -> dict[str, Any]:
         """The likeliest joint choice among independent ``candidates`` that leaves the call completable."""
         return self.partial(tool, rules, arguments, context).most_probable(candidates)
 
     def narrowed(
-        self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call, paths: Iterable[str]
+        self,
+        tool: Tool,
+        rules: Sequence[Rule],
+        arguments: Arguments,
+        context: Arguments,
+        paths: Iterable[str],
     ) -> dict[str, Any]:
         """A flat JSON Schema of ``paths``, with only the values and ranges that remain."""
         return narrowed(self.partial(tool, rules, arguments, context), paths)
@@ -128,7 +142,7 @@ class Checker:
         """Forget every cached answer, since they hold users' values."""
         self._memo.clear()
 
-    def partial(self, tool: Tool, rules: Sequence[Rule], arguments: Call, context: Call) -> Partial:
+    def partial(self, tool: Tool, rules: Sequence[Rule], arguments: Arguments, context: Arguments) -> Partial:
         """A partial call, for a caller with several questions about it."""
         conditions, stale = conditions_of(tool, rules)
         partial = Partial(self._search(tool), conditions, dict(arguments), context or {})
@@ -146,7 +160,9 @@ def _clashing(search: Search, group: list[Condition], scope: Scope, new: Rule) -
     return [rule for rule in core if rule] if any(rule is new for rule in core) else []
 
 
-def _violations(layout: Layout, conditions: list[Condition], call: Call, context: Call) -> list[Violation]:
+def _violations(
+    layout: ToolLayout, conditions: list[Condition], call: Arguments, context: Arguments
+) -> list[Violation]:
     """What a whole call breaks. Nothing in it is open, so the evaluator decides without a search."""
     found = layout.validator.violations(call, layout.validator.schema)
     if not conditions:
@@ -165,7 +181,9 @@ def _violations(layout: Layout, conditions: list[Condition], call: Call, context
     return found
 
 
-def _closed(layout: Layout, conditions: list[Condition], call: Call, context: Call) -> dict[str, Any]:
+def _closed(
+    layout: ToolLayout, conditions: list[Condition], call: Arguments, context: Arguments
+) -> dict[str, Any]:
     """The scope of a whole call, in which whatever is not given is absent."""
     absent = dict.fromkeys([*layout.leaves, *paths_of(c.node for c in conditions)], UNDEFINED)
     return absent | layout.scope(call, context or {})

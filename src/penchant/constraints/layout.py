@@ -39,7 +39,7 @@ class Leaf:
     def choices(self) -> tuple[Any, ...] | None:
         """The valid values of a closed argument that is not an array."""
         domain = self.argument.domain
-        return None if domain.values is None or domain.many else tuple(filter(self.admits, domain.values))
+        return None if not domain.is_closed or domain.many else tuple(filter(self.admits, domain.options))
 
     @cached_property
     def limit(self) -> int:
@@ -64,7 +64,7 @@ def path_of(keys: Keys) -> str:
     return ".".join(keys) if keys else "(call)"
 
 
-class Layout:
+class ToolLayout:
     """A tool's leaves, branches and clauses.
 
     A *branch* is the call itself or an object in it whose fields are arguments.
@@ -314,13 +314,13 @@ _BY_NAME |= {"dependentRequired", "dependentSchemas"}
 _ASSERTIONS = _BY_NAME | {"$ref", "$dynamicRef", "additionalProperties", "const", "enum", "maxProperties"}
 _ASSERTIONS |= {"minProperties", "patternProperties", "propertyNames", "unevaluatedProperties"}
 
-_LAYOUTS: "WeakKeyDictionary[Tool, Layout]" = WeakKeyDictionary()
+_LAYOUTS: "WeakKeyDictionary[Tool, ToolLayout]" = WeakKeyDictionary()
 
 
-def layout_of(tool: Tool) -> Layout:
+def layout_of(tool: Tool) -> ToolLayout:
     """A tool's layout, worked out once. Two threads may both do so, and either result serves."""
     layout = _LAYOUTS.get(tool)
-    return layout if layout is not None else _LAYOUTS.setdefault(tool, Layout(tool))
+    return layout if layout is not None else _LAYOUTS.setdefault(tool, ToolLayout(tool))
 
 
 def _clauses_of(schema: Mapping[str, Any], word: str) -> list[dict[str, Any]]:

@@ -19,7 +19,7 @@ from penchant.tools import as_number
 
 MAX_BITS = 4096  # Of any intermediate number. The largest float has 1,024.
 
-Number = int | Fraction
+Exact = int | Fraction
 
 
 class Gap(Enum):

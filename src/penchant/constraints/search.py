@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from penchant.constraints.evaluate import TRUE, Scope, is_unsat, residual
-from penchant.constraints.layout import Layout, Leaf
+from penchant.constraints.layout import Leaf, ToolLayout
 from penchant.constraints.operators import UNDEFINED, is_number, plain
 from penchant.constraints.smt import prove
 from penchant.constraints.smt.solver import Deadline
@@ -26,7 +26,7 @@ MAX_HINTS = 5
 MAX_KEY = 2000  # Characters of values in a key of the cache.
 
 
-class Memo:
+class BoundedCache:
     """An ``lru_cache`` for answers whose key is not the arguments that compute them. Threads may share it."""
 
     def __init__(self, size: int) -> None:
@@ -45,7 +45,9 @@ class Memo:
 class Search:
     """The questions of one request about one tool. With no ``trials``, all of them go to Z3."""
 
-    def __init__(self, layout: Layout, memo: Memo, deadline: Deadline, trials: int = MAX_TRIALS) -> None:
+    def __init__(
+        self, layout: ToolLayout, memo: BoundedCache, deadline: Deadline, trials: int = MAX_TRIALS
+    ) -> None:
         self.layout, self.deadline = layout, deadline
         self._memo, self._trials, self._left = memo, trials, 0
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from penchant.models import Model, Prior
 from penchant.tools import Catalogue, Slot
-from penchant.vocabulary import Link, Role, annotation, build_graph, is_role_open, role_of
+from penchant.vocabulary import ArgumentRole, Link, annotation, build_graph, is_role_open, role_of
 
 Override = Callable[[Slot], bool | None]  # ``Policy.treats_as_preference``.
 
@@ -24,6 +24,6 @@ def is_preference(catalogue: Catalogue, prior: Prior, override: Override, slot: 
         return by_policy
     tool, argument, fitted = catalogue[slot.tool], catalogue.argument(slot), prior.slots.get(slot)
     habitual = None if fitted is None or annotation(argument) else fitted.habitual
-    if role_of(tool, argument) is Role.PREFERENCE:
+    if role_of(tool, argument) is ArgumentRole.PREFERENCE:
         return habitual is not False
     return bool(habitual and is_role_open(tool, argument))

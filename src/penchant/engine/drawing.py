@@ -36,7 +36,7 @@ def draw(graph: "PreferenceGraph | nx.DiGraph[str]", path: str | os.PathLike[str
 
 
 def _figure(network: "nx.DiGraph[str]") -> Any:
-    """Slots in a column, grouped by trait so that no lines cross. pyplot is avoided: it has global state."""
+    """Draw slots in a column, grouped by trait so that no lines cross. It avoids pyplot's global state."""
     from matplotlib.figure import Figure
 
     nodes = network.nodes

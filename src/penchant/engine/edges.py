@@ -2,19 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from penchant.errors import InvalidInput, LLMError, brief
 from penchant.llm_adapters import LLM, open_llm
-from penchant.tools import Catalogue, load_tools, read_documents
+from penchant.tools import Argument, Catalogue, Tool, Value, load_tools, read_documents
 from penchant.vocabulary import (
+    ArgumentRole,
     Edge,
     Link,
     Origin,
-    Role,
     build_graph,
     fit_to_schema,
     known_meanings,
@@ -59,16 +59,25 @@ def propose_edges(tools: Any, llm: LLM | str | None = None, *, everything: bool 
     settled = set() if everything else {link.slot for link in graph.links if link.trait.name in traits}
     links = []
     for tool in catalogue.values():
-        asked = [
-            argument
-            for argument in tool.arguments.values()
-            if argument.slot not in settled and role_of(tool, argument) is Role.PREFERENCE
-        ]
-        for argument, trait, order in propose(model, tool, asked, scales, common):
-            if order or known_meanings(trait, tool, argument) is not None:
-                edge = Edge(*argument.slot, trait, weight=PROPOSED_WEIGHT, order=order[::-1])
-                with suppress(InvalidInput):
-                    links.append(fit_to_schema(catalogue, edge.link(Origin.PROPOSED)))
+        asked = [argument for argument in _preferences(tool) if argument.slot not in settled]
+        links += _fitting(catalogue, tool, propose(model, tool, asked, scales, common))
+    return links
+
+
+def _preferences(tool: Tool) -> list[Argument]:
+    return [a for a in tool.arguments.values() if role_of(tool, a) is ArgumentRole.PREFERENCE]
+
+
+def _fitting(
+    catalogue: Catalogue, tool: Tool, proposals: Iterable[tuple[Argument, str, Sequence[Value]]]
+) -> list[Link]:
+    """Make links of the proposals that suit the tool's schema."""
+    links = []
+    for argument, trait, order in proposals:
+        if order or known_meanings(trait, tool, argument) is not None:
+            edge = Edge(*argument.slot, trait, weight=PROPOSED_WEIGHT, order=order[::-1])
+            with suppress(InvalidInput):
+                links.append(fit_to_schema(catalogue, edge.link(Origin.PROPOSED)))
     return links
 
 

@@ -60,7 +60,8 @@ def _resamples(users: int, draws: int, seed: int) -> NDArray[np.float64]:
 def _estimate(value: float, draws: NDArray[np.float64]) -> Estimate:
     if not math.isfinite(value):
         return Estimate(None)
-    if not (defined := draws[np.isfinite(draws)]).size:
+    defined = draws[np.isfinite(draws)]
+    if not defined.size:
         return Estimate(float(value))
     low, high = np.quantile(defined, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     return Estimate(float(value), float(low), float(high))

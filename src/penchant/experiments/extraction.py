@@ -34,7 +34,7 @@ _USER = "driver"
 _FIRST, _LATER = "2025-01-01", "2025-01-08"
 
 
-class Outcome(NamedTuple):
+class Extraction(NamedTuple):
     """One dialogue. ``claims`` holds each statement's reliability, and whether it is a labelled one."""
 
     labels: int
@@ -76,7 +76,7 @@ def run(
             kept = checkpoints(out, "claims", engine)
             calibration = calibrate(engine, training, kept, stage(on_progress, 0, total))
             engine.llm = Calibrated(model, calibration)
-        kept, outcomes = checkpoints(out, "extraction", engine, changes), list[Outcome]()
+        kept, outcomes = checkpoints(out, "extraction", engine, changes), list[Extraction]()
         for dialogue in dialogues:
             outcomes.append(_outcome(engine, dialogue, changes, kept))
             stage(on_progress, train, total)(len(outcomes), total)
@@ -85,14 +85,13 @@ def run(
     if all(outcome.error for outcome in outcomes):
         raise LLMError(str(outcomes[0].error))
     settings = {"data": named(data), "llm": model.name, "sample": len(dialogues), "seed": seed}
+    failed = sum(bool(outcome.error) for outcome in outcomes)
     report = Report(
         "extraction",
         settings | {"embeddings": embedder() is not None, "calibration": vars(calibration)},
         [_scores(outcomes, null, seed), _calibration(outcomes, seed), cost(model)],
         [_curve(outcomes)],
-        notes=[f"{failed} dialogues failed with an error, and count as wrong."]
-        if (failed := sum(bool(outcome.error) for outcome in outcomes))
-        else [],
+        notes=[f"{failed} dialogues failed with an error, and count as wrong."] if failed else [],
         details={"outcomes": [outcome._asdict() for outcome in outcomes]},
     ).save(out)
     if train and out is not None:
@@ -122,7 +121,8 @@ def silent(llm: LLM) -> LLM:
 
 
 def needed(llm: str | LLM | None) -> LLM:
-    if (model := open_llm(llm)) is None:
+    model = open_llm(llm)
+    if model is None:
         raise LLMError(f"This experiment {NO_LLM}")
     return model
 
@@ -139,24 +139,24 @@ def checkpoints(out: Folder | None, name: str, engine: Engine, *inputs: object) 
     return Checkpoints(out, name, described(engine.tools), reading, *inputs)
 
 
-def _outcome(engine: Engine, dialogue: Dialogue, changes: bool, kept: Checkpoints) -> Outcome:
-    """A failure is not kept, so the next run tries it again."""
+def _outcome(engine: Engine, dialogue: Dialogue, changes: bool, kept: Checkpoints) -> Extraction:
+    """Score one dialogue. A failure is not kept, so the next run tries it again."""
 
-    def work(dialogue: Dialogue) -> Outcome:
+    def work(dialogue: Dialogue) -> Extraction:
         engine.forget(_USER)
         outcome = _extracted(engine, dialogue)
         return _changed(engine, dialogue, outcome) if changes and dialogue.is_single else outcome
 
     try:
-        return Outcome(*kept.result(dialogue, work))
+        return Extraction(*kept.result(dialogue, work))
     except LLMError as error:
         changed = False if changes and dialogue.is_single else None
-        return Outcome(
+        return Extraction(
             len(dialogue.labels), False if dialogue.is_single else None, [], changed, changed, str(error)
         )
 
 
-def _extracted(engine: Engine, dialogue: Dialogue) -> Outcome:
+def _extracted(engine: Engine, dialogue: Dialogue) -> Extraction:
     said = [r for r in engine.ingest(_USER, dialogue.messages, at=_FIRST) if isinstance(r, Statement)]
     stored = {
         (Slot(s.tool or "", s.argument), s.value, s.stance is Stance.PREFER): s.reliability for s in said
@@ -168,17 +168,17 @@ def _extracted(engine: Engine, dialogue: Dialogue) -> Outcome:
         if (slot, value) not in dialogue.unscored and (liked or not dialogue.is_single)
     ]
     if not dialogue.is_single:
-        return Outcome(len(dialogue.labels), None, claims)
+        return Extraction(len(dialogue.labels), None, claims)
     [(slot, value, _)] = dialogue.labels
     # With no evidence on the argument, a value that leads by its prior or in a tie is no success.
     learned = any(told == slot for told, _, _ in stored)
-    return Outcome(
+    return Extraction(
         1, learned and _leads(dict(engine.belief(_USER, *slot, at=_LATER).probabilities), value), claims
     )
 
 
-def _changed(engine: Engine, dialogue: Dialogue, outcome: Outcome) -> Outcome:
-    """Each change follows the true preference, so that it is scored apart from the first extraction."""
+def _changed(engine: Engine, dialogue: Dialogue, outcome: Extraction) -> Extraction:
+    """Score each change of mind after telling the true preference, apart from the first extraction."""
     [(slot, former, _)] = dialogue.labels
     many = engine.tools.argument(slot).domain.many
 
@@ -205,7 +205,7 @@ def _leads(chances: dict[Any, float], value: Value) -> bool:
     )
 
 
-def _scores(outcomes: Sequence[Outcome], null: Sequence[Outcome], seed: int) -> Table:
+def _scores(outcomes: Sequence[Extraction], null: Sequence[Extraction], seed: int) -> Table:
     ours, theirs = _figures(outcomes, seed), _figures(null, seed)
     rows: dict[str, dict[str, Cell]] = {
         name: {"score": score, 'always "none"': theirs[name][0], "dialogues": count}
@@ -215,7 +215,7 @@ def _scores(outcomes: Sequence[Outcome], null: Sequence[Outcome], seed: int) -> 
     return Table("Extraction", rows, note="Any statement that the labels lack counts against precision.")
 
 
-def _figures(outcomes: Sequence[Outcome], seed: int) -> dict[str, tuple[Estimate, int]]:
+def _figures(outcomes: Sequence[Extraction], seed: int) -> dict[str, tuple[Estimate, int]]:
     """Each measure, with the number of dialogues that it rests on."""
 
     def share(name: str) -> tuple[Estimate, int]:
@@ -236,7 +236,7 @@ def _figures(outcomes: Sequence[Outcome], seed: int) -> dict[str, tuple[Estimate
     }
 
 
-def _binned(outcomes: Sequence[Outcome]) -> Any:
+def _binned(outcomes: Sequence[Extraction]) -> Any:
     """[dialogue, bin] → claims, their reliability, how many are right, and their squared error."""
     totals = np.zeros((len(outcomes), BINS, 4))
     for number, outcome in enumerate(outcomes):
@@ -250,7 +250,7 @@ def _binned(outcomes: Sequence[Outcome]) -> Any:
     return totals
 
 
-def _calibration(outcomes: Sequence[Outcome], seed: int) -> Table:
+def _calibration(outcomes: Sequence[Extraction], seed: int) -> Table:
     totals = _binned(outcomes)
     rows = {
         "calibrated": {
@@ -264,7 +264,7 @@ def _calibration(outcomes: Sequence[Outcome], seed: int) -> Table:
     return Table("Calibration", rows, "claims")
 
 
-def _curve(outcomes: Sequence[Outcome]) -> Chart:
+def _curve(outcomes: Sequence[Extraction]) -> Chart:
     points = [
         (float(said / count), float(right / count))
         for count, said, right, _ in _binned(outcomes).sum(0)

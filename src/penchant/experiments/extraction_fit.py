@@ -67,7 +67,8 @@ def _dialogue(row: Any) -> Dialogue:
 
 def weighed(engine: Engine, dialogue: Dialogue) -> list[tuple[float, float, bool]]:
     """The prior and the model's log-odds of each claim that it saw, and whether it is a labelled one."""
-    if (llm := engine.llm) is None:
+    llm = engine.llm
+    if llm is None:
         raise LLMError(f"Calibrating {NO_LLM}")
     query = Query(turns=read_turns(dialogue.messages), topics=topics(engine.model))
     return [
@@ -83,7 +84,8 @@ def calibrate(
     engine: Engine, dialogues: Sequence[Dialogue], kept: Checkpoints, on_progress: Progress | None = None
 ) -> Calibration:
     """How reliable the engine's model is. A true claim that the labels leave out counts against it."""
-    if (llm := engine.llm) is None:
+    llm = engine.llm
+    if llm is None:
         raise LLMError(f"Calibrating {NO_LLM}")
     rows = [row for own in kept.map(lambda d: weighed(engine, d), dialogues, on_progress) for row in own]
     odds, right = [(prior, llm_log_odds) for prior, llm_log_odds, _ in rows], [row[2] for row in rows]

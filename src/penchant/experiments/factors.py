@@ -6,7 +6,7 @@ request may also name occasions that do not matter to them.
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import product
 from random import Random
@@ -55,6 +55,8 @@ _START = datetime(2025, 1, 1, tzinfo=UTC)
 
 WITH, WITHOUT, BY_TEXT = "Engine with factors", "Engine without", "Retrieval by raw text, tuned"
 PRECEDENTS, NEIGHBOURS = f"Vote of {NEAREST} precedents", f"Vote of {NEAREST} nearest texts"
+
+Scores = Sequence[Mapping[str, Any]]  # What ``trial`` returns, for each user.
 
 
 class Booking(NamedTuple):
@@ -111,31 +113,16 @@ def run(
         zip(units, Checkpoints(out, "factors", settings).map(work, units, on_progress), strict=True)
     )
 
-    def mean(arm: tuple[int, int], method: str, score: str, less: str | None = None) -> bootstrap.Estimate:
-        each = (results[arm, user] for user in range(users))
-        return bootstrap.mean(
-            enumerate(r[method][score] - (r[less][score] if less else 0) for r in each), seed=seed
-        )
-
-    def table(title: str, arm: tuple[int, int]) -> Table:
-        rows: dict[str, dict[str, Cell]] = {}
-        for method in (WITH, WITHOUT, BY_TEXT, PRECEDENTS, NEIGHBOURS):
-            rows[method] = {score: mean(arm, method, score) for score in results[arm, 0][method]}
-            if method != WITH:
-                rows[method]["Accuracy less that with factors"] = mean(arm, method, "Accuracy", WITH)
-        found = np.mean([results[arm, user]["factors"] > 0 for user in range(users)])
-        return Table(title, rows, header="Method", note=f"Some factor was found for {found:.0%} of users.")
-
-    curves = [
-        Series(method, [(length, mean((length, 2), method, "Accuracy")) for length in LENGTHS])
-        for method in (WITH, WITHOUT, BY_TEXT)
+    by_arm = {arm: [results[arm, user] for user in range(users)] for arm in arms}
+    planted = {length: by_arm[length, 2] for length in LENGTHS}
+    tables = [
+        _table(f"Planted factors, {length} calls", planted[length], seed) for length in reversed(LENGTHS)
     ]
-    tables = [table(f"Planted factors, {length} calls", (length, 2)) for length in reversed(LENGTHS)]
     return Report(
         "factors",
         settings,
-        [*tables, table(f"No factors, {LENGTHS[-1]} calls", arms[-1])],
-        charts=[Chart("Learning", curves, x="Past calls", y="Accuracy")],
+        [*tables, _table(f"No factors, {LENGTHS[-1]} calls", by_arm[arms[-1]], seed)],
+        charts=[_learning_curves(planted, seed)],
         notes=[
             "Retrieval sees the same stemmed words as the engine. Its number of neighbours, weighting and "
             f"smoothing are tuned for each table, on {TUNING_USERS} other users.",
@@ -146,6 +133,30 @@ def run(
         summary=f"Predicting the cabin of {TESTS} new requests from each user.",
         details={"retrieval": [{"calls": arm[0], "planted": arm[1], **tuned[arm]._asdict()} for arm in arms]},
     ).save(out)
+
+
+def _mean(scores: Scores, method: str, score: str, seed: int, less: str | None = None) -> bootstrap.Estimate:
+    """A method's mean score over users, or its mean lead over the method ``less``."""
+    each = (user[method][score] - (user[less][score] if less else 0) for user in scores)
+    return bootstrap.mean(enumerate(each), seed=seed)
+
+
+def _table(title: str, scores: Scores, seed: int) -> Table:
+    rows: dict[str, dict[str, Cell]] = {}
+    for method in (WITH, WITHOUT, BY_TEXT, PRECEDENTS, NEIGHBOURS):
+        rows[method] = {score: _mean(scores, method, score, seed) for score in scores[0][method]}
+        if method != WITH:
+            rows[method]["Accuracy less that with factors"] = _mean(scores, method, "Accuracy", seed, WITH)
+    found = np.mean([user["factors"] > 0 for user in scores])
+    return Table(title, rows, header="Method", note=f"Some factor was found for {found:.0%} of users.")
+
+
+def _learning_curves(by_length: Mapping[int, Scores], seed: int) -> Chart:
+    curves = [
+        Series(method, [(length, _mean(by_length[length], method, "Accuracy", seed)) for length in LENGTHS])
+        for method in (WITH, WITHOUT, BY_TEXT)
+    ]
+    return Chart("Learning", curves, x="Past calls", y="Accuracy")
 
 
 def simulate(length: int, planted: int, random: Random) -> list[Booking]:

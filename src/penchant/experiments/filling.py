@@ -33,8 +33,8 @@ class Scenario(NamedTuple):
     values: Mapping[str, tuple[tuple[Any, ...], tuple[Any, ...]]]
 
 
-Call = dict[str, Any]
-Case = tuple[Scenario, Call]
+Arguments = dict[str, Any]
+FillingCase = tuple[Scenario, Arguments]
 
 SCENARIOS = (
     Scenario(
@@ -121,7 +121,7 @@ def run(
     return Report("filling", settings, tables, charts, details=trials).save(out)
 
 
-def _cases(rng: random.Random) -> Iterator[Case]:
+def _cases(rng: random.Random) -> Iterator[FillingCase]:
     for number, scenario in enumerate(cycle(SCENARIOS)):
         wanted = {path: rng.choice(kept) for path, (kept, _) in scenario.values.items()}
         if number % 3 == 2:
@@ -130,7 +130,9 @@ def _cases(rng: random.Random) -> Iterator[Case]:
         yield scenario, wanted
 
 
-def _trial(engine: Engine, fill: Callable[[Scenario, str], Call | None], case: Case) -> dict[str, Any]:
+def _trial(
+    engine: Engine, fill: Callable[[Scenario, str], Arguments | None], case: FillingCase
+) -> dict[str, Any]:
     scenario, wanted = case
     text = scenario.template.format_map({k: str(v).replace("_", " ") for k, v in wanted.items()})
     call = fill(scenario, text)
@@ -143,13 +145,13 @@ def _trial(engine: Engine, fill: Callable[[Scenario, str], Call | None], case: C
     }
 
 
-def _enforced(engine: Engine, llm: LLM, scenario: Scenario, text: str) -> Call | None:
+def _enforced(engine: Engine, llm: LLM, scenario: Scenario, text: str) -> Arguments | None:
     decision = engine.complete(_USER, scenario.tool, messages=[text])
     return dict(decision.arguments) if decision.ready else None
 
 
-def _prompted(engine: Engine, llm: LLM, scenario: Scenario, text: str) -> Call | None:
-    """The model gets the same help with syntax, and is asked for exactly the arguments that matter."""
+def _prompted(engine: Engine, llm: LLM, scenario: Scenario, text: str) -> Arguments | None:
+    """Ask the model for the arguments that matter, with the rules only in its prompt."""
     tool = engine.tools[scenario.tool]
     schema = record(**{path: tool.arguments[path].schema for path in scenario.values})
     data = {"tool": tool.name, "rules": scenario.rules, "request": text}

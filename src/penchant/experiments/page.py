@@ -1,9 +1,11 @@
 """A report as one HTML page, which loads nothing and runs no script."""
 
+from collections.abc import Sequence
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from penchant.experiments.plots import colour, plot
-from penchant.experiments.report import Report, Table
+from penchant.experiments.tables import Chart, Table
 
 _TEMPLATES = Environment(
     loader=PackageLoader("penchant.experiments"),
@@ -15,11 +17,25 @@ _TEMPLATES = Environment(
 )
 
 
-def page(report: Report) -> str:
+def page(
+    name: str,
+    summary: str,
+    tables: Sequence[Table],
+    charts: Sequence[Chart],
+    notes: Sequence[str],
+    settings: Table,
+) -> str:
     """Render ``templates/report.html``, which escapes all of the report's text."""
-    settings = Table("Settings", {name: {"value": str(value)} for name, value in report.settings.items()})
     return _TEMPLATES.get_template("report.html").render(
-        report=report, settings=settings, plot=plot, colour=colour, text_columns=_text_columns
+        title=name,
+        summary=summary,
+        tables=tables,
+        charts=charts,
+        notes=notes,
+        settings=settings,
+        plot=plot,
+        colour=colour,
+        text_columns=_text_columns,
     )
 
 

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from penchant.experiments.bootstrap import Estimate
-from penchant.experiments.report import Chart, Series
+from penchant.experiments.tables import Chart, Series
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and a grey.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#222222", "#999999")

@@ -34,6 +34,7 @@ FIDELITIES = (0.6, 0.7, 0.8, 0.9, 1.0)
 FIDELITY = 0.9
 _START = datetime(2025, 1, 1, tzinfo=UTC)
 
+Arm = tuple[str, str, float]  # The kind of history, the proposer, and the fidelity.
 Proposer = Callable[[ScriptedRequest], Any]
 
 
@@ -60,17 +61,7 @@ def run(
     if values not in range(2, len(TASTES) + 1):
         raise InvalidInput(f"values must be from 2 to {len(TASTES)}, not {brief(values)}.")
     model = None if llm is None else open_llm(llm)
-    arms: dict[str, tuple[str, str, float]] = {
-        "Random choices, random proposals": ("random", "random", 0.0),
-        "Random choices, best-fitting proposals": ("random", "fitting", 0.0),
-        "Planted trait": ("trait", "knowing", FIDELITY),
-        "Planted conditional": ("conditional", "fitting", FIDELITY),
-        "Unrelated habits, best-fitting proposals": ("habits", "fitting", FIDELITY),
-    }
-    if model:
-        arms = {
-            label.partition(",")[0]: (kind, "model", fidelity) for label, (kind, _, fidelity) in arms.items()
-        }
+    arms = _arms(is_scripted=not model)
     curve = [("trait", arms["Planted trait"][1], fidelity) for fidelity in FIDELITIES]
     settings = {
         "users": users,
@@ -87,25 +78,20 @@ def run(
     )
     results = dict(zip(units, done, strict=True))
 
-    def mean(arm: tuple[str, str, float], name: str) -> bootstrap.Estimate:
-        return bootstrap.mean(((user, results[arm, user][name]) for user in range(users)), seed=seed)
+    def trials(arm: Arm) -> list[dict[str, float]]:
+        return [results[arm, user] for user in range(users)]
 
-    def row(arm: tuple[str, str, float]) -> dict[str, Cell]:
-        counts = [[results[arm, user][name] for name in ("Users accepted", "tries")] for user in range(users)]
-        return {
-            "Users accepted": mean(arm, "Users accepted"),
-            "Proposals accepted": bootstrap.bootstrap(lambda total: total[0] / total[1], counts, seed=seed),
-            **{name: mean(arm, name) for name in ("Log loss before", "Log loss after", "Gain")},
-        }
-
-    accepted = Series("Planted trait", [(arm[2], mean(arm, "Users accepted")) for arm in curve])
+    accepted = Series(
+        "Planted trait", [(arm[2], _mean(trials(arm), "Users accepted", seed)) for arm in curve]
+    )
+    rows = {label: _row(trials(arm), seed) for label, arm in arms.items()}
     note = (
         "Log loss is in the unused tool; for a planted conditional, at the next choice under its condition."
     )
     return Report(
         "reflection",
         settings,
-        [Table("Acceptance", {label: row(arm) for label, arm in arms.items()}, header="History", note=note)],
+        [Table("Acceptance", rows, header="History", note=note)],
         charts=[Chart("Power", [accepted], x="Share of choices made by the trait", y="Users accepted")],
         notes=[
             f"A planted reason makes {FIDELITY:.0%} of its choices, and chance the rest.",
@@ -116,6 +102,33 @@ def run(
         ],
         summary=f"Reasons proposed after {CHOICES} calls, with three tries for each user.",
     ).save(out)
+
+
+def _arms(is_scripted: bool) -> dict[str, Arm]:
+    """The rows of the report. A model takes the place of every scripted proposer."""
+    arms = {
+        "Random choices, random proposals": ("random", "random", 0.0),
+        "Random choices, best-fitting proposals": ("random", "fitting", 0.0),
+        "Planted trait": ("trait", "knowing", FIDELITY),
+        "Planted conditional": ("conditional", "fitting", FIDELITY),
+        "Unrelated habits, best-fitting proposals": ("habits", "fitting", FIDELITY),
+    }
+    if is_scripted:
+        return arms
+    return {label.partition(",")[0]: (kind, "model", fidelity) for label, (kind, _, fidelity) in arms.items()}
+
+
+def _mean(trials: list[dict[str, float]], name: str, seed: int) -> bootstrap.Estimate:
+    return bootstrap.mean(enumerate(one[name] for one in trials), seed=seed)
+
+
+def _row(trials: list[dict[str, float]], seed: int) -> dict[str, Cell]:
+    counts = [[one["Users accepted"], one["tries"]] for one in trials]
+    return {
+        "Users accepted": _mean(trials, "Users accepted", seed),
+        "Proposals accepted": bootstrap.bootstrap(lambda total: total[0] / total[1], counts, seed=seed),
+        **{name: _mean(trials, name, seed) for name in ("Log loss before", "Log loss after", "Gain")},
+    }
 
 
 def tools(size: int = 4) -> list[dict[str, Any]]:

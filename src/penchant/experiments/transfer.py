@@ -33,7 +33,7 @@ _START = datetime(2025, 1, 1, tzinfo=UTC)
 _END = _START + timedelta(days=CHOICES)
 
 
-class Case(NamedTuple):
+class TransferCase(NamedTuple):
     """A user who is at one ``end`` of the target's trait, and shows it by ``calls`` to other tools."""
 
     target: Label
@@ -61,7 +61,8 @@ def run(
     catalogue = _shuffled_tools(load_tools(tools), rng)
     labelled = _read_labels(catalogue, labels)
     unrelated = [_slot(label) for label in labelled if label["trait"] is None]
-    if not (cases := list(_cases(catalogue, labelled, rng))):
+    cases = list(_cases(catalogue, labelled, rng))
+    if not cases:
         raise InvalidInput(f"There is nothing to try: no trait is labelled in {SOURCES + 1} tools.")
     with Engine(catalogue) as engine:
         before = {slot: _chances(engine, "nobody", slot) for slot in unrelated}
@@ -89,47 +90,40 @@ def run(
         trials = kept.map(trial, range(len(cases)), on_progress)
     settings = {"tools": named(tools), "labels": named(labels), "seed": seed}
     summary = f"{len(trials):,} simulated users on {len(catalogue):,} tools."
-    tables = _tables(trials, len(unrelated), seed)
+    tables = [_by_kind(trials, seed), _leaks(trials, len(unrelated)), _by_trait(trials, seed)]
     charts = [column_chart(tables[-1], "right", "Right guesses by trait", "share of trials")]
     return Report("transfer", settings, tables, charts, summary=summary, details={"trials": trials}).save(out)
 
 
-def _tables(trials: Sequence[Mapping[str, Any]], unrelated: int, seed: int) -> list[Table]:
-    def shares(group: Sequence[Mapping[str, Any]]) -> dict[str, Cell]:
-        return {
-            "trials": len(group),
-            "right": mean(((t["target"], t["right"]) for t in group), seed=seed),
-            "wrong": sum(not t["right"] and t["guess"] is not None for t in group) / len(group),
-            "no guess": sum(t["guess"] is None for t in group) / len(group),
-        }
+def _shares(trials: Sequence[Mapping[str, Any]], seed: int) -> dict[str, Cell]:
+    return {
+        "trials": len(trials),
+        "right": mean(((t["target"], t["right"]) for t in trials), seed=seed),
+        "wrong": sum(not t["right"] and t["guess"] is not None for t in trials) / len(trials),
+        "no guess": sum(t["guess"] is None for t in trials) / len(trials),
+    }
 
+
+def _by_kind(trials: Sequence[Mapping[str, Any]], seed: int) -> Table:
     kinds = {
         "scales and party size": [t for t in trials if not t["common"]],
         "other common values": [t for t in trials if t["common"]],
     }
-    traits = {
-        name: [t for t in trials if t["trait"] == name] for name in sorted({t["trait"] for t in trials})
-    }
+    rows = {kind: _shares(group, seed) for kind, group in kinds.items() if group}
+    return Table("Best guess in a fourth tool", rows, note="Intervals resample the target arguments.")
+
+
+def _by_trait(trials: Sequence[Mapping[str, Any]], seed: int) -> Table:
+    names = sorted({t["trait"] for t in trials})
+    rows = {name: _shares([t for t in trials if t["trait"] == name], seed) for name in names}
+    return Table("By trait", rows, header="trait")
+
+
+def _leaks(trials: Sequence[Mapping[str, Any]], unrelated: int) -> Table:
     moved = len({slot for t in trials for slot in t["moved"]})
-    return [
-        Table(
-            "Best guess in a fourth tool",
-            {kind: shares(group) for kind, group in kinds.items() if group},
-            note="Intervals resample the target arguments.",
-        ),
-        Table(
-            "Unrelated arguments",
-            {
-                "all": {
-                    "arguments": unrelated,
-                    "moved": moved,
-                    "share": moved / unrelated if unrelated else None,
-                }
-            },
-            note=f"One has moved if any of its probabilities changed by more than {MOVED} for any user.",
-        ),
-        Table("By trait", {name: shares(group) for name, group in traits.items()}, header="trait"),
-    ]
+    row = {"arguments": unrelated, "moved": moved, "share": moved / unrelated if unrelated else None}
+    note = f"One has moved if any of its probabilities changed by more than {MOVED} for any user."
+    return Table("Unrelated arguments", {"all": row}, note=note)
 
 
 def _read_labels(catalogue: Catalogue, source: Any) -> list[Label]:
@@ -148,7 +142,7 @@ def _read_labels(catalogue: Catalogue, source: Any) -> list[Label]:
     return list(labels)
 
 
-def _cases(catalogue: Catalogue, labels: Sequence[Label], rng: random.Random) -> Iterator[Case]:
+def _cases(catalogue: Catalogue, labels: Sequence[Label], rng: random.Random) -> Iterator[TransferCase]:
     """Each target with each end of its trait, and sources in three other tools."""
     for target in labels:
         counts = map(str, HEAD_COUNTS) if target["trait"] == "party_size" else ("high", "low")
@@ -163,7 +157,7 @@ def _cases(catalogue: Catalogue, labels: Sequence[Label], rng: random.Random) ->
                     (p["tool"], catalogue[p["tool"]].nest({p["argument"]: _pick(catalogue, p, end, rng)}))
                     for p in rng.sample(list(by_tool.values()), SOURCES)
                 ]
-                yield Case(target, end, list(calls))
+                yield TransferCase(target, end, list(calls))
 
 
 def _wanted(catalogue: Catalogue, label: Label, end: str) -> list[Value]:

@@ -48,7 +48,8 @@ def guard(
 
     @functools.wraps(function)
     def guarded(*args: Any, **kwargs: Any) -> Any:
-        if (ruling := gate.admit(attempt(args, kwargs))).runs:
+        ruling = gate.admit(attempt(args, kwargs))
+        if ruling.runs:
             call = invocation(ruling, args, kwargs)
             ruling = gate.start(ruling, receiving(lambda: call))
         if not ruling.runs:
@@ -59,7 +60,8 @@ def guard(
 
     @functools.wraps(function)
     async def aguarded(*args: Any, **kwargs: Any) -> Any:
-        if (ruling := await gate.aadmit(attempt(args, kwargs))).runs:
+        ruling = await gate.aadmit(attempt(args, kwargs))
+        if ruling.runs:
             call = invocation(ruling, args, kwargs)
             ruling = await gate.astart(ruling, receiving(lambda: call))
         if not ruling.runs:
@@ -68,7 +70,11 @@ def guard(
         await gate.alearn(ruling)
         return ruling.annotate(result)
 
+    return aguarded if _is_async(function, tool) else guarded
+
+
+def _is_async(function: Callable[..., Any], tool: str) -> bool:
+    """Must the function's result be awaited? A generator is refused."""
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise InvalidInput(f"{tool} is a generator, so there is no telling when its call has succeeded.")
-    waits = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
-    return aguarded if waits else guarded
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)

@@ -16,7 +16,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool  # noqa
 from langgraph.func import task  # noqa: E402
 from langgraph.types import interrupt  # noqa: E402
 
-from penchant.integrations.langchain_run import Outcome, Run, held  # noqa: E402
+from penchant.integrations.langchain_run import Run, ToolResult, held  # noqa: E402
 
 __all__ = ["PenchantMiddleware", "definitions"]
 
@@ -56,8 +56,8 @@ class PenchantMiddleware(AgentMiddleware[Any, Any]):
         return await handler(self._prepared(request))
 
     def wrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]
-    ) -> Outcome:
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
+    ) -> ToolResult:
         if self._interrupts:
             ruling = self._gate.review(_attempt(request))
             while ruling.decision and (asked := _question(ruling)().result()):
@@ -73,8 +73,8 @@ class PenchantMiddleware(AgentMiddleware[Any, Any]):
         return run.annotate(outcome)
 
     async def awrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Outcome]]
-    ) -> Outcome:
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
+    ) -> ToolResult:
         if self._interrupts:
             ruling = await self._gate.areview(_attempt(request))
             while ruling.decision and (asked := await _question(ruling)()):
@@ -98,7 +98,8 @@ class PenchantMiddleware(AgentMiddleware[Any, Any]):
     def _shown(self, tool: BaseTool | dict[str, Any]) -> BaseTool | dict[str, Any]:
         if isinstance(tool, dict) or tool.name not in self._gate.engine.tools:
             return tool
-        shown = self._gate.prepare(plain := convert_to_openai_tool(tool)["function"])
+        plain = convert_to_openai_tool(tool)["function"]
+        shown = self._gate.prepare(plain)
         if shown == plain:
             return tool
         update = {"description": shown.get("description", ""), "args_schema": shown["parameters"]}
@@ -123,7 +124,7 @@ def _attempt(request: ToolCallRequest) -> Attempt:
 
 
 def _question(ruling: Ruling) -> Callable[[], Any]:
-    """A task, so that the checkpoint holds what was asked.
+    """Wrap the ruling's question in a task, so that the checkpoint holds what was asked.
 
     A resumed hook runs again from its start and is given the answers by position, while the engine,
     which has learned in between, might now ask something else.

@@ -12,7 +12,7 @@ from langgraph.types import Command
 from penchant.engine.gate import Action, Gate, Ruling
 from penchant.integrations.received import Invocation, receiving
 
-Outcome = ToolMessage | Command[Any]
+ToolResult = ToolMessage | Command[Any]
 
 
 class _Stopped(Exception):
@@ -30,10 +30,10 @@ class Run:
         request = request.override(tool_call={**request.tool_call, "args": dict(self.ruling.arguments)})
         return request.override(tool=self._checking(request.tool)) if request.tool else request
 
-    def succeeded(self, outcome: Outcome) -> bool:
+    def succeeded(self, outcome: ToolResult) -> bool:
         return self.ruling.runs and all(reply.status != "error" for reply in self._replies(outcome))
 
-    def annotate(self, outcome: Outcome) -> Outcome:
+    def annotate(self, outcome: ToolResult) -> ToolResult:
         if self.ruling.runs and self.ruling.message:
             for reply in self._replies(outcome):
                 note = {"type": "text", "text": self.ruling.message}

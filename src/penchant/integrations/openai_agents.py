@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
-from dataclasses import replace
 from typing import Any, Unpack
 
 from penchant.engine import Engine
@@ -62,39 +61,15 @@ def guard_tools(
 
 def _guarded(gate: Gate, tool: FunctionTool, partial: bool | Callable[..., bool] | None) -> FunctionTool:
     async def invoke(context: ToolContext[Any], text: str) -> Any:
-        if (arguments := _parsed(text)) is None:
-            is_unknown = tool.name not in gate.engine.tools
-            unchecked = gate.shadow or (
-                is_unknown and (await gate.aadmit(Attempt(tool.name, {}, host=(context,)))).runs
-            )
-            reason = "Its arguments are not a JSON object"
-            return await tool.on_invoke_tool(context, text) if unchecked else refusal([reason])
-        session = context.run_config.group_id if context.run_config else None
-        attempt = Attempt(tool.name, arguments, context.turn_input, context.tool_call_id, session, (context,))
-        is_partial = (
-            _is_partial(context) if partial is None else partial(context) if callable(partial) else partial
-        )
-        ruling = await gate.aadmit(replace(attempt, partial=is_partial))
+        arguments = _parsed(text)
+        if arguments is None:
+            return await _invoke_unparsed(gate, tool, context, text)
+        ruling = await gate.aadmit(_attempt(tool, context, arguments, partial))
         if not ruling.runs:
             return ruling.message
         if ruling.decision is None:
             return await tool.on_invoke_tool(context, text)
-        text = json.dumps(ruling.arguments)
-        context._function_tool_arguments = None  # What was prepared for an approval may since have changed.
-        try:
-            ruling = await gate.astart(ruling, receiving(lambda: _invocation(tool, context, text)))
-        except Exception as error:  # The arguments did not pass the tool's own validation.
-            if (told := await format_failure(function_tool=tool, context=context, error=error)) is None:
-                raise
-            return told
-        if not ruling.runs:
-            return ruling.message
-        result, failed = await _run(tool, context, text)
-        if not failed:
-            await gate.alearn(ruling)
-        if tool.output_json_schema is not None and not isinstance(result, str):
-            return json.dumps(ruling.annotate(to_jsonable_python(result)), ensure_ascii=False)
-        return _annotated(ruling, result)
+        return await _invoke_admitted(gate, tool, context, ruling)
 
     guarded = copy(tool)
     guarded.on_invoke_tool = invoke
@@ -104,9 +79,60 @@ def _guarded(gate: Gate, tool: FunctionTool, partial: bool | Callable[..., bool]
     return guarded
 
 
+def _attempt(
+    tool: FunctionTool,
+    context: ToolContext[Any],
+    arguments: dict[str, Any],
+    partial: bool | Callable[..., bool] | None,
+) -> Attempt:
+    if partial is None:
+        partial = _is_partial
+    is_partial = partial(context) if callable(partial) else partial
+    session = context.run_config.group_id if context.run_config else None
+    return Attempt(
+        tool.name,
+        arguments,
+        context.turn_input,
+        context.tool_call_id,
+        session,
+        (context,),
+        partial=is_partial,
+    )
+
+
+async def _invoke_unparsed(gate: Gate, tool: FunctionTool, context: ToolContext[Any], text: str) -> Any:
+    """Refuse arguments that are not a JSON object, unless the gate does not check this tool's."""
+    is_unknown = tool.name not in gate.engine.tools
+    if gate.shadow or (is_unknown and (await gate.aadmit(Attempt(tool.name, {}, host=(context,)))).runs):
+        return await tool.on_invoke_tool(context, text)
+    return refusal(["Its arguments are not a JSON object"])
+
+
+async def _invoke_admitted(gate: Gate, tool: FunctionTool, context: ToolContext[Any], ruling: Ruling) -> Any:
+    """Check what the function will receive, run it, and learn from the call if it succeeds."""
+    text = json.dumps(ruling.arguments)
+    context._function_tool_arguments = None  # What was prepared for an approval may since have changed.
+    try:
+        ruling = await gate.astart(ruling, receiving(lambda: _invocation(tool, context, text)))
+    except Exception as error:  # The arguments did not pass the tool's own validation.
+        told = await format_failure(function_tool=tool, context=context, error=error)
+        if told is None:
+            raise
+        return told
+    if not ruling.runs:
+        return ruling.message
+    result, failed = await _run(tool, context, text)
+    if not failed:
+        await gate.alearn(ruling)
+    if tool.output_json_schema is not None and not isinstance(result, str):
+        return json.dumps(ruling.annotate(to_jsonable_python(result)), ensure_ascii=False)
+    return _annotated(ruling, result)
+
+
 def _invocation(tool: FunctionTool, context: ToolContext[Any], text: str) -> Invocation:
     """Convert the arguments as the SDK does, and have it pass those very objects to the function."""
-    if (function := getattr(tool, "__wrapped__", None)) is None:
+    function = getattr(tool, "__wrapped__", None)
+    if function is None:
         return Invocation(None, (), {})  # A hand-made tool is given the text itself.
     invoker: Any = tool.on_invoke_tool
     prepared = context._function_tool_arguments = invoker.prepare_arguments(text, tool.name).owner(
@@ -177,13 +203,14 @@ def _parsed(text: str) -> dict[str, Any] | None:
 
 
 def _lenient(schema: Any) -> Any:
-    """Strict mode calls every argument required, even one that the function has a default for."""
+    """Make the arguments that have defaults optional again. Strict mode calls every one required."""
     if isinstance(schema, list):
         return [_lenient(part) for part in schema]
     if not isinstance(schema, Mapping):
         return schema
     loose = {key: _lenient(part) for key, part in schema.items()}
-    if isinstance(loose.get("required"), list) and isinstance(properties := loose.get("properties"), Mapping):
+    properties = loose.get("properties")
+    if isinstance(loose.get("required"), list) and isinstance(properties, Mapping):
         defaulted = {
             name for name, form in properties.items() if isinstance(form, Mapping) and "default" in form
         }

@@ -37,7 +37,8 @@ def projected(value: Any, view: Schema, root: Schema, depth: int = 0) -> Any:
     if isinstance(value, list | tuple | set | frozenset | deque):
         elements = sorted(value, key=str) if isinstance(value, set | frozenset) else value
         return [projected(element, view.get("items") or {}, root, depth + 1) for element in elements]
-    if (fields := fields_of(value, view)) is None:
+    fields = fields_of(value, view)
+    if fields is None:
         return _scalar(value)
     properties, other = view.get("properties", {}), view.get("additionalProperties")
     for name, item in fields.items():
@@ -57,7 +58,7 @@ def as_json(value: Any, unreadable: Any) -> Any:
 def fields_of(value: Any, view: Schema) -> Fields | None:
     """The fields of a mapping, a model or a dataclass, or ``None`` for any other value."""
     if isinstance(value, Mapping):
-        return Fields({str(key.value if isinstance(key, Enum) else key): item for key, item in value.items()})
+        return Fields({_key(key): item for key, item in value.items()})
     if isinstance(value, BaseModel):
         infos, extra = type(value).model_fields, value.model_extra or {}
         defaulted = infos.keys() - value.model_fields_set
@@ -81,8 +82,13 @@ def schema_name(name: str, info: FieldInfo | None, view: Schema) -> str:
     return next((each for each in names if each in view.get("properties", ())), names[0])
 
 
+def _key(key: Any) -> str:
+    return str(key.value if isinstance(key, Enum) else key)
+
+
 def _dataclass_fields(kind: type) -> dict[str, FieldInfo]:
-    if infos := getattr(kind, "__pydantic_fields__", None):
+    infos = getattr(kind, "__pydantic_fields__", None)
+    if infos:
         return dict(infos)
     hints: dict[str, Any] = {}
     with suppress(NameError):

@@ -127,8 +127,10 @@ async def _validated(tool: toolsets.ToolsetTool[Any], ruling: Ruling, ctx: RunCo
         arguments: dict[str, Any] = tool.args_validator.validate_json(text, context=ctx.validation_context)
     except ValidationError as error:
         raise ModelRetry(error.json(include_url=False, include_context=False)) from error
-    if tool.args_validator_func and isawaitable(waiting := tool.args_validator_func(ctx, **arguments)):
-        await waiting
+    if tool.args_validator_func:
+        waiting = tool.args_validator_func(ctx, **arguments)
+        if isawaitable(waiting):
+            await waiting
     return arguments
 
 

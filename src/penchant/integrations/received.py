@@ -60,7 +60,8 @@ def unwrapped(invocation: Invocation) -> Invocation:
         )
     if inspect.ismethod(function):
         return unwrapped(Invocation(function.__func__, (function.__self__, *args), kwargs, infos))
-    if (raw := getattr(function, "raw_function", None)) is not None:
+    raw = getattr(function, "raw_function", None)
+    if raw is not None:
         echo = functools.wraps(raw)(lambda *args, **kwargs: (args, kwargs))
         validated = validate_call(config={"arbitrary_types_allowed": True})(echo)(*args, **kwargs)
         return unwrapped(Invocation(raw, *validated, infos))

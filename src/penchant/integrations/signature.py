@@ -40,7 +40,8 @@ class Signature:
 
     def _named(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         named = {parameter.name: value for parameter, value in zip(self._positional, args, strict=False)}
-        if twice := named.keys() & kwargs.keys():
+        twice = named.keys() & kwargs.keys()
+        if twice:
             raise TypeError(f"Got multiple values for argument {min(twice)!r}.")
         return {name: value for name, value in {**named, **kwargs}.items() if name not in self._receiver}
 
@@ -61,7 +62,7 @@ class Signature:
 
 
 def _without_nulls(value: Any) -> Any:
-    """The gate drops an object's null fields, which is no reason to build the object again."""
+    """Drop an object's null fields as the gate does, so that they do not count as a change."""
     if not isinstance(value, Mapping):
         return value
     return {name: _without_nulls(item) for name, item in value.items() if item is not None}

@@ -49,6 +49,21 @@ class Domain(ABC):
         return self.type == "integer"
 
     @property
+    def is_flag(self) -> bool:
+        """Are the values true and false?"""
+        return self.type == "boolean"
+
+    @property
+    def holds_strings(self) -> bool:
+        """Are the values strings, whether listed or free?"""
+        return self.type == "string"
+
+    @property
+    def options(self) -> tuple[Value, ...]:
+        """The values that the schema lists. An open domain has none."""
+        return self.values or ()
+
+    @property
     def is_closed(self) -> bool:
         """Does the schema list every value?"""
         return self.values is not None

@@ -11,15 +11,15 @@ from penchant.vocabulary.graph import PreferenceGraph, build_graph, fit_to_schem
 from penchant.vocabulary.limits import is_money, limit_sign
 from penchant.vocabulary.links import Link, Origin, Trait, link_from_dict, link_to_dict
 from penchant.vocabulary.proposals import propose
-from penchant.vocabulary.roles import Role, annotation, is_role_open, role_of
+from penchant.vocabulary.roles import ArgumentRole, annotation, is_role_open, role_of
 from penchant.vocabulary.updates import is_update
 
 __all__ = [
+    "ArgumentRole",
     "Edge",
     "Link",
     "Origin",
     "PreferenceGraph",
-    "Role",
     "Trait",
     "annotation",
     "build_graph",

@@ -82,7 +82,7 @@ class ArgumentText:
         """The closed set of values, or else those that an open string's schema gives as examples."""
         domain, schema = self.argument.domain, self.argument.schema
         if not domain.is_text:
-            return domain.values or ()
+            return domain.options
         found: list[Any] = _examples_in(self.argument.description[:MAX_TEXT])
         examples = schema.get("examples")
         found += [*(examples if isinstance(examples, list) else ()), schema.get("default")]

@@ -8,8 +8,8 @@ from penchant.vocabulary.counts import is_count, is_whole_number
 from penchant.vocabulary.links import Link, Origin, Trait
 from penchant.vocabulary.text import (
     NEGATIONS,
-    Entry,
     Phrases,
+    WordTable,
     scan,
     word_lists,
     words,
@@ -22,7 +22,7 @@ COVERAGE_OTHERWISE = 0.5
 COVERAGE_OF_COUNTS = 0.6
 
 
-class Common(Entry):
+class Common(WordTable):
     """One common value's vocabulary. ``common.toml`` explains the keys."""
 
     @cached_property
@@ -116,7 +116,7 @@ def meanings_as(common: Common, arg: ArgumentText, named: bool = True) -> dict[V
         return _flag_meanings(common, arg)
     if common.table.get("count"):
         return _counts(common, arg)
-    if arg.argument.domain.type != "string":
+    if not arg.argument.domain.holds_strings:
         return None
     if not common.spellings:
         return {} if named else None
@@ -157,7 +157,7 @@ def _are_enough(common: Common, found: dict[Value, Value], options: int, named: 
 
 def _counts(common: Common, arg: ArgumentText) -> dict[Value, Value] | None:
     """The numbers in such values as ``"2 people"`` and ``"couple"``."""
-    values = arg.argument.domain.values or ()
+    values = arg.argument.domain.options
     counts: dict[Value, Value] = {}
     for value in values:
         if as_number(value) is None:

@@ -12,7 +12,7 @@ from penchant.tools import Catalogue, Domain, Slot, Value
 from penchant.vocabulary.built_in import built_in_links, known_meanings
 from penchant.vocabulary.declared import annotated_link
 from penchant.vocabulary.links import Link, Origin, Trait, check_link, link_to_dict, spread
-from penchant.vocabulary.roles import Role, role_of
+from penchant.vocabulary.roles import ArgumentRole, role_of
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -107,7 +107,7 @@ def build_graph(
     if not transfer:
         return PreferenceGraph(catalogue)
     arguments = list(catalogue.arguments())
-    habits = (a for a in arguments if role_of(catalogue[a.slot.tool], a) is Role.PREFERENCE)
+    habits = (a for a in arguments if role_of(catalogue[a.slot.tool], a) is ArgumentRole.PREFERENCE)
     chosen = {link.slot: link for link in built_in_links(catalogue, habits)}
     given = [*filter(None, map(annotated_link, arguments)), *links]
     _override(catalogue, chosen, given)
@@ -176,7 +176,7 @@ def _scores(link: Link, own: dict[Value, float], beneath: Link | None, domain: D
 
 def _natural_scores(domain: Domain) -> dict[Value, float]:
     """Scores that rise with a number, and from off to on."""
-    places = {v: float(v) if isinstance(v, bool) else domain.position(v) for v in domain.values or ()}
+    places = {v: float(v) if isinstance(v, bool) else domain.position(v) for v in domain.options}
     return spread({value: place for value, place in places.items() if place is not None})
 
 
@@ -195,7 +195,7 @@ def _respell(link: Link, table: Mapping[Value, T], domain: Domain) -> dict[Value
         if canonical is not None:
             spelt[canonical] = entry
         elif link.origin is Origin.DECLARED:
-            raise unknown(f"value of {link.slot}:", value, domain.values or ())
+            raise unknown(f"value of {link.slot}:", value, domain.options)
     return spelt
 
 

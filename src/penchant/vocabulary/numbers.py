@@ -6,7 +6,7 @@ from statistics import fmean
 from penchant.tools import Value
 from penchant.vocabulary.argument_text import ArgumentText
 from penchant.vocabulary.scales import Levels, Scale, is_tier
-from penchant.vocabulary.text import MAX_TEXT, Entry, general, grams, words
+from penchant.vocabulary.text import MAX_TEXT, WordTable, general, grams, words
 
 PRICE_COVERAGE = 0.75  # The share of the values that must have a price. Only one may lack it.
 
@@ -63,7 +63,7 @@ def quantities(scale: Scale, arg: ArgumentText, options: list[Value]) -> Levels:
     return {}
 
 
-def _is_quantity(quantity: Entry, arg: ArgumentText, options: list[Value]) -> bool:
+def _is_quantity(quantity: WordTable, arg: ArgumentText, options: list[Value]) -> bool:
     """Do the argument's name or description, and its topic, fit this kind of quantity?"""
     if quantity.has("never", arg.name) or arg.about(quantity["never_about"]):
         return False
@@ -75,7 +75,7 @@ def _is_quantity(quantity: Entry, arg: ArgumentText, options: list[Value]) -> bo
     return described or quantity.has("names", arg.name)
 
 
-def _candidates(quantity: Entry, arg: ArgumentText, options: list[Value]) -> list[Value]:
+def _candidates(quantity: WordTable, arg: ArgumentText, options: list[Value]) -> list[Value]:
     """The options, or the quantity's usual values for an open argument with few examples."""
     domain = arg.argument.domain
     if domain.is_closed or len(options) >= 3:
@@ -84,7 +84,7 @@ def _candidates(quantity: Entry, arg: ArgumentText, options: list[Value]) -> lis
     return [value for value in usual if value is not None]
 
 
-def _has_units(quantity: Entry, texts: dict[Value, str]) -> bool:
+def _has_units(quantity: WordTable, texts: dict[Value, str]) -> bool:
     """Does some value name one of the quantity's units, if it has any?"""
     spelt = (words(re.sub(r"\d+", " ", text)) for text in texts.values())
     return not quantity["units"] or any(quantity.has("units", said) for said in spelt)

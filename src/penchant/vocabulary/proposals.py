@@ -44,7 +44,7 @@ _EXAMPLES: tuple[tuple[object, object], ...] = (
 )
 
 
-class Proposal(NamedTuple):
+class ProposedEdge(NamedTuple):
     """An argument's trait. On a scale, ``order`` runs from the high end to the low end."""
 
     argument: Argument
@@ -58,7 +58,7 @@ def propose(
     arguments: Sequence[Argument],
     scales: Mapping[str, tuple[str, str]],
     common: Sequence[str],
-) -> list[Proposal]:
+) -> list[ProposedEdge]:
     """What the model proposes for ``arguments``. ``scales`` gives each scale's high end and low end.
 
     A proposal that names an argument, a trait or a value that does not exist is dropped. A reply that
@@ -66,7 +66,7 @@ def propose(
     """
     listed = "\n".join(f"- {name}: from {high} to {low}" for name, (high, low) in scales.items())
     instructions = _INSTRUCTIONS.format(scales=listed, common=", ".join(common))
-    proposals: dict[str, Proposal] = {}
+    proposals: dict[str, ProposedEdge] = {}
     for start in range(0, len(arguments), MAX_BATCH):
         batch = {argument.path: argument for argument in arguments[start : start + MAX_BATCH]}
         data = {
@@ -86,25 +86,25 @@ def propose(
 
 def _proposal(
     edge: Mapping[str, Any], batch: Mapping[str, Argument], scales: Container[str], common: Container[str]
-) -> Proposal | None:
+) -> ProposedEdge | None:
     """One edge of the reply, or ``None`` if it names something unknown or orders fewer than two values."""
     argument, trait = batch.get(edge["argument"]), edge["trait"]
     if argument is None:
         return None
     if trait not in scales:
-        return Proposal(argument, trait, ()) if trait in common else None
+        return ProposedEdge(argument, trait, ()) if trait in common else None
     order = [argument.domain.canonical(value) for value in edge.get("values") or ()]
     known = tuple(value for value in order if value is not None)
-    return Proposal(argument, trait, known) if 2 <= len(set(known)) == len(order) else None
+    return ProposedEdge(argument, trait, known) if 2 <= len(set(known)) == len(order) else None
 
 
 def _shown(argument: Argument) -> dict[str, Any]:
     shown: dict[str, Any] = {"name": argument.path}
     if argument.description:
         shown["description"] = argument.description[:MAX_DESCRIPTION]
-    if argument.domain.values is None:
+    if not argument.domain.is_closed:
         return shown | {"type": argument.domain.type}
-    return shown | {"values": [str(value) for value in argument.domain.values[:MAX_VALUES]]}
+    return shown | {"values": [str(value) for value in argument.domain.options[:MAX_VALUES]]}
 
 
 def _object(**properties: Schema) -> dict[str, Any]:

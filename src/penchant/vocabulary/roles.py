@@ -25,7 +25,7 @@ _OF_THE_REQUEST = ("identities", "particulars", "operations", "contents", "measu
 _PRICE_SIGNS = re.compile(r"[$€£]+")
 
 
-class Role(StrEnum):
+class ArgumentRole(StrEnum):
     """What an argument is to the user. Only a preference is ever filled unasked."""
 
     PREFERENCE = "preference"
@@ -33,29 +33,33 @@ class Role(StrEnum):
     DESTRUCTIVE = "destructive"
 
 
-def role_of(tool: Tool, argument: Argument) -> Role:
+def role_of(tool: Tool, argument: Argument) -> ArgumentRole:
     """The role of one of ``tool``'s arguments."""
     declared = _declared(argument)
     if declared is not None:
         return declared
     if _is_destructive(tool, argument):
-        return Role.DESTRUCTIVE
+        return ArgumentRole.DESTRUCTIVE
     if _is_never_habit(tool, argument):
-        return Role.REQUEST
-    if argument.domain.type == "boolean":
+        return ArgumentRole.REQUEST
+    if argument.domain.is_flag:
         habit = _flag_habit(tool, argument)
     elif argument.domain.is_closed:
         habit = _closed_habit(tool, argument)
     else:
         habit = _open_habit(tool, argument)
-    return Role.PREFERENCE if habit or is_head_count(ArgumentText(tool, argument)) else Role.REQUEST
+    return (
+        ArgumentRole.PREFERENCE
+        if habit or is_head_count(ArgumentText(tool, argument))
+        else ArgumentRole.REQUEST
+    )
 
 
 def is_role_open(tool: Tool, argument: Argument) -> bool:
     """Is it an open value that the word lists say nothing about, so that data may decide?"""
     if argument.domain.is_closed or "role" in annotation(argument):
         return False
-    if not argument.domain.is_countable or role_of(tool, argument) is not Role.REQUEST:
+    if not argument.domain.is_countable or role_of(tool, argument) is not ArgumentRole.REQUEST:
         return False
     return not (
         _is_never_habit(tool, argument)
@@ -101,14 +105,14 @@ def _subject(argument: Argument) -> Words:
     return said
 
 
-def _declared(argument: Argument) -> Role | None:
+def _declared(argument: Argument) -> ArgumentRole | None:
     """The role that ``x-penchant`` gives. An argument that it links to a trait is a preference."""
     said = annotation(argument)
     if "role" not in said:
-        return Role.PREFERENCE if said.get("trait") and said.get("weight") != 0 else None
-    if said["role"] not in tuple(Role):
-        raise unknown(f"role of {argument.slot}:", said["role"], [role.value for role in Role])
-    return Role(said["role"])
+        return ArgumentRole.PREFERENCE if said.get("trait") and said.get("weight") != 0 else None
+    if said["role"] not in tuple(ArgumentRole):
+        raise unknown(f"role of {argument.slot}:", said["role"], [role.value for role in ArgumentRole])
+    return ArgumentRole(said["role"])
 
 
 def _is_destructive(tool: Tool, argument: Argument) -> bool:
@@ -116,8 +120,8 @@ def _is_destructive(tool: Tool, argument: Argument) -> bool:
     domain, lists = argument.domain, word_lists("roles")
     if not domain.is_closed:
         return " ".join(words(argument.keys[-1])) in lists["destructive"]
-    options = {" ".join(words(str(value))) for value in (domain.values or ())[:MAX_READ]}
-    if domain.type == "boolean" or options <= lists["truths"]:
+    options = {" ".join(words(str(value))) for value in domain.options[:MAX_READ]}
+    if domain.is_flag or options <= lists["truths"]:
         return _is_destructive_flag(tool, argument)
     harmful = any(_has(grams(option), "destructive_values") for option in options)
     return harmful and not _ends_with(_subject(argument), "operations")
@@ -181,7 +185,7 @@ def _cuts(argument: Argument) -> bool:
     """Does it cut or page a result? Then leaving it out asks for all of it."""
     name = " ".join(words(argument.keys[-1]))
     about = grams(f"{argument.keys[-1]} {argument.description[:120]}")
-    if argument.domain.type == "boolean":
+    if argument.domain.is_flag:
         return _has(grams(name), "cutting_flags")
     if argument.domain.is_closed and not argument.domain.is_numeric:
         return False
@@ -206,7 +210,7 @@ def _flag_habit(tool: Tool, argument: Argument) -> bool:
 
 def _closed_habit(tool: Tool, argument: Argument) -> bool:
     """Is a closed choice a preference? Its values are asked first, then its name, then the scales."""
-    subject, values = _subject(argument), (argument.domain.values or ())[:MAX_READ]
+    subject, values = _subject(argument), argument.domain.options[:MAX_READ]
     texts = [value for value in values if isinstance(value, str)]
     if _lists_particulars(texts, len(values)) or _is_directed(subject) or _ends_with(subject, "identities"):
         return False
@@ -262,13 +266,13 @@ def _open_habit(tool: Tool, argument: Argument) -> bool:
 
 def _is_time_of_day(tool: Tool, argument: Argument) -> bool:
     """Is a time one that could recur, as opposed to a timestamp or the moment that something happened?"""
-    dated = _has(grams(argument.description), "dated") or argument.domain.type != "string"
+    dated = _has(grams(argument.description), "dated") or not argument.domain.holds_strings
     return not (dated or _has(grams(argument.keys[-1]), "moments") or _has(grams(tool.name), "logs"))
 
 
 def _sounds_like_taste(subject: Words, argument: Argument) -> bool:
     """Is it a flag in a string's clothes, or called or described as something that is preferred?"""
-    if argument.domain.type == "string" and len(subject) > 1 and _has(subject[:1], "flag_openers"):
+    if argument.domain.holds_strings and len(subject) > 1 and _has(subject[:1], "flag_openers"):
         return True
     return _has(grams(argument.keys[-1]), "tastes") or _has(_opening(argument), "habit_openings")
 
@@ -281,7 +285,7 @@ def _habit_phrase(subject: Words, argument: Argument) -> int:
     heads = _ends_with(subject, "heads")
     if heads:
         return max(length, heads)
-    is_number = argument.domain.type != "string" or _ends_with(subject, "counters")
+    is_number = not argument.domain.holds_strings or _ends_with(subject, "counters")
     return len(subject) if is_number and _has(_opening(argument), "head_openings") else length
 
 
@@ -290,7 +294,7 @@ def _may_be_count(subject: Words, argument: Argument) -> bool:
     domain = argument.domain
     if domain.many:
         return False
-    if domain.type != "string":
+    if not domain.holds_strings:
         return True
     is_plural = argument.keys[-1][-1:].lower() == "s" or len(subject) > 1
     says_count = _has(frozenset(subject) | _opening(argument), "counters")

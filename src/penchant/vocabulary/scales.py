@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from penchant.tools import Value
 from penchant.vocabulary.argument_text import ArgumentText
 from penchant.vocabulary.links import Trait
-from penchant.vocabulary.text import Entry, Phrases, read
+from penchant.vocabulary.text import Phrases, WordTable, read
 
 Levels = dict[Value, float]
 
@@ -18,7 +18,7 @@ LENT_WEIGHT = 0.8  # For a link that rests on words from outside the tool's own 
 APART = 2.5  # Values whose levels differ by less could as well be a matter of taste.
 
 
-class Scale(Entry):
+class Scale(WordTable):
     """One scale's vocabulary. ``thrift.toml`` explains the keys."""
 
     @cached_property
@@ -31,12 +31,12 @@ class Scale(Entry):
         return bool(self.table.get("priced"))
 
     @cached_property
-    def senses(self) -> list[Entry]:
-        return [Entry(table) for table in self.table.get("sense", ())]
+    def senses(self) -> list[WordTable]:
+        return [WordTable(table) for table in self.table.get("sense", ())]
 
     @cached_property
-    def quantities(self) -> list[Entry]:
-        return [Entry(table) for table in self.table.get("quantity", ())]
+    def quantities(self) -> list[WordTable]:
+        return [WordTable(table) for table in self.table.get("quantity", ())]
 
     @cached_property
     def lexicon(self) -> dict[str, float]:

@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from penchant.tools import Value
 from penchant.vocabulary.argument_text import ArgumentText
 from penchant.vocabulary.scales import APART, Scale
-from penchant.vocabulary.text import Entry, Phrases, general, grams, words
+from penchant.vocabulary.text import Phrases, WordTable, general, grams, words
 
 LADDER_COVERAGE = 0.6  # The share of the values that a ladder must know, if nothing names its trade.
 
 
-def senses_for(scale: Scale, arg: ArgumentText, texts: Mapping[Value, str], said: Phrases) -> list[Entry]:
+def senses_for(scale: Scale, arg: ArgumentText, texts: Mapping[Value, str], said: Phrases) -> list[WordTable]:
     """The senses that apply. The one that knows most of the values comes last, and so has the last say."""
     ranked = []
     allows_ladders = _allows_ladders(scale, arg, texts)
@@ -27,13 +27,13 @@ def senses_for(scale: Scale, arg: ArgumentText, texts: Mapping[Value, str], said
     return [scale.senses[place] for *_, place in sorted(ranked)]
 
 
-def _hits(sense: Entry, texts: Mapping[Value, str]) -> list[set[str]]:
+def _hits(sense: WordTable, texts: Mapping[Value, str]) -> list[set[str]]:
     """The sense's phrases in each value that has any."""
     found = (sense.numbered("levels").keys() & grams(text) for text in texts.values())
     return list(filter(None, found))
 
 
-def _applies(scale: Scale, sense: Entry, arg: ArgumentText) -> bool:
+def _applies(scale: Scale, sense: WordTable, arg: ArgumentText) -> bool:
     """Does the schema speak of the sense's trade, with a name and values that the sense accepts?"""
     about = scale["selling"] if sense.table.get("sold") else sense["about"]
     return (
@@ -51,7 +51,7 @@ def _allows_ladders(scale: Scale, arg: ArgumentText, texts: Mapping[Value, str])
     return len(levels) < len(texts)
 
 
-def _is_evident_ladder(sense: Entry, hits: list[set[str]], values: int) -> bool:
+def _is_evident_ladder(sense: WordTable, hits: list[set[str]], values: int) -> bool:
     """Do most values have a ladder's words, well apart, and not only words that any trade has?"""
     if not sense.table.get("ladder") or len(hits) < max(2, LADDER_COVERAGE * values):
         return False

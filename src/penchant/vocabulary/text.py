@@ -73,7 +73,7 @@ def negated(said: Words, at: int) -> bool:
     return 0 < at <= len(said) and said[at - 1] in NEGATIONS
 
 
-class Entry(dict[str, Phrases]):
+class WordTable(dict[str, Phrases]):
     """A table of a vocabulary file. ``entry["names"]`` is its list ``names``, parsed on first use."""
 
     def __init__(self, table: Mapping[str, Any]) -> None:
@@ -101,11 +101,11 @@ def read(name: str) -> dict[str, Any]:
 
 
 @cache
-def word_lists(name: str) -> Entry:
+def word_lists(name: str) -> WordTable:
     """The top table of one of the vocabulary's files, read once."""
-    return Entry(read(name))
+    return WordTable(read(name))
 
 
-def general() -> Entry:
+def general() -> WordTable:
     """The words that mean the same on every scale."""
     return word_lists("general")

@@ -16,8 +16,8 @@ def twin_links(arguments: Iterable[Argument], reserved: Iterable[str]) -> list[L
     """
     groups: dict[tuple[Words, frozenset[str]], list[Argument]] = {}
     for argument in arguments:
-        name, choices = words(argument.keys[-1]), frozenset(map(fold, argument.domain.values or ()))
-        if argument.domain.type == "string" and _are_telling(name, choices):
+        name, choices = words(argument.keys[-1]), frozenset(map(fold, argument.domain.options))
+        if argument.domain.holds_strings and _are_telling(name, choices):
             groups.setdefault((name, choices), []).append(argument)
     links: list[Link] = []
     taken = set(reserved)

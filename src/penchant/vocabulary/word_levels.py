@@ -12,7 +12,7 @@ from penchant.vocabulary.argument_text import ArgumentText
 from penchant.vocabulary.links import spread
 from penchant.vocabulary.scales import APART, LENT_WEIGHT, ORDINARY, Levels, Scale, is_tier
 from penchant.vocabulary.senses import senses_for
-from penchant.vocabulary.text import Entry, Phrases, Words, general, grams, negated, scan, words
+from penchant.vocabulary.text import Phrases, Words, WordTable, general, grams, negated, scan, words
 
 # The share of the values that must have a level, by the strength of the cues.
 COVERAGE_IF_SURE, COVERAGE_IF_LIKELY, COVERAGE_OTHERWISE = 0.5, 0.6, 1.0
@@ -57,15 +57,15 @@ class _Cues:
             return True
         return len(self.telling) > 1 or (bool(self.telling) and (self.named or self.sold))
 
-    def is_likely(self, senses: list[Entry]) -> bool:
+    def is_likely(self, senses: list[WordTable]) -> bool:
         """Is there any cue in the argument itself?"""
         return bool(self.telling or self.named or senses)
 
-    def trusts_faint_words(self, senses: list[Entry]) -> bool:
+    def trusts_faint_words(self, senses: list[WordTable]) -> bool:
         """May "low", "medium" and "high", which could be degrees of anything, be read as levels?"""
         return self.pointed or self.tier or self.said or any(sense["values"] for sense in senses)
 
-    def coverage_needed(self, senses: list[Entry]) -> float:
+    def coverage_needed(self, senses: list[WordTable]) -> float:
         if self.pointed or self.is_sure or self.tier:
             return COVERAGE_IF_SURE
         return COVERAGE_IF_LIKELY if self.is_likely(senses) else COVERAGE_OTHERWISE
@@ -99,7 +99,7 @@ def _entries(phrases: Phrases, *tables: Mapping[str, float]) -> dict[str, float]
     return {phrase: table[phrase] for table in tables for phrase in phrases if phrase in table}
 
 
-def _weight(cues: _Cues, senses: list[Entry], has_borrowed: bool) -> float:
+def _weight(cues: _Cues, senses: list[WordTable], has_borrowed: bool) -> float:
     """1, or less if the levels rest only on a weak sense or partly on other trades' words."""
     weight: float = senses[-1].table.get("weight", 1.0) if senses and not cues.telling else 1.0
     return min(weight, LENT_WEIGHT) if has_borrowed else weight

@@ -6,13 +6,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from penchant.constraints.evaluate import TRUE, Scope, assemble, evaluate, residual
-from penchant.constraints.layout import Layout
+from penchant.constraints.layout import ToolLayout
 from penchant.constraints.operators import UNDEFINED
 from penchant.constraints.repair.neighbours import DROP_ARGUMENT, Neighbours
 from penchant.constraints.search import split
 from penchant.constraints.smt.encode_schema import SchemaEncoder
 from penchant.constraints.smt.script import choose, count, numeral, total
-from penchant.constraints.smt.solver import Deadline, Model, Session, session
+from penchant.constraints.smt.solver import Deadline, Model, SolverSession, session
 from penchant.constraints.smt.symbolic import concrete, is_symbolic, known
 from penchant.constraints.tree import Fits, Implication, Node, Ref, apply, paths_of
 
@@ -29,7 +29,7 @@ class Change(NamedTuple):
 
 
 def repair(
-    layout: Layout, rules: Sequence[Node], scope: Scope, likes: Callable[[], Likes], deadline: Deadline
+    layout: ToolLayout, rules: Sequence[Node], scope: Scope, likes: Callable[[], Likes], deadline: Deadline
 ) -> dict[str, Any] | None:
     """A call near the one in ``scope``, or ``None``. The caller checks it again as a whole."""
     scope = _without_strays(layout, scope)
@@ -47,7 +47,7 @@ def repair(
     return call
 
 
-def _schema_conditions(layout: Layout) -> list[Node]:
+def _schema_conditions(layout: ToolLayout) -> list[Node]:
     """All that the schema asks, as trees: its clauses, its required arguments and each one's own schema."""
     required = [apply("given", Ref(path)) for path in layout.required]
     valid = [Fits(Ref(path), leaf.schema, leaf.accepts) for path, leaf in layout.leaves.items()]
@@ -66,7 +66,7 @@ def _least_change(repairer: "_Repairer", paths: list[str]) -> Change | None:
 class _Repairer(NamedTuple):
     """One component of the conditions, some of them ``broken``."""
 
-    layout: Layout
+    layout: ToolLayout
     nodes: list[Node]
     broken: list[Node]
     scope: Scope
@@ -129,7 +129,7 @@ class _Repairer(NamedTuple):
         )
 
 
-def _fewest_then_nearest(z3: Session, changed: str, distance: str) -> Model | None:
+def _fewest_then_nearest(z3: SolverSession, changed: str, distance: str) -> Model | None:
     """The model that changes the fewest arguments, at least two, and among those by the least."""
     best = z3.minimise(changed, 2, anytime=True)
     if not best:
@@ -137,7 +137,7 @@ def _fewest_then_nearest(z3: Session, changed: str, distance: str) -> Model | No
     return z3.minimise(distance, 0, f"(<= {changed} {numeral(best[changed])})", start=best, anytime=True)
 
 
-def _without_strays(layout: Layout, scope: Scope) -> dict[str, Any]:
+def _without_strays(layout: ToolLayout, scope: Scope) -> dict[str, Any]:
     """Drop the fields that the schema forbids, and whatever stands where an object should."""
     scope = dict(scope)
     for clause in layout.clauses:

@@ -14,11 +14,11 @@ from typing import Any
 
 from penchant.constraints.evaluate import Scope
 from penchant.constraints.layout import step_of
-from penchant.constraints.operators import OPERATORS, UNDEFINED, Number, exact, is_number, plain, same
+from penchant.constraints.operators import OPERATORS, UNDEFINED, Exact, exact, is_number, plain, same
 from penchant.constraints.repair.moments import moments_near, unit
 from penchant.constraints.smt.encode_schema import SchemaEncoder
 from penchant.constraints.smt.script import Formula, both, choose, implies, negate, numeral
-from penchant.constraints.smt.symbolic import Array, Item, Object, Real, Term, exists, one_of
+from penchant.constraints.smt.symbolic import Object, Real, SymbolicArray, SymbolicItem, Term, exists, one_of
 from penchant.constraints.tree import Apply, Each, Node, literals, paths_of
 from penchant.tools import domain_of, simplify
 
@@ -66,7 +66,7 @@ class Neighbours:
         self._script.require(implies(exists(term), container))
         return term
 
-    def _charge(self, guard: Formula, distance: Number) -> None:
+    def _charge(self, guard: Formula, distance: Exact) -> None:
         self.distances.append(choose(guard, numeral(distance), "0.0"))
 
     def _swaps(self, value: Any, view: View) -> Iterator[tuple[Any, Fraction]]:
@@ -76,7 +76,7 @@ class Neighbours:
         if spelled is not None and (domain.many or not same(spelled, value)):
             yield domain.pack([spelled]), TIE
         if view.get("type") != "array":
-            yield from self._alternatives(value, view, list(view.get("enum") or domain.values or ()))
+            yield from self._alternatives(value, view, list(view.get("enum") or domain.options))
 
     def _alternatives(self, value: Any, view: View, listed: list[Any]) -> Iterator[tuple[Any, Fraction]]:
         """Other values from the schema, the user's likes and the rules. A number on a grid slides instead."""
@@ -102,7 +102,7 @@ class Neighbours:
         elif isinstance(value, str) and _position(value) is not None:
             yield from (str(plain(number + step)) for number in self._numbers for step in (0, -1, 1))
 
-    def _edited(self, value: Any, view: View, guard: Formula) -> Real | Array | Object | None:
+    def _edited(self, value: Any, view: View, guard: Formula) -> Real | SymbolicArray | Object | None:
         """The symbolic value that stands for ``value`` with its parts changed."""
         if isinstance(value, dict) and len(value) <= MAX_PARTS:
             return self._object(value, view, guard)
@@ -135,15 +135,15 @@ class Neighbours:
             }
         )
 
-    def _array(self, elements: list[Any], view: View, guard: Formula) -> Array:
+    def _array(self, elements: list[Any], view: View, guard: Formula) -> SymbolicArray:
         added = min(MAX_ADDED, max(len(self._wanted), int(view.get("minItems", 0))))
         items = view.get("items") or {}
         terms = [self._around(e, items, guard, DROP_ELEMENT) for e in (*elements, *[UNDEFINED] * added)]
         for place, term in enumerate(terms):  # Of two elements that could go, the later one does.
             self._charge(exists(term), TIE * TIE * place)
-        return Array([Item(exists(term), term) for term in terms])
+        return SymbolicArray([SymbolicItem(exists(term), term) for term in terms])
 
-    def _number(self, start: Number, view: View, guard: Formula) -> Real:
+    def _number(self, start: Exact, view: View, guard: Formula) -> Real:
         number, origin = Real.declare(self._script, step_of(view)), numeral(start)
         sizes = [exact(size) for size in (1, start, *view.values(), *self._hints)]
         reach = numeral(REACH * max(map(abs, filter(is_number, sizes))))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from penchant.constraints.evaluate import FALSE, Scope, residual
-from penchant.constraints.operators import UNDEFINED, UNREADABLE, Number, plain
-from penchant.constraints.rules.names import Setting
+from penchant.constraints.operators import UNDEFINED, UNREADABLE, Exact, plain
+from penchant.constraints.rules.names import RuleOptions
 from penchant.constraints.rules.syntax import Mistake
 from penchant.constraints.rules.typecheck import PLAIN, typecheck
 from penchant.constraints.rules.windows import left_of
@@ -37,13 +37,13 @@ class Bound(Rule):
     """The tool or the pattern that it was stated for."""
     rewritten: str | None = None
     """A trait's rule in terms of this tool's argument."""
-    setting: Setting = PLAIN
+    setting: RuleOptions = PLAIN
     problem: str | None = None
     """Why it cannot be checked, if what it bound has gone."""
 
 
 @erasable_cache(4096)
-def compiled(expression: str, tool: Tool, setting: Setting = PLAIN) -> Node | str:
+def compiled(expression: str, tool: Tool, setting: RuleOptions = PLAIN) -> Node | str:
     """A rule's tree, or the reason why it does not fit the tool as it is now."""
     try:
         return typecheck(expression, tool, setting)
@@ -54,7 +54,7 @@ def compiled(expression: str, tool: Tool, setting: Setting = PLAIN) -> Node | st
 def tree_of(rule: Rule, tool: Tool, *, received: bool = False) -> Node | str:
     """A rule's tree for a tool, read as its binding says, or the reason why it does not fit."""
     if not isinstance(rule, Bound):
-        return compiled(rule.expression, tool, Setting(received=received))
+        return compiled(rule.expression, tool, RuleOptions(received=received))
     setting = rule.setting._replace(received=True) if received else rule.setting
     return rule.problem or compiled(rule.rewritten or rule.expression, tool, setting)
 
@@ -73,7 +73,7 @@ def conditions_of(tool: Tool, rules: Iterable[Rule]) -> tuple[list[Condition], l
     return conditions, stale
 
 
-def remaining(rule: Rule) -> list[tuple[Window, Number]]:
+def remaining(rule: Rule) -> list[tuple[Window, Exact]]:
     """What is left of each limit that a rule puts on a window."""
     return list(left_of(rule.expression, dict(rule.setting.spent))) if isinstance(rule, Bound) else []
 

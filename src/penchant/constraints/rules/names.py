@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from penchant.constraints.layout import Keys, layout_of, path_of
-from penchant.constraints.operators import Number, exact
+from penchant.constraints.operators import Exact, exact
 from penchant.constraints.rules.syntax import MAX_NODES, Mistake
 from penchant.constraints.tree import CONTEXT, RECEIVED, Apply, Literal, Node, Ref, apply, in_context, in_loop
 from penchant.errors import brief, unknown
@@ -22,14 +22,14 @@ JSON_CONSTANTS = {"true": True, "false": False, "null": None}
 _NAMES = {"boolean": "true or false", "array": "an array", "object": "an object", "null": "None"}
 
 
-class Setting(NamedTuple):
+class RuleOptions(NamedTuple):
     """How a rule is to be read."""
 
     lenient: bool = False
     """It is for several tools, so an argument that this one lacks is absent, and no mistake."""
     received: bool = False
     """It reads the values that the tool's body receives, under ``RECEIVED``, and not the call."""
-    spent: tuple[tuple[str, Number | None], ...] = ()
+    spent: tuple[tuple[str, Exact | None], ...] = ()
     """What earlier calls have added to each window, by its text. ``None`` is an amount that is not known."""
 
 
@@ -63,7 +63,7 @@ def bounded(tree: Node, at: int) -> Node:
 class Names:
     """What the names of one tool stand for. ``variables`` are those of the loops that are open."""
 
-    def __init__(self, tool: Tool, setting: Setting) -> None:
+    def __init__(self, tool: Tool, setting: RuleOptions) -> None:
         self.tool, self.layout, self.setting = tool, layout_of(tool), setting
         self.variables: dict[str, Type] = {}
 

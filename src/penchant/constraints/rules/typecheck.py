@@ -12,7 +12,7 @@ from penchant.constraints.operators import is_number, same, unit_of
 from penchant.constraints.rules.names import (
     NOTHING,
     Names,
-    Setting,
+    RuleOptions,
     Type,
     Typed,
     bounded,
@@ -26,24 +26,24 @@ from penchant.errors import brief, unknown
 from penchant.tools import Tool, as_number
 
 BOOLEAN, NUMBER = {"type": "boolean"}, {"type": "number"}
-PLAIN = Setting()
+PLAIN = RuleOptions()
 
 _FORMATS = {"date": "day", "date-time": "instant", "time": "clock"}
 _SOUND = {"sound": True}  # The type of a value that is one of several kinds, all of which the rule knows.
 
 
-def typecheck(text: str, tool: Tool, setting: Setting = PLAIN) -> Node:
+def typecheck(text: str, tool: Tool, setting: RuleOptions = PLAIN) -> Node:
     """The condition that a rule puts on a tool's calls. Raises ``Mistake``."""
     return _Resolver(tool, setting).expect(parse(text), "boolean")
 
 
 def amount_of(window: Window, tool: Tool) -> Node:
     """What one call of a tool adds to a window. Raises ``Mistake``."""
-    return _Resolver(tool, Setting(lenient=True)).expect(window.amount, "number")
+    return _Resolver(tool, RuleOptions(lenient=True)).expect(window.amount, "number")
 
 
 class _Resolver:
-    def __init__(self, tool: Tool, setting: Setting) -> None:
+    def __init__(self, tool: Tool, setting: RuleOptions) -> None:
         self.names, self.setting = Names(tool, setting), setting
 
     def expect(self, node: Node, *kinds: str) -> Node:

@@ -5,7 +5,7 @@ from typing import Any
 
 from penchant.constraints.evaluate import evaluate
 from penchant.constraints.layout import layout_of
-from penchant.constraints.operators import OPERATORS, UNDEFINED, Number, is_number
+from penchant.constraints.operators import OPERATORS, UNDEFINED, Exact, is_number
 from penchant.constraints.rules.syntax import Mistake, parse
 from penchant.constraints.rules.typecheck import amount_of
 from penchant.constraints.tree import Apply, Literal, Node, Window
@@ -24,7 +24,7 @@ def windows(expression: str) -> tuple[Window, ...]:
     return tuple({part.text: part for part in parts if isinstance(part, Window)}.values())
 
 
-def spent_by(window: Window, tool: Tool, call: Mapping[str, Any]) -> Number | None:
+def spent_by(window: Window, tool: Tool, call: Mapping[str, Any]) -> Exact | None:
     """What a past call adds to a window, or ``None`` if its amount cannot be read.
 
     A refund gives nothing back, and a call that was recorded without its amount adds nothing.
@@ -37,7 +37,7 @@ def spent_by(window: Window, tool: Tool, call: Mapping[str, Any]) -> Number | No
         amount = OPERATORS["number"](evaluate(node, scope))
     except Undecided:
         return None
-    if isinstance(amount, Number):
+    if isinstance(amount, Exact):
         return max(amount, 0)
     is_lacking = not node.paths or any(scope[path] is UNDEFINED for path in node.paths)
     return 0 if is_lacking else None
@@ -48,7 +48,7 @@ def paths_read(window: Window, tool: Tool) -> tuple[str, ...]:
     return () if node is None else node.paths
 
 
-def left_of(expression: str, spent: Mapping[str, Number | None]) -> Iterator[tuple[Window, Number]]:
+def left_of(expression: str, spent: Mapping[str, Exact | None]) -> Iterator[tuple[Window, Exact]]:
     """How much remains under each plain limit of a rule, such as ``total(amount, days=7) <= 500``."""
     for part in parse(expression).walk() if spent else ():
         match part:

@@ -23,12 +23,12 @@ from penchant.constraints.smt.script import (
     total,
 )
 from penchant.constraints.smt.symbolic import (
-    Array,
-    Item,
     Object,
     Real,
+    SymbolicArray,
+    SymbolicItem,
+    SymbolicText,
     Term,
-    Text,
     boolean,
     exists,
     holds,
@@ -134,11 +134,11 @@ class Encoder:
                 return self._means(first, last)
             case "get":
                 return self._get(first, last)
-            case "in" if isinstance(last, list | Array):
+            case "in" if isinstance(last, list | SymbolicArray):
                 return self._contains(last, first)
-            case "len" if isinstance(first, Array):
+            case "len" if isinstance(first, SymbolicArray):
                 return known(Real(self.script.name(first.length)))
-        if all(isinstance(value, str | Text) for value in values):
+        if all(isinstance(value, str | SymbolicText) for value in values):
             return self._on_text(op, values)
         numbers = list(map(as_real, values))
         return self._on_numbers(op, numbers) if all(numbers) else []
@@ -203,19 +203,19 @@ class Encoder:
         }
         return [(readings[op][0], Real(readings[op][1]))]
 
-    def _within(self, path: str | Text, folder: str | Text) -> Term:
+    def _within(self, path: str | SymbolicText, folder: str | SymbolicText) -> Term:
         """Is a path inside a folder? Only spellings without ``..`` are searched: every path has one."""
         if isinstance(path, str):  # The folder is unknown: the path itself, or the top of its tree.
             anchor, resolved = normal(path)
             options = {resolved, anchor or ".", f"{resolved}/x"}
             cases = [(self._same(folder, f), operate("within", [path, f])) for f in sorted(options)]
             return [(guard, value) for guard, value in cases if isinstance(value, bool)]
-        if isinstance(folder, Text):
+        if isinstance(folder, SymbolicText):
             apart = both(self._same(path, "/a"), self._same(folder, "/b"))
             return boolean(self._same(path, folder), apart)
         return self._within_known(path, folder)
 
-    def _within_known(self, path: Text, folder: str) -> Term:
+    def _within_known(self, path: SymbolicText, folder: str) -> Term:
         """``within`` a known folder, as tests of the path's prefix."""
 
         def starts(prefix: str) -> str:
@@ -232,8 +232,8 @@ class Encoder:
         readable = both(anchored, negate(either(*detours)))
         return boolean(both(readable, inside), both(readable, negate(inside)))
 
-    def _string(self, value: str | Text) -> str:
-        return value.term if isinstance(value, Text) else self.script.quote(value)
+    def _string(self, value: str | SymbolicText) -> str:
+        return value.term if isinstance(value, SymbolicText) else self.script.quote(value)
 
     def _same(self, a: Any, b: Any) -> Formula:
         """When two values, plain or symbolic, are the same JSON value."""
@@ -241,13 +241,13 @@ class Encoder:
             return a is b or operate("==", [a, b]) is True
         if as_real(a) and as_real(b):
             return f"(= {as_real(a)} {as_real(b)})"
-        if isinstance(a, str | Text) and isinstance(b, str | Text):
+        if isinstance(a, str | SymbolicText) and isinstance(b, str | SymbolicText):
             return self._same_text(a, b)
-        return self._same_array(a, b) if isinstance(a, list | Array) else self._same_object(a, b)
+        return self._same_array(a, b) if isinstance(a, list | SymbolicArray) else self._same_object(a, b)
 
-    def _same_text(self, a: str | Text, b: str | Text) -> Formula:
+    def _same_text(self, a: str | SymbolicText, b: str | SymbolicText) -> Formula:
         for text, other in ((a, b), (b, a)):
-            if isinstance(text, Text) and isinstance(other, str):
+            if isinstance(text, SymbolicText) and isinstance(other, str):
                 text.literals[other] = None
         return f"(= {self._string(a)} {self._string(b)})"
 
@@ -273,7 +273,7 @@ class Encoder:
     def _get(self, whole: Any, key: str | int) -> Term:
         if isinstance(key, str):
             return whole.get(key) if isinstance(whole, Object) else []
-        if not isinstance(whole, Array):
+        if not isinstance(whole, SymbolicArray):
             return []
         place = numeral(key) if key >= 0 else f"(+ {whole.length} {numeral(key)})"
         cases: Term = []
@@ -284,7 +284,7 @@ class Encoder:
             start = end
         return self._merge(cases)
 
-    def _loop(self, node: Each, array: Array, scope: Terms) -> Term:
+    def _loop(self, node: Each, array: SymbolicArray, scope: Terms) -> Term:
         bodies = [(item, self.term(node.body, {**scope, node.variable: item.term})) for item in array.items]
         if node.op == "sum":
             defined, parts = [], []
@@ -332,7 +332,9 @@ def _merge_key(value: Any, crowded: bool) -> Any:
 
 
 def _kind(value: Any) -> type:
-    return {Real: int, Text: str, Array: list, Object: dict}.get(type(value)) or kind_of(value)
+    return {Real: int, SymbolicText: str, SymbolicArray: list, Object: dict}.get(type(value)) or kind_of(
+        value
+    )
 
 
 def as_real(value: Any) -> str:
@@ -340,10 +342,10 @@ def as_real(value: Any) -> str:
     return value.term if isinstance(value, Real) else numeral(value) if is_number(value) else ""
 
 
-def as_array(value: Any) -> Array | None:
+def as_array(value: Any) -> SymbolicArray | None:
     if isinstance(value, list):
-        return Array([Item(True, known(element)) for element in value])
-    return value if isinstance(value, Array) else None
+        return SymbolicArray([SymbolicItem(True, known(element)) for element in value])
+    return value if isinstance(value, SymbolicArray) else None
 
 
 def as_object(value: Any) -> Object | None:

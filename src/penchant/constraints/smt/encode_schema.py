@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, combinations
 from typing import Any
 
-from penchant.constraints.layout import Layout
-from penchant.constraints.operators import Number, exact, plain
+from penchant.constraints.layout import ToolLayout
+from penchant.constraints.operators import Exact, exact, plain
 from penchant.constraints.smt.encode import Encoder, Terms
 from penchant.constraints.smt.script import (
     Formula,
@@ -19,12 +19,12 @@ from penchant.constraints.smt.script import (
     total,
 )
 from penchant.constraints.smt.symbolic import (
-    Array,
-    Item,
     Object,
     Real,
+    SymbolicArray,
+    SymbolicItem,
+    SymbolicText,
     Term,
-    Text,
     exists,
     holds,
     is_symbolic,
@@ -39,7 +39,7 @@ MAX_NESTING = 4  # Of the arrays and objects in an unknown value.
 MAX_STEPS = 20_000
 
 _BOUNDS = {"minimum": ">=", "maximum": "<=", "exclusiveMinimum": ">", "exclusiveMaximum": "<"}
-_TYPES = {Real: "number", Text: "string", Array: "array", Object: "object"}
+_TYPES = {Real: "number", SymbolicText: "string", SymbolicArray: "array", Object: "object"}
 
 
 class SchemaEncoder(Encoder):
@@ -48,10 +48,10 @@ class SchemaEncoder(Encoder):
     ``width`` is how many different elements an unknown array may hold. Its last may repeat freely.
     """
 
-    def __init__(self, layout: Layout, width: int = 3) -> None:
+    def __init__(self, layout: ToolLayout, width: int = 3) -> None:
         super().__init__()
         self.layout, self.width = layout, width
-        self._texts: list[Text] = []
+        self._texts: list[SymbolicText] = []
         self._steps = 0
 
     def condition(self, node: Node, scope: Terms) -> Formula:
@@ -65,7 +65,7 @@ class SchemaEncoder(Encoder):
         for text in self._texts:
             text.tie()
 
-    def unknown(self, view: Mapping[str, Any], depth: int = 0, step: Number | None = None) -> Term:
+    def unknown(self, view: Mapping[str, Any], depth: int = 0, step: Exact | None = None) -> Term:
         """Any value of the shape of a simplified schema, or none. ``step`` puts a number on a grid."""
         if "enum" in view:
             return one_of(self.script, [exact(value) for value in view["enum"] if value is not None])
@@ -76,7 +76,7 @@ class SchemaEncoder(Encoder):
             self.script, [value for kind in kinds for value in self._of_kind(kind, view, depth, step)]
         )
 
-    def _of_kind(self, kind: str, view: Mapping[str, Any], depth: int, step: Number | None) -> list[Any]:
+    def _of_kind(self, kind: str, view: Mapping[str, Any], depth: int, step: Exact | None) -> list[Any]:
         """The values, plain or symbolic, that together stand for any value of one JSON type."""
         match kind:
             case "boolean":
@@ -84,7 +84,7 @@ class SchemaEncoder(Encoder):
             case "integer" | "number":
                 return [Real.declare(self.script, step or (1 if kind == "integer" else None))]
             case "string":
-                self._texts.append(Text(self.script, view.get("format")))
+                self._texts.append(SymbolicText(self.script, view.get("format")))
                 return self._texts[-1:]
             case "array":
                 return [self._array(view, depth) if depth < MAX_NESTING else []]
@@ -102,12 +102,12 @@ class SchemaEncoder(Encoder):
         fields, root = view.get("properties", {}), self.layout.validator.schema
         return Object({}, lambda name: self.unknown(simplify(fields.get(name), root), depth + 1))
 
-    def _array(self, view: Mapping[str, Any], depth: int) -> Array:
+    def _array(self, view: Mapping[str, Any], depth: int) -> SymbolicArray:
         items = view.get("items") or {}
         wanted = max(
             self.width if depth == 0 else 2, len(items.get("enum", ())), min(view.get("minItems", 0), 32)
         )
-        elements: list[Item] = []
+        elements: list[SymbolicItem] = []
         width = int(min(wanted, view.get("maxItems", wanted)))
         for place in range(width):
             term = self.unknown({} if "prefixItems" in view else items, depth + 1)
@@ -116,8 +116,8 @@ class SchemaEncoder(Encoder):
                 self.script.require(f"(>= {repeats.variable} 1)")
             if elements:
                 self.script.require(implies(exists(term), elements[-1].guard))
-            elements.append(Item(exists(term), term, repeats))
-        return Array(elements)
+            elements.append(SymbolicItem(exists(term), term, repeats))
+        return SymbolicArray(elements)
 
     def _valid(self, value: Any, schema: Any, hops: int) -> Formula:
         if isinstance(schema, bool):
@@ -130,7 +130,12 @@ class SchemaEncoder(Encoder):
         if hops > 12:
             return self.unsure()
         own: dict[type, Callable[..., Iterator[Formula]]]
-        own = {Real: self._number, Text: self._text, Array: self._elements, Object: self._fields}
+        own = {
+            Real: self._number,
+            SymbolicText: self._text,
+            SymbolicArray: self._elements,
+            Object: self._fields,
+        }
         parts = (keywords(value, schema, hops + 1) for keywords in (self._general, own[type(value)]))
         return self.script.share(both(*chain.from_iterable(parts)))
 
@@ -171,7 +176,7 @@ class SchemaEncoder(Encoder):
         if "multipleOf" in schema:
             yield _multiple(number, exact(schema["multipleOf"]))
 
-    def _text(self, text: Text, schema: Mapping[str, Any], hops: int) -> Iterator[Formula]:
+    def _text(self, text: SymbolicText, schema: Mapping[str, Any], hops: int) -> Iterator[Formula]:
         yield from _sized(f"(to_real (str.len {text.term}))", schema, "Length")
         if "pattern" in schema:  # Exact for the strings that the text is compared with.
             matches = self.unsure()
@@ -181,7 +186,7 @@ class SchemaEncoder(Encoder):
                 equal = f"(= {text.term} {self.script.quote(literal)})"
                 self.script.require(implies(equal, f"(= {matches} {spell(test(literal))})"))
 
-    def _elements(self, array: Array, schema: Mapping[str, Any], hops: int) -> Iterator[Formula]:
+    def _elements(self, array: SymbolicArray, schema: Mapping[str, Any], hops: int) -> Iterator[Formula]:
         yield from _sized(array.length, schema, "Items")
         for place, part in enumerate(schema.get("prefixItems", ())):
             yield self.fits(self.apply("get", known(array), known(place)), part, hops)
@@ -200,7 +205,7 @@ class SchemaEncoder(Encoder):
         if schema.get("uniqueItems"):
             yield from self._unique(array)
 
-    def _unique(self, array: Array) -> Iterator[Formula]:
+    def _unique(self, array: SymbolicArray) -> Iterator[Formula]:
         yield from (f"(<= {item.weigh(True)} 1.0)" for item in array.items if item.repeats)
         yield from (negate(self.equal(a.term, b.term)) for a, b in combinations(array.items, 2))
 
@@ -235,6 +240,6 @@ def _sized(size: str, schema: Mapping[str, Any], what: str) -> Iterator[Formula]
             yield f"({relation} {size} {numeral(exact(schema[word]))})"
 
 
-def _multiple(number: Real, step: Number) -> Formula:
+def _multiple(number: Real, step: Exact) -> Formula:
     on_grid = number.term != number.variable and number.step % step == 0
     return on_grid or f"(is_int (/ {number.term} {numeral(step)}))"

@@ -6,19 +6,21 @@ from fractions import Fraction
 from typing import Any
 
 from penchant.constraints.evaluate import Scope, evaluate
-from penchant.constraints.layout import GRID, Layout, step_of
-from penchant.constraints.operators import Number, is_number
+from penchant.constraints.layout import GRID, ToolLayout, step_of
+from penchant.constraints.operators import Exact, is_number
 from penchant.constraints.smt.encode_schema import SchemaEncoder
 from penchant.constraints.smt.script import Formula, both, numeral
-from penchant.constraints.smt.solver import Deadline, Model, Session, session
-from penchant.constraints.smt.symbolic import Array, Real, Term, concrete, exists, known
+from penchant.constraints.smt.solver import Deadline, Model, SolverSession, session
+from penchant.constraints.smt.symbolic import Real, SymbolicArray, Term, concrete, exists, known
 from penchant.constraints.tree import Apply, Each, Fits, Node, literals, paths_of
 from penchant.constraints.verdict import Undecided
 
 UNBOUNDED = 10**15
 
 
-def solve(layout: Layout, nodes: Sequence[Node], scope: Scope, deadline: Deadline) -> dict[str, Any] | None:
+def solve(
+    layout: ToolLayout, nodes: Sequence[Node], scope: Scope, deadline: Deadline
+) -> dict[str, Any] | None:
     """Values for the open paths that make every tree true, or ``None`` if there are none."""
     problem = _Problem(layout, nodes, scope)
     with session(problem.script, deadline) as z3:
@@ -35,7 +37,7 @@ def solve(layout: Layout, nodes: Sequence[Node], scope: Scope, deadline: Deadlin
 
 
 def extreme(
-    layout: Layout, nodes: Sequence[Node], scope: Scope, path: str, sign: int, deadline: Deadline
+    layout: ToolLayout, nodes: Sequence[Node], scope: Scope, path: str, sign: int, deadline: Deadline
 ) -> Any:
     """The greatest (``sign`` 1) or least (-1) value of an open number on its grid, or ``None``."""
     numbers = [abs(value) for value in literals(nodes) if is_number(value)]
@@ -53,7 +55,7 @@ def extreme(
     return values[path] if values else None
 
 
-def _least(z3: Session, cost: str, numbers: list[Number]) -> Model | None:
+def _least(z3: SolverSession, cost: str, numbers: list[Exact]) -> Model | None:
     """The model with the least ``cost``, if there is one. The rules' ``numbers`` are tried as floors."""
     guesses = sorted({1, *numbers, UNBOUNDED * max([1, *numbers])})
     floor = next((-guess for guess in guesses if not z3.find(f"(< {cost} {numeral(-guess)})")), None)
@@ -66,7 +68,7 @@ class _Problem:
     """A script that holds the trees and the schema, with an unknown term for each open path."""
 
     def __init__(
-        self, layout: Layout, nodes: Sequence[Node], scope: Scope, steps: dict[str, Number] | None = None
+        self, layout: ToolLayout, nodes: Sequence[Node], scope: Scope, steps: dict[str, Exact] | None = None
     ) -> None:
         self.nodes, self.scope = nodes, scope
         encoder = SchemaEncoder(layout, _width(nodes))
@@ -110,7 +112,7 @@ def _numbers(term: Term) -> list[Real]:
     for _, value in term:
         inner = (
             [item.term for item in value.items]
-            if isinstance(value, Array)
+            if isinstance(value, SymbolicArray)
             else getattr(value, "fields", {}).values()
         )
         found += (

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from penchant.constraints.operators import Number
+from penchant.constraints.operators import Exact
 from penchant.constraints.verdict import Undecided
 
 Formula = str | bool
@@ -47,7 +47,7 @@ def count(formulas: Iterable[Formula]) -> str:
     return total(choose(formula, "1.0", "0.0") for formula in formulas)
 
 
-def numeral(number: Number) -> str:
+def numeral(number: Exact) -> str:
     size = f"{abs(number.numerator)}.0"
     size = size if number.denominator == 1 else f"(/ {size} {number.denominator}.0)"
     return f"(- {size})" if number < 0 else size

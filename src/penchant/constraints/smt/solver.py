@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
-from penchant.constraints.operators import Number
+from penchant.constraints.operators import Exact
 from penchant.constraints.smt.script import Formula, Script, numeral, spell
 from penchant.constraints.verdict import Undecided
 
@@ -42,7 +42,7 @@ class Deadline:
         return Undecided(f"the solver found no answer in {self.seconds:g} s")
 
 
-class Session:
+class SolverSession:
     """Questions about one script."""
 
     def __init__(self, solver: Any, script: Script, deadline: Deadline) -> None:
@@ -67,7 +67,7 @@ class Session:
             self._deadline.left -= time.thread_time() - start
 
     def minimise(
-        self, cost: str, floor: Number, *extra: Formula, start: Model | None = None, anytime: bool = False
+        self, cost: str, floor: Exact, *extra: Formula, start: Model | None = None, anytime: bool = False
     ) -> Model | None:
         """The model with the least ``cost``, a variable that takes discrete values from ``floor`` up.
 
@@ -94,7 +94,7 @@ class Session:
 
 
 @contextmanager
-def session(script: Script, deadline: Deadline) -> Iterator[Session]:
+def session(script: Script, deadline: Deadline) -> Iterator[SolverSession]:
     import z3
 
     with _context(deadline) as context:
@@ -103,7 +103,7 @@ def session(script: Script, deadline: Deadline) -> Iterator[Session]:
             milliseconds = max(1, round(1000 * deadline.left))
             solver.set(timeout=milliseconds, ctrl_c=False)  # The host keeps its signals.
             solver.from_string("\n".join(script.lines))
-            yield Session(solver, script, deadline)
+            yield SolverSession(solver, script, deadline)
         except z3.Z3Exception as error:
             raise Undecided(f"the solver failed: {error}") from None
 

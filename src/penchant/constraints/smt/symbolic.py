@@ -13,7 +13,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from penchant.constraints.operators import EPOCH, OPERATORS, UNDEFINED, Number, exact, plain
+from penchant.constraints.operators import EPOCH, OPERATORS, UNDEFINED, Exact, exact, plain
 from penchant.constraints.smt.script import (
     Formula,
     Script,
@@ -40,10 +40,10 @@ class Real:
 
     term: str
     variable: str = ""
-    step: Number = 1
+    step: Exact = 1
 
     @classmethod
-    def declare(cls, script: Script, step: Number | None) -> "Real":
+    def declare(cls, script: Script, step: Exact | None) -> "Real":
         """A new number: any at all, or a multiple of ``step``."""
         if step is None:
             variable = script.declare("Real")
@@ -53,7 +53,7 @@ class Real:
         return cls(whole if step == 1 else f"(* {numeral(step)} {whole})", variable, step)
 
 
-class Text:
+class SymbolicText:
     """A string. Z3's strings cannot be read as dates or numbers, so each reading has variables of its own."""
 
     def __init__(self, script: Script, format: str | None) -> None:
@@ -79,9 +79,9 @@ class Text:
         return self.script.declare("Bool"), Real.declare(self.script, Fraction(1, 100))
 
     @cached_property
-    def lowered(self) -> "Text":
+    def lowered(self) -> "SymbolicText":
         """The string in lower case. Unless it is one of its ``literals``, only such strings are searched."""
-        return Text(self.script, None)
+        return SymbolicText(self.script, None)
 
     def tie(self) -> None:
         """Say what being equal to each literal, or starting with it, means for the readings in use."""
@@ -134,7 +134,7 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Item:
+class SymbolicItem:
     """An element of an array, there if ``guard`` holds. With ``repeats``, it is there that many times."""
 
     guard: Formula
@@ -149,8 +149,8 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Array:
-    items: list[Item]
+class SymbolicArray:
+    items: list[SymbolicItem]
 
     @cached_property
     def length(self) -> str:
@@ -175,7 +175,7 @@ def known(value: Any) -> Term:
 
 
 def is_symbolic(value: Any) -> bool:
-    return isinstance(value, Real | Text | Array | Object)
+    return isinstance(value, Real | SymbolicText | SymbolicArray | Object)
 
 
 def when(guard: Formula, term: Term) -> Term:
@@ -209,15 +209,15 @@ def concrete(term: Term, model: Mapping[str, Any]) -> Any:
     value = next((value for guard, value in term if guard is True or model[str(guard)]), UNDEFINED)
     if isinstance(value, Real):
         return plain(value.step * model[value.variable])
-    if isinstance(value, Text):
+    if isinstance(value, SymbolicText):
         return value.value(dict(model))
     if isinstance(value, Object):
         fields = {name: concrete(part, model) for name, part in value.fields.items()}
         return {name: part for name, part in fields.items() if part is not UNDEFINED}
-    return _concrete_array(value, model) if isinstance(value, Array) else plain(value)
+    return _concrete_array(value, model) if isinstance(value, SymbolicArray) else plain(value)
 
 
-def _concrete_array(array: Array, model: Mapping[str, Any]) -> list[Any]:
+def _concrete_array(array: SymbolicArray, model: Mapping[str, Any]) -> list[Any]:
     elements = []
     for item in array.items:
         element = concrete(item.term, model)

@@ -12,7 +12,7 @@ from penchant.engine.deciding.decision import Basis, Request
 from penchant.engine.deciding.measures import chosen_in, is_far
 from penchant.engine.deciding.situation import Situation
 from penchant.tools import Value
-from penchant.vocabulary import Role, role_of
+from penchant.vocabulary import ArgumentRole, role_of
 
 MAX_TESTED = 5  # Of an open domain's values, how many of the likeliest are tried against the rules.
 
@@ -318,7 +318,7 @@ class Draft:
             return False
         if argument is None or value is False or self.is_preference(path):
             return True
-        return role_of(self.tool, argument) is not Role.DESTRUCTIVE
+        return role_of(self.tool, argument) is not ArgumentRole.DESTRUCTIVE
 
     def _set(self, values: Iterable[tuple[str, Any]], basis: Basis) -> None:
         for path, value in values:

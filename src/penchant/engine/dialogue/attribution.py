@@ -45,7 +45,10 @@ class Attribution:
 
 
 def attribute(heard: Interpretation, tool: Tool, call: Mapping[str, Any], since: int = 0) -> Attribution:
-    """Any turn may back a value. Only those from ``since`` on, or a standing wish, may add one."""
+    """Work out which of a call's values the user asked for, and what they asked for that it lacks.
+
+    Any turn may back a value. Only those from ``since`` on, or a standing wish, may add one.
+    """
     found = Attribution()
     for path, argument in tool.arguments.items():
         said, is_exhausted = heard.about(argument.slot), argument.slot in heard.exhausted
@@ -54,7 +57,8 @@ def attribute(heard: Interpretation, tool: Tool, call: Mapping[str, Any], since:
             _of_omission(found, argument, current, is_exhausted)
             continue
         values = _elements(argument.domain, call[path])
-        if backing := _backing(said, values):
+        backing = _backing(said, values)
+        if backing:
             found.backed[path] = backing
         elif is_exhausted:
             _of_guess(found, argument, values, said, current)
@@ -97,12 +101,18 @@ def request_start(turns: Sequence[Turn], tool: str) -> int:
 
 def _elements(domain: Domain, value: Any) -> list[Any]:
     elements = listed(value) if domain.many or isinstance(value, list) else [value]
-    return [element if (known := domain.canonical(element)) is None else known for element in elements]
+    pairs = zip(elements, map(domain.canonical, elements), strict=True)
+    return [element if known is None else known for element, known in pairs]
+
+
+def _stances(mentions: Sequence[Mention], least: float) -> list[Mention]:
+    """The mentions for or against a value that have at least this probability."""
+    return [m for m in mentions if m.probability >= least and (m.rejects or m.polarity is Polarity.PREFER)]
 
 
 def _backing(said: Sequence[Mention], values: Sequence[Any]) -> Mention | None:
-    """The last word on each element must be for it."""
-    stances = [m for m in said if m.probability >= TAKEN and (m.rejects or m.polarity is Polarity.PREFER)]
+    """The weakest mention that backs a call's value, if the user's last word on each element is for it."""
+    stances = _stances(said, TAKEN)
     last = [next((m for m in reversed(stances) if m.value == value), None) for value in values]
     backing = [mention for mention in last if mention is not None and not mention.rejects]
     if not values or len(backing) < len(values):
@@ -113,7 +123,7 @@ def _backing(said: Sequence[Mention], values: Sequence[Any]) -> Mention | None:
 def _of_guess(
     found: Attribution, argument: Argument, values: Sequence[Any], said: list[Mention], current: list[Mention]
 ) -> None:
-    """A value that no mention backs, where a reader vouches for having heard everything."""
+    """Note in ``found`` a value that no mention backs, where a reader vouches for having heard everything."""
     wanted, rejected = _settled(current, argument.domain.many)
     if rejected:
         found.rejected[argument.path] = rejected
@@ -127,6 +137,7 @@ def _of_guess(
 
 
 def _of_omission(found: Attribution, argument: Argument, current: list[Mention], is_exhausted: bool) -> None:
+    """Note in ``found`` what the user said of an argument that the call leaves out."""
     wanted, rejected = _settled(current, argument.domain.many)
     if rejected:
         found.rejected[argument.path] = rejected
@@ -136,24 +147,36 @@ def _of_omission(found: Attribution, argument: Argument, current: list[Mention],
     # The agent read the same words and passed nothing, so a reader that heard everything must be sure.
     least = SURE if is_exhausted else LOOSE
     unsettled = [m for m in current if m.value not in rejected and m.probability >= least]
-    if rivals := [m.value for m in unsettled if not m.rejects]:
-        found.doubted[argument.path] = list(dict.fromkeys(rivals))
-    if refused := [m.value for m in unsettled if m.rejects]:
-        found.suspect[argument.path] = refused
+    _note_doubts(found, argument.path, unsettled)
+
+
+def _note_doubts(found: Attribution, path: str, unsettled: Sequence[Mention]) -> None:
+    """Note what the user may have asked for, and what they may have turned down."""
+    rivals = [m.value for m in unsettled if not m.rejects]
+    if rivals:
+        found.doubted[path] = list(dict.fromkeys(rivals))
+    refused = [m.value for m in unsettled if m.rejects]
+    if refused:
+        found.suspect[path] = refused
 
 
 def _settled(current: Sequence[Mention], many: bool) -> tuple[list[Mention], list[Value]]:
     """The sure mentions that stand, and the values that were rejected. A later sentence corrects."""
-    last = {
-        m.value: m for m in current if m.probability >= SURE and (m.rejects or m.polarity is Polarity.PREFER)
-    }
-    wanted = [m for m in current if last.get(m.value) is m and not m.rejects and not m.context]
-    if wanted and not many:
-        # "I usually fly economy, but business this time"; and "aisle or window" settles nothing.
-        wanted = [m for m in wanted if (m.turn, m.sentence) == (wanted[-1].turn, wanted[-1].sentence)]
-        wanted = [m for m in wanted if m.scope is not Scope.STANDING] or wanted
-        wanted = wanted if len(wanted) == 1 else []
-    return wanted, [value for value, mention in last.items() if mention.rejects and not mention.context]
+    last = {m.value: m for m in _stances(current, SURE)}
+    unconditional = [m for m in current if last.get(m.value) is m and not m.context]
+    wanted = [m for m in unconditional if not m.rejects]
+    rejected = [value for value, mention in last.items() if mention.rejects and not mention.context]
+    return wanted if many else _single(wanted), rejected
+
+
+def _single(wanted: Sequence[Mention]) -> list[Mention]:
+    """The one value that the last sentence asks for, if there is just one.
+
+    "I usually fly economy, but business this time" asks for business. "Aisle or window" settles nothing.
+    """
+    latest = [m for m in wanted if (m.turn, m.sentence) == (wanted[-1].turn, wanted[-1].sentence)]
+    requested = [m for m in latest if m.scope is not Scope.STANDING] or latest
+    return requested if len(requested) == 1 else []
 
 
 def _is_current(mention: Mention, since: int) -> bool:

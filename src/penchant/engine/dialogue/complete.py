@@ -24,14 +24,16 @@ from penchant.language import (
 )
 from penchant.llm_adapters import LLM
 from penchant.tools import Argument, Slot
-from penchant.vocabulary import Role as ArgumentRole
-from penchant.vocabulary import role_of
+from penchant.vocabulary import ArgumentRole, role_of
 
 TRIES = 3
 
 
 def complete(plan: Plan, llm: LLM, turns: Sequence[Turn], examples: Sequence[str] = ()) -> Decision:
-    """``examples`` are accounts of this user's past choices, from which the model may guess a preference."""
+    """Decide a call again with what the turns state, and what a model fills in.
+
+    ``examples`` are accounts of this user's past choices, from which the model may guess a preference.
+    """
     tool, request = plan.tool, plan.request
     # What the user says now beats what they answered earlier in the session.
     given = {path: value for path, value in request.given.items() if path not in request.answered}
@@ -48,12 +50,17 @@ def complete(plan: Plan, llm: LLM, turns: Sequence[Turn], examples: Sequence[str
     heard = LexicalReader().read(query)
     plan = plan.revised(applied(request, tool, attribute(heard, tool, query.call), query.call))
     if plan.violations and plan.question is not None:
-        return (
-            plan.decision
-        )  # What the user asked for breaks a rule, and nothing that is added can mend that.
+        return plan.decision  # The request breaks a rule, and nothing that is added can mend that.
     paths = _open_paths(plan, heard)
     if not paths or not request_words(query.turns, tool.name).strip():
         return plan.decision
+    return _fill(plan, llm, request, query, paths, examples)
+
+
+def _fill(
+    plan: Plan, llm: LLM, request: Request, query: Query, paths: Sequence[str], examples: Sequence[str]
+) -> Decision:
+    """Have the model fill the open arguments, and try again while its values break a rule."""
     stated = {path: value for path, value in plan.request.given.items() if path not in paths}
     form = replace(form_for(plan, paths), contested=plan.sources.keys() & paths, examples=tuple(examples))
     asking = replace(query, call=stated, form=form)

@@ -9,7 +9,7 @@ from typing import Any
 
 from penchant import validate
 from penchant.engine.dialogue.attribution import attribute
-from penchant.engine.dialogue.lessons import Origin, choice_weight, records_of, turn_keys
+from penchant.engine.dialogue.lessons import Provenance, choice_weight, records_of, turn_keys
 from penchant.engine.dialogue.listening import situations, topics, topics_of
 from penchant.engine.replay import spending
 from penchant.engine.replay.journal import Journal
@@ -61,7 +61,7 @@ def ingest(
     model, user, when = journal.model, validate.name(user, "user"), journal.when(at)
     turns = spoken_by(read_turns(messages), user, speaker)
     session = None if session is None else validate.name(session, "session")
-    origin = Origin(user, session, when, turn_keys(turns, session, None if at is None else when))
+    origin = Provenance(user, session, when, turn_keys(turns, session, None if at is None else when))
     stored = journal.records(user)
     query = Query(
         turns=turns,
@@ -98,7 +98,7 @@ def _unseen(records: Sequence[Record], stored: Sequence[Record]) -> list[Record]
     )
 
 
-def _resume(origin: Origin, stored: Sequence[Record]) -> int:
+def _resume(origin: Provenance, stored: Sequence[Record]) -> int:
     """The turn after the last one that a stored statement came from: those before were read already."""
     read = {record.id.partition("-")[0] for record in stored if isinstance(record, Statement)}
     marks = (
@@ -109,7 +109,7 @@ def _resume(origin: Origin, stored: Sequence[Record]) -> int:
 
 def _calls(
     model: PreferenceModel,
-    origin: Origin,
+    origin: Provenance,
     turns: Sequence[Turn],
     heard: Interpretation,
     tallied: Counter[str],
@@ -127,7 +127,7 @@ def _calls(
     return calls, quoted
 
 
-def _record(origin: Origin, id: str, call: ToolCall, weights: Mapping[str, float]) -> Call:
+def _record(origin: Provenance, id: str, call: ToolCall, weights: Mapping[str, float]) -> Call:
     """A call in which each value is the user's as far as its weight says, and otherwise the agent's."""
     is_users = bool(weights) and all(weights.values())
     return Call(
@@ -148,7 +148,8 @@ def _is_gated(turns: Sequence[Turn], place: int, number: int, tallied: Counter[s
     call = turns[place].calls[number]
     if spending.NOT_RUN in str(result_of(turns, place, number))[:500]:
         return True
-    tallied[origin := spending.origin_of(call.name, _arguments(call))] -= 1
+    origin = spending.origin_of(call.name, _arguments(call))
+    tallied[origin] -= 1
     return tallied[origin] >= 0
 
 
@@ -188,8 +189,9 @@ def _in_calls(model: PreferenceModel, mention: Mention, calls: Sequence[Call]) -
 
 
 def _refuse_to_lose(model: PreferenceModel, query: Query, calls: Sequence[Call]) -> None:
-    """Without a model, calls are still read, unless the words seem to hold more than the calls do."""
-    said = [text for turn in query.turns if turn.role is Role.USER and (text := own_words(turn.text))]
+    """Refuse to go on without a model if the words seem to hold more than the calls do."""
+    texts = (own_words(turn.text) for turn in query.turns if turn.role is Role.USER)
+    said = [text for text in texts if text]
     if said and not calls:
         raise LLMError(f"Reading what the user said {NO_LLM}")
     for sentence in chain.from_iterable(map(standing_sentences, said)):

@@ -13,14 +13,14 @@ from penchant.errors import InvalidInput
 from penchant.evidence import GATED, Record, Role, Stance, Statement, Status, Turn, digest
 from penchant.language import Mention, Polarity, Scope, Topic, period_of, unit_after
 from penchant.models import PreferenceModel
-from penchant.tools import Argument, Value
+from penchant.tools import Argument, Tool, Value
 
 REQUEST_RELIABILITY = 0.7  # At most: one request says less of next time than "I always…" does.
 _OPERATORS = {Polarity.NEVER: "!=", Polarity.AT_MOST: "<=", Polarity.AT_LEAST: ">="}
 
 
 @dataclass(frozen=True)
-class Origin:
+class Provenance:
     """Whose transcript this is, and when. ``keys`` names each turn alike in every longer version of it."""
 
     user: str
@@ -30,7 +30,7 @@ class Origin:
 
 
 def turn_keys(turns: Sequence[Turn], session: str | None, at: datetime | None = None) -> list[str]:
-    """Within a session a turn is known by its content. Without one, by its day and all that led up to it."""
+    """Name each turn: by its content within a session, or else by its day and all that led up to it."""
     keys, chain, seen = [], digest(at and at.date()), Counter[str]()
     for turn in turns:
         is_spoken = turn.role in (Role.USER, Role.OTHER)
@@ -49,15 +49,14 @@ def choice_weight(mention: Mention) -> float:
     return mention.weight if mention.spelled else mention.reliability
 
 
-def records_of(model: PreferenceModel, origin: Origin, mention: Mention) -> Iterator[Record]:
+def records_of(model: PreferenceModel, origin: Provenance, mention: Mention) -> Iterator[Record]:
     """The statement and the proposed rule that a mention makes, as far as it makes either."""
     if not mention.slot.tool:
         if mention.polarity in (Polarity.PREFER, Polarity.AVOID, Polarity.NEVER):
             yield _statement(origin, mention)
         return
     tool, argument = model.catalogue[mention.slot.tool], model.catalogue.argument(mention.slot)
-    labels = ((unit, unit_after(Topic(unit, tool), mention)) for unit in units_of(tool, model.graph))
-    units = {unit: label for unit, label in labels if label is not None}
+    units = _units(model, tool, mention)
     is_wanted = mention.polarity is Polarity.PREFER
     if model.is_preference(mention.slot) and (is_wanted or mention.rejects):
         for unit, label in units.items() if is_wanted else ():  # A number means nothing without its unit.
@@ -77,13 +76,19 @@ def records_of(model: PreferenceModel, origin: Origin, mention: Mention) -> Iter
             )
 
 
-def heard_in_call(model: PreferenceModel, origin: Origin, mention: Mention) -> list[Record]:
+def heard_in_call(model: PreferenceModel, origin: Provenance, mention: Mention) -> list[Record]:
     """``records_of``, under ids that do not tell ``ingest`` that the turn has been read in full."""
     records = records_of(model, origin, mention)
     return [replace(r, id=GATED + r.id) if isinstance(r, Statement) else r for r in records]
 
 
-def _statement(origin: Origin, mention: Mention) -> Statement:
+def _units(model: PreferenceModel, tool: Tool, mention: Mention) -> dict[Argument, Value]:
+    """The units that follow a mentioned number, such as its currency, by the argument that holds each."""
+    labels = ((unit, unit_after(Topic(unit, tool), mention)) for unit in units_of(tool, model.graph))
+    return {unit: label for unit, label in labels if label is not None}
+
+
+def _statement(origin: Provenance, mention: Mention) -> Statement:
     stance = Stance.AVOID if mention.rejects else Stance.PREFER
     is_passing = mention.scope is Scope.REQUEST and stance is Stance.PREFER
     # A claim that awaits the user's confirmation counts once a year, so repeating it confirms nothing.
@@ -112,7 +117,8 @@ def _expression(argument: Argument, mention: Mention, units: Mapping[Argument, V
     value = int(value) if isinstance(value, float) and value.is_integer() else value
     test = f"{operator} {value!r}"
     rule = f"all(each {test} for each in {name})" if argument.domain.many else f"{name} {test}"
-    if hours := period_of(mention, Topic(argument)):
+    hours = period_of(mention, Topic(argument))
+    if hours:
         window = f"hours={hours:g}" if hours % 24 else f"days={hours / 24:g}"
         amount = f"sum({name})" if argument.domain.many else name
         for unit, label in units.items():

@@ -66,7 +66,7 @@ def _informed(
 def act_in_reply(question: Question, argument: Argument, text: str) -> Act:
     """What a reply does. A value such as "stop", or a message to send that mentions it, is an answer."""
     act, text = act_of(own_words(text), argument.slot.tool), text.strip(" .!")
-    values = (*(argument.domain.values or ()), *question.options)
+    values = (*argument.domain.options, *question.options)
     if act not in (Act.YES, Act.NO) and any(
         isinstance(v, str) and letters(v) == letters(text) != "" for v in values
     ):
@@ -94,7 +94,7 @@ def _answer(decider: Decider, decision: Decision, asked: Argument, found: Attrib
     besides: dict[str, Any] = {}
     for path, mentions in {} if Topic(asked).is_content else found.named.items():
         domain, label = tool.arguments[path].domain, mentions[-1].value
-        is_label = domain.type == "string" and domain.values is not None and not domain.many
+        is_label = domain.holds_strings and domain.is_closed and not domain.many
         if path != asked.path and is_label and letters(str(label)) not in letters(str(value)):
             besides[path] = label
     request = replace(request, given={**request.given, **besides})

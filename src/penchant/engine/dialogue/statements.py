@@ -57,7 +57,8 @@ def _about_trait(model: PreferenceModel, said: Statement) -> Statement:
 
 def warn_if_idle(model: PreferenceModel, policy: Policy, said: Statement) -> None:
     """Log why a statement that was stored will fill nothing, if it will not."""
-    if reason := _why_idle(model, policy, said):
+    reason = _why_idle(model, policy, said)
+    if reason:
         logging.getLogger("penchant").warning(
             "The statement was stored, but it will not be filled in. %s", reason
         )

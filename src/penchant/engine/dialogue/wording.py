@@ -41,9 +41,7 @@ def _options(tool: Tool, question: Question | None) -> tuple[Sequence[Any], Sequ
     named = () if question is None else listed(question.strategy, question.options)
     if question is None or not named or question.argument not in tool.arguments:
         return named, ()
-    return named, [
-        value for value in tool.arguments[question.argument].domain.values or () if value not in named
-    ]
+    return named, [value for value in tool.arguments[question.argument].domain.options if value not in named]
 
 
 def _reworded(

@@ -2,8 +2,7 @@
 
 from penchant.engine.gate.case import Attempt
 from penchant.engine.gate.gate import Gate, Options, Shadow
-from penchant.engine.gate.ledger import remember
-from penchant.engine.gate.listener import Choice
+from penchant.engine.gate.listener import ReaderOption
 from penchant.engine.gate.remembering import remember_preference
 from penchant.engine.gate.review import Name, OnDoubt
 from penchant.engine.gate.ruling import Action, Ruling, refusal
@@ -12,16 +11,15 @@ from penchant.engine.gate.running import Receipt, Receive
 __all__ = [
     "Action",
     "Attempt",
-    "Choice",
     "Gate",
     "Name",
     "OnDoubt",
     "Options",
+    "ReaderOption",
     "Receipt",
     "Receive",
     "Ruling",
     "Shadow",
     "refusal",
-    "remember",
     "remember_preference",
 ]

@@ -105,12 +105,13 @@ def _is_no_value(case: Case, argument: Argument, text: str) -> bool:
 
 
 def _calls_off(case: Case, decision: Decision, question: Question, text: str) -> bool:
-    """A plain no does too, where the call cannot go on without a value and "no" is not one."""
-    if (argument := case.tool.arguments.get(question.argument)) is None:
+    """Does the reply cancel the call? A plain "no" does if the call needs a value and "no" is not one."""
+    argument = case.tool.arguments.get(question.argument)
+    if argument is None:
         return act_of(text, case.tool.name) is Act.CANCEL
     act = act_in_reply(question, argument, text)
     is_needed = question.strategy is Strategy.ASK and (argument.required or bool(decision.violations))
-    is_value = bool(Topic(argument).switch) or (argument.domain.values and argument.domain.canonical(text))
+    is_value = bool(Topic(argument).switch) or (argument.domain.is_closed and argument.domain.canonical(text))
     return act is Act.CANCEL or (act is Act.NO and is_needed and not is_value)
 
 
@@ -128,9 +129,9 @@ def _is_literal(question: Question, argument: Argument, text: str) -> bool:
     """Is the text a value just as it stands, rather than words to be read?"""
     if act_in_reply(question, argument, text) is not Act.INFORM:
         return False
-    if argument.domain.values is not None or text in question.options:
-        return text in (*question.options, *(argument.domain.values or ()))
-    if argument.domain.type not in ("string", "opaque"):
+    if argument.domain.is_closed or text in question.options:
+        return text in (*question.options, *argument.domain.options)
+    if argument.domain.is_numeric:
         return as_number(text) is not None
     is_pointer = pointed_at(text, question.options) is not None
     return not is_pointer and (

@@ -14,7 +14,7 @@ from penchant.engine.gate import running
 from penchant.engine.gate.answers import answered
 from penchant.engine.gate.case import Attempt
 from penchant.engine.gate.learning import lessons
-from penchant.engine.gate.listener import Choice, Listener
+from penchant.engine.gate.listener import Listener, ReaderOption
 from penchant.engine.gate.preparing import prepared
 from penchant.engine.gate.review import Context, Name, OnDoubt, Reviewer
 from penchant.engine.gate.ruling import Action, Ruling, refusal
@@ -35,7 +35,7 @@ class Options(TypedDict, total=False):
     context: Context
     ask: Callable[..., Any] | None
     shadow: Shadow
-    reader: Choice
+    reader: ReaderOption
     on_doubt: OnDoubt
     speaker: Name | None
 
@@ -65,7 +65,7 @@ class Gate:
         context: Context = None,
         ask: Callable[..., Any] | None = None,
         shadow: Shadow = False,
-        reader: Choice = None,
+        reader: ReaderOption = None,
         on_doubt: OnDoubt = None,
         speaker: Name | None = None,
     ) -> None:

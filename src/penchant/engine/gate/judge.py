@@ -78,7 +78,7 @@ def _in_doubt(
 def _ruling(
     decider: Decider, case: Case, plan: Plan, decision: Decision, overruled: Mapping[str, Any]
 ) -> Ruling:
-    """``decision`` is the plan's, perhaps with a question of the gate's own."""
+    """Turn the plan's decision, which may carry a question of the gate's own, into a ruling."""
     reasons = plan.violations or (plan.pinning(overruled).violations if overruled else ())
     if decision.question is not None:
         message = asking(decision.question, reasons)

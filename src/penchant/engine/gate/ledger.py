@@ -3,9 +3,9 @@
 import os
 import threading
 import time
-from collections import OrderedDict
 from dataclasses import dataclass, field
-from typing import TypeVar
+
+from cachetools import LRUCache
 
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Question
@@ -15,8 +15,6 @@ from penchant.evidence import digest
 MAX_ENTRIES = 10_000
 MAX_CALLS = 8  # Different calls that one question may hold up before the agent is taken to have seen it.
 SITTING = 30 * 60  # Seconds of silence that end a session which nobody has named.
-
-V = TypeVar("V")
 
 
 @dataclass
@@ -31,8 +29,8 @@ class _Entry:
 class Ledger:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._entries: OrderedDict[str, _Entry] = OrderedDict()
-        self._sittings: OrderedDict[str, tuple[str, float]] = OrderedDict()
+        self._entries: LRUCache[str, _Entry] = LRUCache(MAX_ENTRIES)
+        self._sittings: LRUCache[str, tuple[str, float]] = LRUCache(MAX_ENTRIES)
 
     def sitting(self, user: str) -> str:
         """A session that lasts as long as the user's calls keep coming."""
@@ -40,7 +38,7 @@ class Ledger:
         with self._lock:
             name, last = self._sittings.get(key, ("", 0.0))
             name = name if now - last < SITTING else os.urandom(8).hex()
-            remember(self._sittings, key, (name, now))
+            self._sittings[key] = name, now
         return name
 
     def hand_over(self, case: Case, question: Question) -> bool:
@@ -52,16 +50,15 @@ class Ledger:
         call, id = digest(case.proposed), case.attempt.id or os.urandom(8).hex()
         confirming = digest(question.options[0]) if question.strategy is Strategy.CONFIRM else None
         with self._lock:
-            entry = self._entries.get(key) or _Entry(turn, confirming)
+            entry = self._entries.setdefault(key, _Entry(turn, confirming))
             entry.latest = turn
-            remember(self._entries, key, entry)
             if entry.turn != turn or (call not in entry.calls and len(entry.calls) >= MAX_CALLS):
                 return True
             return entry.calls.setdefault(call, id) != id
 
     def awaits(self, case: Case, path: str, value: object) -> bool:
         """Is the user's latest turn the reply to a confirmation of this value?"""
-        entry = self._entries.get(_key(case, path))
+        entry = self._entry(case, path)
         return entry is not None and (entry.turn + 1, entry.confirming) == (
             len(case.said or ()),
             digest(value),
@@ -70,7 +67,7 @@ class Ledger:
     def pending(self, case: Case) -> frozenset[str]:
         """The arguments whose question is still open, and which the user's latest turn could answer."""
         turn = len(case.said) - 1 if case.said else 0
-        entries = {path: self._entries.get(_key(case, path)) for path in case.tool.arguments}
+        entries = {path: self._entry(case, path) for path in case.tool.arguments}
         return frozenset(
             path
             for path, entry in entries.items()
@@ -79,31 +76,28 @@ class Ledger:
 
     def unchanged(self, case: Case) -> dict[str, bool]:
         """The pending questions that held up this very call, and whether each is a confirmation."""
-        entries = {path: self._entries.get(_key(case, path)) for path in sorted(case.pending)}
+        entries = {path: self._entry(case, path) for path in sorted(case.pending)}
         call = digest(case.proposed)
         return {path: e.confirming is not None for path, e in entries.items() if e and call in e.calls}
 
     def hold(self, case: Case, path: str) -> None:
         """Keep a question open for the user's next turn."""
         with self._lock:
-            if entry := self._entries.get(_key(case, path)):
+            entry = self._entries.get(_key(case, path))
+            if entry:
                 entry.held = len(case.said or ())
 
     def close(self, case: Case) -> None:
-        """A call has run, so its questions no longer hold anything up."""
+        """Note that a call has run, so that its questions no longer hold anything up."""
         with self._lock:
             for path in case.tool.arguments:
                 entry = self._entries.get(_key(case, path))
                 if entry and entry.calls.pop(digest(case.proposed), None) is None and entry.calls:
                     del entry.calls[next(iter(entry.calls))]  # It came back with the answer in it.
 
-
-def remember(recent: OrderedDict[str, V], key: str, value: V, limit: int = MAX_ENTRIES) -> None:
-    """Keep a value, and forget the oldest once there are too many."""
-    recent[key] = value
-    recent.move_to_end(key)
-    if len(recent) > limit:
-        recent.popitem(last=False)
+    def _entry(self, case: Case, path: str) -> _Entry | None:
+        with self._lock:  # Reading an LRU cache reorders it.
+            return self._entries.get(_key(case, path))
 
 
 def _key(case: Case, path: str) -> str:

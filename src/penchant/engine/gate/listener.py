@@ -2,17 +2,17 @@
 
 import logging
 import threading
-from collections import OrderedDict
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import Literal
+
+from cachetools import LRUCache
 
 from penchant.engine.deciding.decision import Basis
 from penchant.engine.deciding.plan import Plan
 from penchant.engine.dialogue.attribution import Attribution, attribute, request_start
 from penchant.engine.dialogue.listening import situations, topics, topics_of
 from penchant.engine.gate.case import Case
-from penchant.engine.gate.ledger import remember
 from penchant.engine.replay.journal import Journal
 from penchant.erasable import on_erasure
 from penchant.errors import NO_LLM, InvalidInput, brief
@@ -24,6 +24,7 @@ from penchant.language import (
     AgentReader,
     Interpretation,
     LexicalReader,
+    Mention,
     ModelReader,
     Query,
     Reader,
@@ -36,17 +37,17 @@ from penchant.models import Kind, PreferenceModel
 MAX_READINGS = 1000
 MAX_TOPICS = 30  # A capable model is also asked about other tools, since the same turn may call them next.
 
-Choice = Reader | Literal["llm"] | None
+ReaderOption = Reader | Literal["llm"] | None
 
 
 class Listener:
-    def __init__(self, llm: LLM | None, reader: Choice) -> None:
+    def __init__(self, llm: LLM | None, reader: ReaderOption) -> None:
         if reader == "llm" and llm is None:
             raise InvalidInput(f'reader="llm" {NO_LLM}')
         if reader not in (None, "llm") and not isinstance(reader, Reader):
             raise InvalidInput(f'reader must be "llm" or a Reader, not {brief(reader)}.')
         self._reader = ModelReader(llm) if reader == "llm" and llm else reader
-        self._readings: OrderedDict[str, Future[Interpretation]] = OrderedDict()
+        self._readings: LRUCache[str, Future[Interpretation]] = LRUCache(MAX_READINGS)
         self._lock = threading.Lock()
         on_erasure(self)
 
@@ -56,17 +57,7 @@ class Listener:
 
     def hear(self, journal: Journal, case: Case, unread: Plan) -> Case:
         """The case with what the words say of it. ``unread`` is the plan if they said nothing."""
-        is_conditional = any(standing_sentences(text[-2000:]) for text in (case.said or ())[-3:])
-        query = Query(
-            turns=case.turns,
-            topics=topics_of(journal.model, case.tool, unread.draft.beliefs),
-            tool=case.tool,
-            call=case.proposed,
-            asked=dict.fromkeys(case.pending, ()),
-            partial=case.attempt.partial,
-            situations=situations(journal.records(case.user)) if is_conditional else {},
-            today=unread.situation.at.date(),
-        )
+        query = _query(journal, case, unread)
         since = request_start(case.turns, case.tool.name)
         quoted = AgentReader(case.attempt.arguments.get(QUOTES)).read(query)
         heard = LexicalReader().read(query).overlaid(quoted)
@@ -75,31 +66,25 @@ class Listener:
         if doubts and isinstance(self._reader, Reader):
             heard = heard.overlaid(self._ask(self._reader, query, doubts, unread))
             found = attribute(heard, case.tool, case.proposed, since)
-        lasting = (m for m in heard.mentions if m.lasts and m.probability >= (SURE if m.spelled else TAKEN))
-        return replace(
-            case,
-            found=_limited(case, unread, found),
-            lasting=tuple(m for m in lasting if m.slot.tool == case.tool.name),
-        )
+        return replace(case, found=_limited(case, unread, found), lasting=_lasting(heard, case.tool.name))
 
     def _doubts(self, query: Query, heard: Interpretation, found: Attribution, unread: Plan) -> list[Topic]:
         """The preferences on which a model could change the outcome, those that clash with a habit first."""
+        unexplained = [topic for topic in query.topics if topic.habit and topic.slot not in heard.exhausted]
+        doubts = [topic for topic in unexplained if self._is_open(topic.argument.path, query, found, unread)]
+        return sorted(
+            doubts, key=lambda t: t.argument.path in query.call and t.argument.path not in unread.overruled
+        )
+
+    def _is_open(self, path: str, query: Query, found: Attribution, unread: Plan) -> bool:
+        """Could a model's reading change this argument's value, or what is learned from it?"""
+        is_habit = unread.sources.get(path) is Basis.PREFERENCE
+        if path not in query.call:
+            return is_habit and path not in found.named
+        if is_habit and path not in unread.overruled:
+            return False  # It runs, and is the habit already.
         hears_scope = not _is_small(self._reader)
-
-        def is_open(topic: Topic) -> bool:
-            path = topic.argument.path
-            is_habit = unread.sources.get(path) is Basis.PREFERENCE
-            if path not in query.call:
-                return is_habit and path not in found.named
-            if is_habit and path not in unread.overruled:
-                return False  # It runs, and is the habit already.
-            return hears_scope or path not in found.backed or not found.backed[path].weight
-
-        doubts = [t for t in query.topics if t.habit and t.slot not in heard.exhausted and is_open(t)]
-        contested = [
-            t for t in doubts if t.argument.path in unread.overruled or t.argument.path not in query.call
-        ]
-        return contested + [topic for topic in doubts if topic not in contested]
+        return hears_scope or path not in found.backed or not found.backed[path].weight
 
     def _ask(self, reader: Reader, query: Query, doubts: list[Topic], unread: Plan) -> Interpretation:
         """The reading of this turn, made by whichever hook needs it first."""
@@ -118,7 +103,7 @@ class Listener:
         )
         with self._lock:
             is_first = key not in self._readings
-            remember(self._readings, key, reading := self._readings.get(key) or Future(), MAX_READINGS)
+            reading = self._readings.setdefault(key, Future())
         if is_first:
             asked = replace(query, turns=query.turns[: (query.latest or 0) + 1])
             if is_ours:
@@ -136,7 +121,28 @@ class Listener:
         return _covering(reading.result(), query) if _is_small(reader) else reading.result()
 
 
-def _is_small(reader: Choice) -> bool:
+def _query(journal: Journal, case: Case, unread: Plan) -> Query:
+    """What the readers are asked about a call."""
+    is_conditional = any(standing_sentences(text[-2000:]) for text in (case.said or ())[-3:])
+    return Query(
+        turns=case.turns,
+        topics=topics_of(journal.model, case.tool, unread.draft.beliefs),
+        tool=case.tool,
+        call=case.proposed,
+        asked=dict.fromkeys(case.pending, ()),
+        partial=case.attempt.partial,
+        situations=situations(journal.records(case.user)) if is_conditional else {},
+        today=unread.situation.at.date(),
+    )
+
+
+def _lasting(heard: Interpretation, tool: str) -> tuple[Mention, ...]:
+    """The standing wishes about a tool that are likely enough to be recorded."""
+    wishes = (m for m in heard.mentions if m.lasts and m.slot.tool == tool)
+    return tuple(m for m in wishes if m.probability >= (SURE if m.spelled else TAKEN))
+
+
+def _is_small(reader: ReaderOption) -> bool:
     return isinstance(reader, ModelReader) and reader.is_small
 
 
@@ -163,7 +169,7 @@ def _with_other_tools(model: PreferenceModel, query: Query) -> list[Topic]:
 
 
 def _covering(heard: Interpretation, query: Query) -> Interpretation:
-    """A closed question says nothing against a value that was not among its options."""
+    """Stop counting an argument as fully heard if the call's value was not among the model's options."""
     offered = {(mention.slot, mention.value) for mention in heard.mentions}
     exhausted = set(heard.exhausted)
     for topic in query.topics:
@@ -179,13 +185,9 @@ def _limited(case: Case, unread: Plan, found: Attribution) -> Attribution:
     unasked = {path for path in found.unasked if not _is_protested(case, unread, path)}
 
     def is_wanted(path: str) -> bool:
-        argument = case.tool.arguments[path]
         if path in case.proposed:
             return path in unasked and unread.situation.is_preference(path)
-        is_asked = path in case.pending or (unread.question is not None and unread.question.argument == path)
-        return (
-            path in unread.sources or is_asked or (argument.required and unread.situation.is_preference(path))
-        )
+        return _may_add(case, unread, path)
 
     return replace(
         found,
@@ -197,6 +199,13 @@ def _limited(case: Case, unread: Plan, found: Attribution) -> Attribution:
             if path in case.proposed or is_wanted(path)
         },
     )
+
+
+def _may_add(case: Case, unread: Plan, path: str) -> bool:
+    """May the gate add an argument that the call lacks? Only if it would fill it in or ask for it anyway."""
+    is_asked = path in case.pending or (unread.question is not None and unread.question.argument == path)
+    is_needed = case.tool.arguments[path].required and unread.situation.is_preference(path)
+    return path in unread.sources or is_asked or is_needed
 
 
 def _is_protested(case: Case, unread: Plan, path: str) -> bool:

@@ -8,7 +8,7 @@ from penchant.engine.deciding import updates
 from penchant.engine.deciding.decider import Decider
 from penchant.errors import InvalidInput, brief
 from penchant.language import QUOTES, quotes_schema
-from penchant.tools import MAX_WRAPPERS, SCHEMAS, WRAPPERS, Argument
+from penchant.tools import MAX_WRAPPERS, SCHEMAS, WRAPPERS, Argument, Tool
 
 Schema = dict[str, Any]
 
@@ -34,13 +34,10 @@ def _parts(
     tool, schema = decider.tools.get(name), deepcopy(dict(schema))
     if tool is None or QUOTES in schema.get("properties", ()):
         return description, schema
-    left = updates.untouched(tool, {}, decider.policy)
-    shown = schema["properties"] if isinstance(schema.get("properties"), dict) else {}
-    preferences = [
-        a for a in tool.arguments.values() if a.keys[0] in shown and decider.model.is_preference(a.slot)
-    ]
+    preferences = _shown_preferences(decider, tool, schema)
     if not preferences:
         return description, schema
+    left = updates.untouched(tool, {}, decider.policy)
     loosened = [a.path for a in preferences if a.path not in left and _loosen(schema, a, strict)]
     schema["properties"][QUOTES] = _in_dialect(quotes_schema([a.path for a in preferences]), schema, strict)
     if strict:
@@ -48,9 +45,17 @@ def _parts(
     return f"{description or ''}\n{_instruction(loosened, strict)}".strip(), schema
 
 
+def _shown_preferences(decider: Decider, tool: Tool, schema: Schema) -> list[Argument]:
+    """The tool's preferences that this schema shows to the agent."""
+    shown = schema["properties"] if isinstance(schema.get("properties"), dict) else {}
+    return [a for a in tool.arguments.values() if a.keys[0] in shown and decider.model.is_preference(a.slot)]
+
+
 def _definition(decider: Decider, definition: dict[str, Any], depth: int) -> dict[str, Any]:
+    """Prepare one tool's definition, or the definitions inside a wrapper."""
     key = next((key for key in SCHEMAS if isinstance(definition.get(key), Mapping)), None)
-    if key is None or not isinstance(name := definition.get("name"), str):
+    name = definition.get("name")
+    if key is None or not isinstance(name, str):
         inner = (key for key in WRAPPERS if isinstance(definition.get(key), Mapping | list | tuple))
         return definition | {key: prepared(decider, definition[key], depth + 1) for key in inner}
     # Anthropic's strict mode allows optional arguments, but few unions.
@@ -77,20 +82,29 @@ def _loosen(root: Schema, argument: Argument, strict: bool) -> bool:
     for key in argument.keys[:-1]:
         parent = parent and _object_at(root, parent, key)
     name = argument.keys[-1]
-    if not parent or not isinstance(leaf := parent.get("properties", {}).get(name), dict):
+    leaf = parent.get("properties", {}).get(name) if parent else None
+    if parent is None or not isinstance(leaf, dict):
         return False
     leaf = {word: part for word, part in leaf.items() if word != "default"}
+    parent["properties"][name] = _nullable(leaf) if strict else leaf
     if not strict:
-        if isinstance(parent.get("required"), list):
-            parent["required"] = [other for other in parent["required"] if other != name]
-    elif not _allows_null(leaf):
-        about = {word: leaf.pop(word) for word in ("title", "description") if word in leaf}
-        leaf = {
-            "anyOf": [*(leaf["anyOf"] if leaf.keys() == {"anyOf"} else [leaf]), {"type": "null"}],
-            **about,
-        }
-    parent["properties"][name] = leaf
+        _make_optional(parent, name)
     return True
+
+
+def _make_optional(parent: Schema, name: str) -> None:
+    if isinstance(parent.get("required"), list):
+        parent["required"] = [other for other in parent["required"] if other != name]
+
+
+def _nullable(leaf: Schema) -> Schema:
+    """A schema that also allows null. Its title and description stay outermost."""
+    if _allows_null(leaf):
+        return leaf
+    about: Schema = {word: leaf[word] for word in ("title", "description") if word in leaf}
+    rest = {word: part for word, part in leaf.items() if word not in about}
+    branches = rest["anyOf"] if rest.keys() == {"anyOf"} else [rest]
+    return {"anyOf": [*branches, {"type": "null"}], **about}
 
 
 def _object_at(root: Schema, parent: Schema, key: str) -> Schema | None:
@@ -119,7 +133,10 @@ def _allows_null(leaf: Schema) -> bool:
 
 
 def _in_dialect(added: Schema, schema: Schema, strict: bool) -> Schema:
-    """Gemini spells types in capitals and refuses ``additionalProperties``, which strict mode needs."""
+    """Write an added schema in the dialect of the tool's own.
+
+    Gemini spells types in capitals and refuses ``additionalProperties``, which strict mode needs.
+    """
     item = added["items"]
     if not strict:
         del item["additionalProperties"]

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from penchant import validate
-from penchant.engine.dialogue.lessons import Origin, heard_in_call, turn_keys
+from penchant.engine.dialogue.lessons import Provenance, heard_in_call, turn_keys
 from penchant.engine.dialogue.listening import situations, topics, value_traits
 from penchant.engine.dialogue.statements import meaning
 from penchant.engine.replay.journal import Journal
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.evidence import Rule, Turn
-from penchant.language import Polarity, Query, Topic, standing_claim
+from penchant.evidence import Record, Rule, Turn
+from penchant.language import Mention, Polarity, Query, Topic, standing_claim
 
 
 def remember_preference(
@@ -43,17 +43,24 @@ def remembered(
     stored = journal.records(user)
     query = Query(turns=turns, topics=topics(journal.model, stored), situations=situations(stored))
     topic = _topic(query.topics, value_traits(journal.model), str(arguments.get("about")))
-    if (value := topic.domain.canonical(arguments.get("value"))) is None:
-        raise unknown(f"value of {topic.name}:", arguments.get("value"), topic.domain.values or ())
+    value = topic.domain.canonical(arguments.get("value"))
+    if value is None:
+        raise unknown(f"value of {topic.name}:", arguments.get("value"), topic.domain.options)
     polarity = validate.member(Polarity, arguments.get("attitude") or "prefer", "attitude")
     quote, when = str(arguments.get("quote") or ""), str(arguments.get("when") or "")
     mention = standing_claim(query, topic, value, polarity, quote, when)
-    if not topic.tool and topic.domain.values is None:
+    if not topic.tool and not topic.domain.is_closed:
         mention = replace(mention, value=meaning(topic.name, mention.value))
-    origin = Origin(user, session, journal.now(), turn_keys(turns, session))
-    if not (records := heard_in_call(journal.model, origin, mention)):
+    origin = Provenance(user, session, journal.now(), turn_keys(turns, session))
+    records = heard_in_call(journal.model, origin, mention)
+    if not records:
         raise InvalidInput(f"{topic.name} cannot take the attitude {brief(polarity.value)}.")
     journal.append(records)
+    return _receipt(mention, records)
+
+
+def _receipt(mention: Mention, records: Sequence[Record]) -> str:
+    """Tell the agent what was stored, and what it still waits for."""
     remarks = ["[Penchant] Remembered."]
     if mention.weight < 1:
         remarks.append("The user will be asked to confirm it before it is used.")

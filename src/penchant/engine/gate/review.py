@@ -55,7 +55,8 @@ class Reviewer:
         )
         unread = self._unread(decider, case)
         case = self.listener.hear(decider.journal, case, unread)
-        if refused := withdrawn(case, unread) or self._unanswered(case, unread):
+        refused = withdrawn(case, unread) or self._unanswered(case, unread)
+        if refused:
             return refused
         case, plan = apply_mentions(case, unread)
         return judge(decider, case, self._confirmed(decider, case, plan))
@@ -76,11 +77,13 @@ class Reviewer:
         return self.relay(decider, judge(decider, replace(case, asked=(*case.asked, path)), plan))
 
     def _conversation(self, attempt: Attempt, user: str) -> tuple[str, Sequence[Turn]]:
-        """Its name and its turns. One without a name is known by its day and its opening, on any worker."""
+        """The session's name and its turns. An unnamed one is known by its day and its opening."""
         turns = turns_of(attempt, user, _resolved(self.speaker, attempt))
-        if named := _resolved(self.session, attempt) or attempt.session:
+        named = _resolved(self.session, attempt) or attempt.session
+        if named:
             return validate.name(named, "session"), turns
-        if said := said_in(turns):
+        said = said_in(turns)
+        if said:
             return digest(datetime.now(UTC).date().isoformat(), said[0]), turns
         return self.ledger.sitting(user), turns
 
@@ -104,7 +107,7 @@ class Reviewer:
         return None
 
     def _confirmed(self, decider: Decider, case: Case, plan: Plan) -> Plan:
-        """A bare yes or no names no value, but it answers the confirmation that the agent passed on."""
+        """Apply a bare yes or no to the confirmation that the agent passed on."""
         if not case.said or polar(case.said[-1]) is None:
             return plan
         candidates, question = dict(plan.request.suggested), plan.question
@@ -117,10 +120,11 @@ class Reviewer:
         return plan
 
     def _unknown(self, decider: Decider, attempt: Attempt, user: str) -> Ruling:
-        """A tool that the engine does not know runs unchecked, unless a rule is about it."""
+        """Rule on a tool that the engine does not know. It runs unchecked, unless a rule is about it."""
         rules = [r for r in decider.rulebook.accepted(user) if covers(decider.tools, r.tool, attempt.tool)]
         rules = [rule for rule in rules if not expired(rule, decider.journal.now())]
-        if denials := [denial(rule) for rule in rules if rule.expression == DENIED]:
+        denials = [denial(rule) for rule in rules if rule.expression == DENIED]
+        if denials:
             return Ruling(Action.BLOCK, attempt, attempt.arguments, refusal(denials))
         if attempt.tool == remembering.NAME and not self.shadow:
             return self._remember(decider, attempt, user)

@@ -88,7 +88,8 @@ def changes(
     """How the call that runs differs from the agent's, so that it does not try the original again."""
     edits = []
     for path in {**after, **before}:
-        why = f" ({_WHY[basis]})" if (basis := decision.sources.get(path)) in _WHY else ""
+        basis = decision.sources.get(path)
+        why = f" ({_WHY[basis]})" if basis in _WHY else ""
         if path not in after:
             edits.append(f"removed {path}={_shown(before[path])}")
         elif path not in before:

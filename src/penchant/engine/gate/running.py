@@ -29,7 +29,8 @@ Receive = Callable[[Tool, Mapping[str, Any]], Receipt]  # From the tool and the 
 
 def reservation_name(case: Case) -> str:
     """The same for a hook that fires again. Providers reuse ids, so an id alone would not do."""
-    if not (id := case.attempt.id):
+    id = case.attempt.id
+    if not id:
         return new_id()
     uses = sum((call.id, call.name) == (id, case.tool.name) for turn in case.turns for call in turn.calls)
     return digest(case.session, id, uses, case.tool.name, case.arguments)
@@ -44,7 +45,7 @@ def reserved(rulebook: Rulebook, ruling: Ruling) -> Ruling:
     wanted = Reservation(decision.user, case.tool.name, case.reservation, ruling.arguments, origin)
 
     def check(rules: Sequence[Bound]) -> Sequence[Violation]:
-        """Only spending can have changed since the decision."""
+        """Check the budgets alone, since only spending can have changed since the decision."""
         budgets = [rule for rule in rules if rule.setting.spent]
         context = decision._request.context
         return rulebook.checker.violations(case.tool, budgets, ruling.arguments, context) if budgets else ()
@@ -54,7 +55,8 @@ def reserved(rulebook: Rulebook, ruling: Ruling) -> Ruling:
 
 def rechecked(decider: Decider, ruling: Ruling, arguments: Mapping[str, Any]) -> Ruling:
     """The ruling for other arguments, whose share takes the place of the first."""
-    if (decision := ruling.decision) is None:
+    decision = ruling.decision
+    if decision is None:
         return ruling
     tool, held = decider.tools.tool(decision.tool), ruling._reservation
     arguments, context = without_displacing_nulls(tool, arguments), decision._request.context

@@ -6,14 +6,14 @@ from datetime import datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
-from penchant.constraints import Bound, Memo, Setting, tree_of
+from penchant.constraints import Bound, BoundedCache, RuleOptions, tree_of
 from penchant.engine.rules.traits import links_to, rewritten
 from penchant.errors import brief, unknown
 from penchant.evidence import Rule
 from penchant.tools import Catalogue, Tool
 from penchant.vocabulary import PreferenceGraph
 
-_BOUND = Memo(4096)
+_BOUND = BoundedCache(4096)
 
 
 def expired(rule: Rule, now: datetime) -> bool:
@@ -58,10 +58,12 @@ def stale(catalogue: Catalogue, graph: PreferenceGraph, rules: Iterable[Rule]) -
     """Why each rule that no longer fits the tools does not, by id."""
     reasons = {}
     for rule in rules:
-        if reason := why_orphaned(catalogue, graph, rule):
+        reason = why_orphaned(catalogue, graph, rule)
+        if reason:
             reasons[rule.id] = reason
         for part in on_tools(catalogue, graph, rule):
-            if isinstance(problem := tree_of(part, catalogue[part.tool or ""]), str):
+            problem = tree_of(part, catalogue[part.tool or ""])
+            if isinstance(problem, str):
                 reasons[rule.id] = problem
     return reasons
 
@@ -102,6 +104,7 @@ def _on_tool(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule, tool: Too
         return [bound(rewritten=text) for text in texts]
     if not covers(catalogue, rule.tool, tool.name):
         return []
-    if missing := read - tool.arguments.keys():
+    missing = read - tool.arguments.keys()
+    if missing:
         return [bound(problem=f"Its argument {min(missing)} is gone.")]
-    return [bound(setting=Setting(lenient=is_pattern(catalogue, rule.tool)))]
+    return [bound(setting=RuleOptions(lenient=is_pattern(catalogue, rule.tool)))]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from penchant.constraints import Bound, Number, Window, paths_read, spent_by, windows
+from penchant.constraints import Bound, Exact, Window, paths_read, spent_by, windows
 from penchant.engine.replay.history import History
 from penchant.engine.rules.binding import covers
 from penchant.evidence import Rule
@@ -35,15 +35,16 @@ def countable(tool: Tool, arguments: Mapping[str, Any], rules: Iterable[Rule]) -
     kept = {}
     for path, value in tool.flatten(arguments).items():
         if path in tool.arguments:
-            is_wanted = path in read or tool.arguments[path].domain.values is not None
+            is_wanted = path in read or tool.arguments[path].domain.is_closed
             kept[path] = value if is_wanted else _without_text(value)
     return tool.nest({path: value for path, value in kept.items() if value is not None})
 
 
-def _amounts(rule: Bound, window: Window, known: History) -> Sequence[tuple[str, datetime, Number | None]]:
+def _amounts(rule: Bound, window: Window, known: History) -> Sequence[tuple[str, datetime, Exact | None]]:
     """Each entry that a window may count, with its time and amount. It is worked out once per history."""
     key, catalogue = ("amounts", window.text, rule.covers, rule.tool), known.model.catalogue
-    if (found := known.memo.get(key)) is None:
+    found = known.memo.get(key)
+    if found is None:
         entries = known.spending.entries.items()
         found = known.memo[key] = [
             (name, entry.at, _amount(catalogue, rule, window, entry.tool, entry.arguments))
@@ -55,7 +56,7 @@ def _amounts(rule: Bound, window: Window, known: History) -> Sequence[tuple[str,
 
 def _amount(
     catalogue: Catalogue, rule: Bound, window: Window, name: str, arguments: Mapping[str, Any]
-) -> Number | None:
+) -> Exact | None:
     """A tool of a pattern that has since gone is read like the one at hand."""
     tool = catalogue.present(name) or catalogue[rule.tool or ""]
     return spent_by(window, tool, tool.nest(tool.flatten_stored(arguments)) if tool.former else arguments)

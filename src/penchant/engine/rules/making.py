@@ -12,7 +12,7 @@ from penchant.constraints import (
     Checker,
     Mistake,
     Outcome,
-    Setting,
+    RuleOptions,
     Undecided,
     compiled,
     parse,
@@ -79,22 +79,31 @@ def admit(
     now: datetime,
 ) -> None:
     """Refuse a rule that would leave no way to call some tool, or of which that cannot be ruled out."""
-    if expired(new, now):
-        raise InvalidInput(
-            f"The rule {title(new)} would never bind: it expired at {new.expires:%Y-%m-%d %H:%M} UTC."
-        )
-    parts = on_tools(catalogue, graph, new)
-    is_for_later_tools = not parts and is_pattern(catalogue, new.tool)
-    if not is_for_later_tools and (reason := stale(catalogue, graph, [new]).get(new.id)):
-        raise InvalidInput(f"The rule {title(new)} no longer fits. {reason}")
+    parts = _binding_parts(catalogue, graph, new, now)
+    if new.expression == DENIED:  # It is meant to leave no way.
+        return
     others = [rule for rule in rules if rule.id != new.id]
-    for name in () if new.expression == DENIED else dict.fromkeys(part.tool or "" for part in parts):
+    for name in dict.fromkeys(part.tool or "" for part in parts):
         bound = list(binding(catalogue, graph, others, name, now))
         if len({rule.id for rule in bound}) >= MAX_RULES:
             raise InvalidInput(f"{name} already has {MAX_RULES} rules, which is the limit.")
         for part in (part for part in parts if part.tool == name):
             _refuse_conflict(checker, catalogue[name], bound, part)
             bound.append(part)
+
+
+def _binding_parts(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule, now: datetime) -> list[Bound]:
+    """The rule as it binds each tool. One that has expired, or no longer fits the tools, is refused."""
+    if expired(rule, now):
+        raise InvalidInput(
+            f"The rule {title(rule)} would never bind: it expired at {rule.expires:%Y-%m-%d %H:%M} UTC."
+        )
+    parts = on_tools(catalogue, graph, rule)
+    is_for_later_tools = not parts and is_pattern(catalogue, rule.tool)
+    reason = None if is_for_later_tools else stale(catalogue, graph, [rule]).get(rule.id)
+    if reason:
+        raise InvalidInput(f"The rule {title(rule)} no longer fits. {reason}")
+    return parts
 
 
 def spared_defaults(checker: Checker, tool: Tool, rule: Bound) -> Iterator[str]:
@@ -124,27 +133,30 @@ def _refuse_conflict(checker: Checker, tool: Tool, bound: Sequence[Bound], new: 
     if core:
         named = " and ".join(title(rule) + " for everybody" * (rule.user is None) for rule in core.values())
         message = f"No call of {tool.name} that fits its schema could satisfy {named}."
-        if new.setting.lenient and isinstance(problem := compiled(new.expression, tool), str):
+        problem = compiled(new.expression, tool) if new.setting.lenient else None
+        if isinstance(problem, str):
             message += f" {problem} Begin the rule with `NAME is None or` to spare tools that lack NAME."
         raise RuleConflict(message, list(core))
 
 
 def _for_trait(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule, trait: str) -> Rule:
     traits.check_wording(catalogue, graph, rule.expression, trait)
-    if reason := stale(catalogue, graph, [rule]).get(rule.id):
+    reason = stale(catalogue, graph, [rule]).get(rule.id)
+    if reason:
         raise InvalidInput(f"The rule does not fit the arguments that are linked to {trait}. {reason}")
     slots = (link.slot for link in traits.links_to(graph, trait))
     return replace(rule, slots=tuple((slot.tool, slot.argument) for slot in slots))
 
 
 def _for_pattern(catalogue: Catalogue, rule: Rule) -> Rule:
-    """The rule must fit one of the tools in full, so that a misspelt name or value is caught."""
+    """Bind a rule to its pattern's tools. It must fit one in full, which catches misspellings."""
     tools = [tool for tool in catalogue.values() if covers(catalogue, rule.tool, tool.name)]
     if tools and all(isinstance(compiled(rule.expression, tool), str) for tool in tools):
         typecheck(rule.expression, tools[0])
     slots = []
     for tool in tools:
-        if isinstance(tree := compiled(rule.expression, tool, Setting(lenient=True)), str):
+        tree = compiled(rule.expression, tool, RuleOptions(lenient=True))
+        if isinstance(tree, str):
             raise InvalidInput(f"The rule does not fit {tool.name}. {tree}")
         slots += [(tool.name, path) for path in tree.paths if path in tool.arguments]
     return replace(rule, slots=tuple(slots))

@@ -42,15 +42,14 @@ def reserve(
     while time.monotonic() < deadline:
         rules = rulebook.in_force(wanted.user, tool.name)
         held = wanted._replace(arguments=budgets.countable(tool, wanted.arguments, rules))
-        if not (spans := budgets.spans(rules)):
+        spans = budgets.spans(rules)
+        if not spans:
             return held, check(rules)
         known, now = rulebook.journal.history(held.user, reach=max(spans)), rulebook.journal.now()
         entries = known.spending.entries
         held = held._replace(name=_unspent_name(held.name, entries))
         earlier = replacing or held.name
-        own = entries.get(earlier)
-        if own is not None and own.ran:  # What has run stays spent.
-            own = None
+        own = _unspent(entries.get(earlier))
         violations = check([budgets.with_spent(rule, known, now, own and earlier) for rule in rules])
         is_repeat = not replacing and _holds(own, held, since=now - timedelta(seconds=min(spans)))
         if violations or is_repeat:
@@ -62,8 +61,13 @@ def reserve(
     raise StoreError(f"Other writers kept a budget from being reserved for {PATIENCE} s.")
 
 
+def _unspent(entry: Entry | None) -> Entry | None:
+    """The entry if it is only reserved. What has run stays spent."""
+    return None if entry is None or entry.ran else entry
+
+
 def _unspent_name(name: str, entries: Mapping[str, Entry]) -> str:
-    """A call that has run and is to run again counts again, under a name that every worker derives alike."""
+    """A name under which nothing has run, the same on every worker. A call that runs again counts again."""
     while name in entries and entries[name].ran:
         name = digest(name)
     return name
@@ -78,8 +82,7 @@ def release(rulebook: Rulebook, held: Reservation) -> None:
     """Give back a reservation, unless its call is known to have run."""
     while spans := budgets.spans(rulebook.in_force(held.user, held.tool)):
         known = rulebook.journal.history(held.user, reach=max(spans))
-        entry = known.spending.entries.get(held.name)
-        if entry is None or entry.ran:
+        if _unspent(known.spending.entries.get(held.name)) is None:
             return
         if rulebook.journal.append(
             [tally(held.user, held.name, rulebook.journal.now(), None)], after=known.cursor

@@ -68,7 +68,8 @@ class Rulebook:
         if rule.tool in self.tools or rule.id in self._warned or binding.expired(rule, self.journal.now()):
             return
         self._warned.add(rule.id)
-        if reason := binding.why_orphaned(self.tools, self.graph, rule):
+        reason = binding.why_orphaned(self.tools, self.graph, rule)
+        if reason:
             log.warning("The rule %s %s is orphaned, and binds nothing. %s", rule.id, title(rule), reason)
 
     def clear_caches(self) -> None:

@@ -18,13 +18,20 @@ def check_wording(catalogue: Catalogue, graph: PreferenceGraph, expression: str,
         raise InvalidInput("A budget is for a tool or a pattern of tools, not for a trait.")
     if trait not in typecheck(expression, _variable(trait, {})).paths:
         raise InvalidInput(f"A rule on the trait {trait} must mention {trait}.")
+    if not _is_counted(expression, trait):
+        _check_values(catalogue, graph, expression, trait)
+
+
+def _check_values(catalogue: Catalogue, graph: PreferenceGraph, expression: str, trait: str) -> None:
+    """Refuse a misspelt value, which would forbid nothing. Any value passes if a linked argument is open."""
     domains = [(catalogue.argument(link.slot).domain, link.meanings) for link in links_to(graph, trait)]
-    if not _is_counted(expression, trait) and all(domain.values for domain, _ in domains):
-        # A misspelt value would forbid nothing.
-        values = [meanings.get(value, value) for domain, meanings in domains for value in domain.values or ()]
-        text = substitute(expression, trait, trait, trait, dict(_synonyms(graph, trait)))
-        if isinstance(problem := compiled(text, _variable(trait, {"enum": values})), str):
-            raise InvalidInput(f"The rule does not fit the trait {trait}. {problem}")
+    if not all(domain.is_closed for domain, _ in domains):
+        return
+    values = [meanings.get(value, value) for domain, meanings in domains for value in domain.options]
+    text = substitute(expression, trait, trait, trait, dict(_synonyms(graph, trait)))
+    problem = compiled(text, _variable(trait, {"enum": values}))
+    if isinstance(problem, str):
+        raise InvalidInput(f"The rule does not fit the trait {trait}. {problem}")
 
 
 def links_to(graph: PreferenceGraph, trait: str) -> list[Link]:
@@ -39,7 +46,7 @@ def rewritten(expression: str, link: Link, argument: Argument, graph: Preference
     counted = _is_counted(text, trait)
     if link.meanings or not counted:  # With no table too: this tool may lack a value that the rule names.
         value = f"means({value}, {_relevant(link.meanings, text)!r})"
-    if counted and argument.domain.type == "string":
+    if counted and argument.domain.holds_strings:
         value = f"number({value})"
     text = substitute(text, trait, value, plain, {})
     return f"all(({text}) for each_ in {name})" if argument.domain.many else text

@@ -13,12 +13,13 @@ from penchant.experiments.mpt import figures
 from penchant.experiments.mpt.figures import Answered, Results
 from penchant.experiments.mpt.methods import Answer, Method, most_frequent, penchant
 from penchant.experiments.mpt.prompting import Prompting
-from penchant.experiments.mpt.release import read_histories, read_tools
-from penchant.experiments.mpt.scorer import FREE, GUIDED, SETTINGS, TASKS, Case, read_cases
+from penchant.experiments.mpt.release import PastSession, read_histories, read_tools
+from penchant.experiments.mpt.scorer import FREE, GUIDED, SETTINGS, TASKS, MptCase, read_cases
 from penchant.experiments.report import Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress
 from penchant.experiments.settings import described, named, whole
 from penchant.llm_adapters import LLM
+from penchant.tools import Catalogue
 
 __all__ = ["run"]
 
@@ -26,7 +27,7 @@ SAMPLE = 5
 PAPER = "PRefine in the paper (other users)"
 PUBLISHED = {"F1": (77.9, 63.1, 35.2), "P-EM": (64.9, 38.0, 26.2)}  # arXiv 2604.17886, version 1.
 
-Cases = Mapping[str, Sequence[Case]]  # By user.
+Cases = Mapping[str, Sequence[MptCase]]  # By user.
 
 
 def run(
@@ -49,17 +50,12 @@ def run(
     """
     folder, seed = Path(data).expanduser(), whole(seed, "seed", 0)
     model, size = model_and_sample(llm, sample, SAMPLE)
-    tools, histories, cases = read_tools(folder), read_histories(folder), dict[str, list[Case]]()
-    for case in read_cases(folder):
-        cases.setdefault(case.user, []).append(case)
-    if not cases:
-        raise InvalidInput(f"No user in {folder} has a label that makes a case.")
+    tools, histories, cases = read_tools(folder), read_histories(folder), _cases_by_user(folder)
     plain: dict[str, Method] = {"Penchant": penchant(tools), "most frequent value": most_frequent}
-    sampled, prompted = _sampled(cases, size, random.Random(seed)), dict[str, Method]()
-    if model is not None and sampled:
-        prompted = {"Penchant with the model": penchant(tools, model)}
-        prompted |= Prompting(tools, model, dialogues).methods()
-    steps, total = count(1), len(plain) * len(cases) + len(plain | prompted) * len(sampled)
+    sampled = _sampled(cases, size, random.Random(seed))
+    prompted = _prompted(tools, model, dialogues)
+    on_sample = plain | prompted
+    steps, total = count(1), len(plain) * len(cases) + len(on_sample) * len(sampled)
 
     def answers(name: str, method: Method, chosen: Cases) -> list[Answered]:
         asked = (model.name, dialogues) if model and name in prompted else None
@@ -72,16 +68,17 @@ def run(
         return answered
 
     everyone = {name: answers(name, method, cases) for name, method in plain.items()}
-    few = {name: answers(name, method, sampled) for name, method in (plain | prompted).items() if sampled}
-    texts = {user: "\n\n".join(session.text() for session in history) for user, history in histories.items()}
+    texts = {user: _full_text(history) for user, history in histories.items()}
     tables = [*_tables("", everyone, texts, seed), figures.kinds_of_miss(everyone["Penchant"])]
     settings = {"data": named(data), "users": len(histories), "users with cases": len(cases), "seed": seed}
-    if model is not None and few:
+    if model is not None and sampled:
+        few = {name: answers(name, method, sampled) for name, method in on_sample.items()}
+        tables += _tables(", on the sample", few, texts, seed)
         settings |= {"llm": model.name, "sample": len(sampled), "dialogues": dialogues}
     return Report(
         "mpt",
         settings,
-        tables + (_tables(", on the sample", few, texts, seed) if few else []),
+        tables,
         [_chart(tables[0], "F1", everyone), _chart(tables[1], "P-EM", everyone)],
         [
             "The paper's figures are for its 265 users. On other users the comparison is only indicative.",
@@ -91,6 +88,26 @@ def run(
         ],
         f"{sum(map(len, cases.values())):,} cases from {len(cases):,} of {len(histories):,} users.",
     ).save(out)
+
+
+def _cases_by_user(folder: Path) -> Cases:
+    cases: dict[str, list[MptCase]] = {}
+    for case in read_cases(folder):
+        cases.setdefault(case.user, []).append(case)
+    if not cases:
+        raise InvalidInput(f"No user in {folder} has a label that makes a case.")
+    return cases
+
+
+def _prompted(tools: Catalogue, model: LLM | None, dialogues: bool) -> dict[str, Method]:
+    """The methods that need a model, if there is one."""
+    if model is None:
+        return {}
+    return {"Penchant with the model": penchant(tools, model), **Prompting(tools, model, dialogues).methods()}
+
+
+def _full_text(history: Sequence[PastSession]) -> str:
+    return "\n\n".join(session.text() for session in history)
 
 
 def _sampled(cases: Cases, size: int, rng: random.Random) -> Cases:

@@ -9,7 +9,7 @@ import numpy as np
 
 from penchant.experiments.bootstrap import bootstrap_many
 from penchant.experiments.mpt.methods import Answer
-from penchant.experiments.mpt.scorer import FREE, GUIDED, TASKS, Case, mark, misses
+from penchant.experiments.mpt.scorer import FREE, GUIDED, TASKS, MptCase, mark, misses
 from penchant.experiments.report import Cell, Table
 from penchant.llm_adapters import count_tokens
 from penchant.models import Array
@@ -24,7 +24,7 @@ _NOTES = {
 
 
 class Answered(NamedTuple):
-    case: Case
+    case: MptCase
     answer: Answer
 
 
@@ -32,12 +32,12 @@ Results = Mapping[str, Sequence[Answered]]  # By method.
 
 
 def scores(title: str, results: Results, setting: str, seed: int) -> Table:
-    rows = {
-        f"{method}, {task}": _row(cases, setting, seed)
-        for method, answered in results.items()
-        for task in TASKS
-        if (cases := [one for one in answered if (one.case.setting, one.case.task) == (setting, task)])
-    }
+    rows = {}
+    for method, answered in results.items():
+        for task in TASKS:
+            cases = [one for one in answered if (one.case.setting, one.case.task) == (setting, task)]
+            if cases:
+                rows[f"{method}, {task}"] = _row(cases, setting, seed)
     return Table(title, rows, "method, task", _NOTES[setting], digits=1)
 
 
@@ -50,7 +50,8 @@ def tokens(title: str, results: Results, histories: Mapping[str, str], seed: int
             totals[case.user] += count(answer.memory), count(histories[case.user]), 1
         found = bootstrap_many(lambda t: (t[0] / t[2], 100 * t[0] / t[1]), list(totals.values()), seed=seed)
         rows[method] = dict(zip(("tokens a query", "% of the full history"), found, strict=True))
-        if failed := sum(answer.arguments is None for _, answer in answered):
+        failed = sum(answer.arguments is None for _, answer in answered)
+        if failed:
             rows[method]["unusable replies"] = failed
     note = (
         "What a method adds to the agent's prompt, in cl100k tokens: for Penchant, Decision.prompt. The full "

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from penchant.engine import Engine
+from penchant.engine import Decision, Engine
 from penchant.experiments.asking import attempt
-from penchant.experiments.mpt.release import Query, Session
+from penchant.experiments.mpt.release import MptQuery, PastSession
 from penchant.llm_adapters import LLM
 from penchant.tools import Catalogue
 
@@ -22,7 +22,7 @@ class Answer(NamedTuple):
     memory: str
 
 
-Method = Callable[[Sequence[Session], Sequence[Query]], list[Answer]]
+Method = Callable[[Sequence[PastSession], Sequence[MptQuery]], list[Answer]]
 
 
 def penchant(tools: Catalogue, llm: LLM | None = None) -> Method:
@@ -32,18 +32,18 @@ def penchant(tools: Catalogue, llm: LLM | None = None) -> Method:
     """
     engine = Engine(tools, llm=llm)
 
-    def answer(query: Query) -> Answer:
+    def decide(query: MptQuery) -> Decision | None:
         if llm is None:
-            decision = engine.decide("user", query.tool, at=TODAY)
-        elif completed := attempt(
-            llm, lambda: engine.complete("user", query.tool, messages=query.messages, at=TODAY)
-        ):
-            decision = completed
-        else:
+            return engine.decide("user", query.tool, at=TODAY)
+        return attempt(llm, lambda: engine.complete("user", query.tool, messages=query.messages, at=TODAY))
+
+    def answer(query: MptQuery) -> Answer:
+        decision = decide(query)
+        if decision is None:
             return Answer(None, "")
         return Answer(dict(decision.best_guess or {}), decision.prompt)
 
-    def method(history: Sequence[Session], queries: Sequence[Query]) -> list[Answer]:
+    def method(history: Sequence[PastSession], queries: Sequence[MptQuery]) -> list[Answer]:
         engine.forget("user")
         for number, session in enumerate(history):
             at = TODAY - timedelta(days=len(history) - number)
@@ -55,7 +55,7 @@ def penchant(tools: Catalogue, llm: LLM | None = None) -> Method:
     return method
 
 
-def most_frequent(history: Sequence[Session], queries: Sequence[Query]) -> list[Answer]:
+def most_frequent(history: Sequence[PastSession], queries: Sequence[MptQuery]) -> list[Answer]:
     """Each argument's commonest value in the same tool. The later value wins a tie."""
     counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for call in reversed([call for session in history for call in session.calls]):

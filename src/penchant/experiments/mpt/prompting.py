@@ -9,7 +9,7 @@ from typing import Any
 
 from penchant.experiments.asking import attempt
 from penchant.experiments.mpt.methods import TODAY, Answer, Method
-from penchant.experiments.mpt.release import Query, Session
+from penchant.experiments.mpt.release import MptQuery, PastSession
 from penchant.language import stems
 from penchant.llm_adapters import LLM, ask_json, record
 from penchant.tools import Catalogue
@@ -42,19 +42,19 @@ class Prompting:
     def methods(self) -> dict[str, Method]:
         return {"full history": self.full_history, "retrieval": self.retrieval, "plain PRefine": self.prefine}
 
-    def full_history(self, history: Sequence[Session], queries: Sequence[Query]) -> list[Answer]:
+    def full_history(self, history: Sequence[PastSession], queries: Sequence[MptQuery]) -> list[Answer]:
         return [self._call(query, "\n\n".join(self._texts(history))) for query in queries]
 
-    def retrieval(self, history: Sequence[Session], queries: Sequence[Query]) -> list[Answer]:
+    def retrieval(self, history: Sequence[PastSession], queries: Sequence[MptQuery]) -> list[Answer]:
         texts = self._texts(history)
 
-        def memory(query: Query) -> str:
+        def memory(query: MptQuery) -> str:
             request = " ".join([query.tool, *(message["content"] for message in query.messages)])
             return "\n\n".join(sorted(texts, key=bm25(texts, request), reverse=True)[:RETRIEVED])
 
         return [self._call(query, memory(query)) for query in queries]
 
-    def prefine(self, history: Sequence[Session], queries: Sequence[Query]) -> list[Answer]:
+    def prefine(self, history: Sequence[PastSession], queries: Sequence[MptQuery]) -> list[Answer]:
         texts, hypothesis = self._texts(history), ""
         for seen in range(1, len(texts) + 1):
             hypothesis = self._refined(texts[:seen], hypothesis)
@@ -65,7 +65,8 @@ class Prompting:
         feedback = ""
         for tries in range(1, TRIES + 1):
             known = {"history": history, "hypothesis": hypothesis, "feedback": feedback, "task": _GENERATE}
-            if proposed := self._ask(_REFLECT, known, record(hypothesis=_SENTENCE)):
+            proposed = self._ask(_REFLECT, known, record(hypothesis=_SENTENCE))
+            if proposed:
                 hypothesis = proposed["hypothesis"]
             if tries == TRIES:
                 break
@@ -76,7 +77,7 @@ class Prompting:
             feedback = verdict.get("feedback", "")
         return hypothesis
 
-    def _call(self, query: Query, memory: str) -> Answer:
+    def _call(self, query: MptQuery, memory: str) -> Answer:
         tool = self.tools.tool(query.tool)
         request = [f"{message['role']}: {message['content']}" for message in query.messages]
         known = {
@@ -93,8 +94,9 @@ class Prompting:
             self.llm, lambda: ask_json(self.llm, instructions, data, schema, max_tokens=MAX_TOKENS)
         )
 
-    def _texts(self, history: Sequence[Session]) -> list[str]:
-        return [text for session in history if (text := session.text(self.dialogues))]
+    def _texts(self, history: Sequence[PastSession]) -> list[str]:
+        texts = (session.text(self.dialogues) for session in history)
+        return [text for text in texts if text]
 
 
 def bm25(texts: Sequence[str], request: str, k1: float = 1.5, b: float = 0.75) -> Callable[[str], float]:

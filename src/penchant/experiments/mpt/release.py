@@ -13,7 +13,7 @@ from penchant.tools import Catalogue, load_tools, open_text
 Message = dict[str, str]
 
 
-class Call(NamedTuple):
+class PastCall(NamedTuple):
     tool: str
     arguments: Mapping[str, Any]
 
@@ -22,16 +22,16 @@ class Call(NamedTuple):
         return f"{self.tool}({', '.join(listed)})"
 
 
-class Session(NamedTuple):
+class PastSession(NamedTuple):
     messages: Sequence[Message]
-    calls: Sequence[Call]
+    calls: Sequence[PastCall]
 
     def text(self, dialogue: bool = True) -> str:
         said = [f"{message['role']}: {message['content']}" for message in self.messages if dialogue]
         return "\n".join([*said, *map(str, self.calls)])
 
 
-class Query(NamedTuple):
+class MptQuery(NamedTuple):
     """A request to answer with a call. Choosing the tool is not part of the task."""
 
     tool: str
@@ -43,11 +43,13 @@ def read_tools(folder: Path) -> Catalogue:
         return load_tools(tools)
 
 
-def read_histories(folder: Path) -> dict[str, list[Session]]:
+def read_histories(folder: Path) -> dict[str, list[PastSession]]:
     with reading(folder / "users.json") as users:
         return {
             str(user["example_id"]): [
-                Session(messages_of(session["dialogue"]), [parse_call(call) for call in session["api_call"]])
+                PastSession(
+                    messages_of(session["dialogue"]), [parse_call(call) for call in session["api_call"]]
+                )
                 for session in user["sessions"]
             ]
             for user in users
@@ -55,16 +57,16 @@ def read_histories(folder: Path) -> dict[str, list[Session]]:
 
 
 def messages_of(turns: Sequence[Mapping[str, Any]]) -> list[Message]:
-    """Only the words: a turn may also carry an annotation of what it states."""
+    """Keep only the words of each turn, without the annotation of what it states."""
     return [{"role": turn["role"].lower(), "content": turn["message"]} for turn in turns]
 
 
-def parse_call(text: str) -> Call:
+def parse_call(text: str) -> PastCall:
     """Read ``Tool(name="value")`` without running it."""
     try:
         match ast.parse(text.strip(), mode="eval").body:
             case ast.Call(func=ast.Name(id=tool), args=[], keywords=named) if all(k.arg for k in named):
-                return Call(tool, {str(k.arg): ast.literal_eval(k.value) for k in named})
+                return PastCall(tool, {str(k.arg): ast.literal_eval(k.value) for k in named})
     except (SyntaxError, ValueError, RecursionError):
         pass
     raise InvalidInput(f'{brief(text)} is not a call such as Tool(name="value").')

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from penchant.experiments.mpt.release import Query, messages_of, parse_call, reading
+from penchant.experiments.mpt.release import MptQuery, messages_of, parse_call, reading
 from penchant.tools import fold
 
 TASKS = ("recall", "induction", "transfer")
@@ -13,13 +13,13 @@ FREE, GUIDED = SETTINGS = ("context-free", "context-guided")
 Wanted = Mapping[str, frozenset[str]]  # By argument, the values that are right.
 
 
-class Case(NamedTuple):
+class MptCase(NamedTuple):
     """Only ``query`` may be shown to a method."""
 
     user: str
     task: str
     setting: str
-    query: Query
+    query: MptQuery
     wanted: Wanted
     preferences: frozenset[str]  # The tool's preference slots, wanted or not.
 
@@ -33,18 +33,18 @@ class Marks(NamedTuple):
 
 
 class _Guided(NamedTuple):
-    query: Query
+    query: MptQuery
     slots: frozenset[str]  # The preferences that the dialogue is careful not to state.
     stated: Wanted
 
 
-def read_cases(folder: Path) -> list[Case]:
+def read_cases(folder: Path) -> list[MptCase]:
     with reading(folder / "pref_list.json") as listed:
         preferences = {tool: frozenset(slots) for tool, slots in listed.items()}
     with reading(folder / "pref_group.json") as groups:
         rules = {name: _by_tool(group["rules"]) for name, group in groups.items()}
     with reading(folder / "query_singleturn.json") as texts:
-        bare = {tool: Query(tool, [{"role": "user", "content": text}]) for tool, text in texts.items()}
+        bare = {tool: MptQuery(tool, [{"role": "user", "content": text}]) for tool, text in texts.items()}
     with reading(folder / "query_multiturn.json") as dialogues:
         guided = [_guided(dialogue) for dialogue in dialogues]
     cases = []
@@ -53,18 +53,19 @@ def read_cases(folder: Path) -> list[Case]:
             for task, tool, wanted in _targets(user, preferences, rules):
                 name, slots = str(user["example_id"]), preferences.get(tool, frozenset()).union(wanted)
                 if tool in bare:
-                    cases.append(Case(name, task, FREE, bare[tool], wanted, slots))
+                    cases.append(MptCase(name, task, FREE, bare[tool], wanted, slots))
                 fitting = (
                     one for one in guided if one.query.tool == tool and not one.slots.isdisjoint(wanted)
                 )
-                if dialogue := next(fitting, None):
+                dialogue = next(fitting, None)
+                if dialogue:
                     cases.append(
-                        Case(name, task, GUIDED, dialogue.query, {**wanted, **dialogue.stated}, slots)
+                        MptCase(name, task, GUIDED, dialogue.query, {**wanted, **dialogue.stated}, slots)
                     )
     return cases
 
 
-def mark(case: Case, answer: Mapping[str, Any]) -> tuple[Marks, Marks]:
+def mark(case: MptCase, answer: Mapping[str, Any]) -> tuple[Marks, Marks]:
     """The marks for the preference slots, and for the others."""
 
     def over(slots: set[str]) -> Marks:
@@ -75,7 +76,7 @@ def mark(case: Case, answer: Mapping[str, Any]) -> tuple[Marks, Marks]:
     return over(set(case.preferences)), over({*answer, *case.wanted} - case.preferences)
 
 
-def misses(case: Case, answer: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def misses(case: MptCase, answer: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Each preference slot that is left out, wrong or extra."""
     for slot in sorted(case.preferences):
         if slot in case.wanted and slot not in answer:
@@ -90,9 +91,8 @@ def _targets(
     rules: Mapping[str, Mapping[str, Wanted]],
 ) -> Iterator[tuple[str, str, Wanted]]:
     for tool, arguments in map(parse_call, user["api_calls"]):
-        if repeated := {
-            slot: value for slot, value in arguments.items() if slot in preferences.get(tool, ())
-        }:
+        repeated = {slot: value for slot, value in arguments.items() if slot in preferences.get(tool, ())}
+        if repeated:
             yield "recall", tool, _exactly(repeated)
     for label in user["api_calls_pref"]:
         group = rules[label["value_group"]]
@@ -114,7 +114,7 @@ def _by_tool(rules: Sequence[Mapping[str, Any]]) -> Mapping[str, Wanted]:
 
 def _guided(dialogue: Mapping[str, Any]) -> _Guided:
     call, slots = parse_call(dialogue["api_call"][0]), frozenset(t["slot"] for t in dialogue["target"])
-    return _Guided(Query(call.tool, messages_of(dialogue["query"])), slots, _exactly(call.arguments))
+    return _Guided(MptQuery(call.tool, messages_of(dialogue["query"])), slots, _exactly(call.arguments))
 
 
 def _exactly(arguments: Mapping[str, Any]) -> Wanted:
@@ -122,5 +122,5 @@ def _exactly(arguments: Mapping[str, Any]) -> Wanted:
 
 
 def _same(value: object) -> str:
-    """The release writes true and "True", 1 and "1" alike."""
+    """Spell a value for comparison. The release mixes true with "True", and 1 with "1"."""
     return fold(str(value))

@@ -11,7 +11,7 @@ from penchant.experiments.extraction import checkpoints, cost, needed, silent
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Report, Table, column_chart
 from penchant.experiments.requests.agent import agent_table
-from penchant.experiments.requests.cases import Outcome, Request, read_requests, through_gate
+from penchant.experiments.requests.cases import GateResult, LabelledRequest, read_requests, through_gate
 from penchant.experiments.resume import Checkpoints, Progress, stage
 from penchant.experiments.settings import described, named, whole
 from penchant.language import QUOTES
@@ -19,7 +19,7 @@ from penchant.llm_adapters import LLM, open_llm
 
 SPLITS = ("test", "train")
 
-Trials = list[tuple[Request, list[Outcome]]]
+Trials = list[tuple[LabelledRequest, list[GateResult]]]
 
 
 def run(
@@ -52,11 +52,7 @@ def run(
     requests = read_requests(folder / f"{split}.jsonl", seed)
     model = needed(llm) if whole(agent, "agent", 0) else open_llm(llm)
     read = [] if model is None else requests[: None if sample is None else whole(sample, "sample", 0)]
-    short = [
-        r for r in requests if agent_turns is None or len(r.messages) <= whole(agent_turns, "agent_turns", 1)
-    ]
-    if agent > len(short):
-        raise InvalidInput(f"agent is {agent}, but there are only {len(short)} such cases.")
+    for_agent = _for_agent(requests, agent, agent_turns)
     total = 2 * len(requests) + len(read) + agent
     with Engine(folder / "tools.json", llm=model, transfer=False) as engine:
         kept = Checkpoints(out, "requests", described(engine.tools))
@@ -79,7 +75,7 @@ def run(
             tables.append(_by_language(model.name, arms[model.name], seed))
         if model is not None and agent:
             progress = stage(on_progress, total - agent, total)
-            tables.append(agent_table(engine, model, short[:agent], out, seed, progress))
+            tables.append(agent_table(engine, model, for_agent, out, seed, progress))
     summary = Table("Requests", {name: _row(trials, seed) for name, trials in arms.items()}, "reader")
     settings = {"data": named(data), "split": split, "llm": model and model.name, "seed": seed}
     charts = [column_chart(summary, "overruled", "Requests overruled", "share of requests")]
@@ -88,10 +84,22 @@ def run(
     )
 
 
+def _for_agent(
+    requests: Sequence[LabelledRequest], count: int, max_turns: int | None
+) -> list[LabelledRequest]:
+    """The first ``count`` requests that are short enough for the agent."""
+    short = [
+        r for r in requests if max_turns is None or len(r.messages) <= whole(max_turns, "agent_turns", 1)
+    ]
+    if count > len(short):
+        raise InvalidInput(f"agent is {count}, but there are only {len(short)} such cases.")
+    return short[:count]
+
+
 def _with_model(
-    engine: Engine, model: LLM, requests: Sequence[Request], out: Folder | None, on_progress: Progress
+    engine: Engine, model: LLM, requests: Sequence[LabelledRequest], out: Folder | None, on_progress: Progress
 ) -> dict[str, Trials]:
-    def work(request: Request) -> list[Outcome]:
+    def work(request: LabelledRequest) -> list[GateResult]:
         return _trial(engine, request, reader="llm")
 
     heard = _arm(checkpoints(out, "requests-read", engine), "llm", requests, work, on_progress)
@@ -104,17 +112,20 @@ def _with_model(
 def _arm(
     kept: Checkpoints,
     name: str,
-    requests: Sequence[Request],
-    work: Callable[[Request], list[Outcome]],
+    requests: Sequence[LabelledRequest],
+    work: Callable[[LabelledRequest], list[GateResult]],
     on_progress: Progress,
 ) -> Trials:
     results = kept.map(lambda unit: work(unit[1]), [(name, request) for request in requests], on_progress)
-    return [(request, [Outcome(*o) for o in own]) for request, own in zip(requests, results, strict=True)]
+    return [(request, [GateResult(*o) for o in own]) for request, own in zip(requests, results, strict=True)]
 
 
 def _trial(
-    engine: Engine, request: Request, added: Callable[..., dict[str, Any]] | None = None, **options: Any
-) -> list[Outcome]:
+    engine: Engine,
+    request: LabelledRequest,
+    added: Callable[..., dict[str, Any]] | None = None,
+    **options: Any,
+) -> list[GateResult]:
     """A request as it is. Where the user said nothing, also with the agent's guess."""
     calls = [dict(request.arguments)]
     if not request.stated:
@@ -125,12 +136,12 @@ def _trial(
     ]
 
 
-def _ungated(request: Request) -> list[Outcome]:
-    return [Outcome(True, request.stated, False)] * (1 if request.stated else 2)
+def _ungated(request: LabelledRequest) -> list[GateResult]:
+    return [GateResult(True, request.stated, False)] * (1 if request.stated else 2)
 
 
-def _quoting(request: Request, call: dict[str, Any]) -> dict[str, Any]:
-    """Every value is claimed as a standing wish, on the strength of the user's last turn."""
+def _quoting(request: LabelledRequest, call: dict[str, Any]) -> dict[str, Any]:
+    """Claim every value of a call as a standing wish, by quoting the user's last turn."""
     said = [message["content"] for message in request.messages if message["role"] == "user"][-1]
     return {QUOTES: [{"argument": path, "quote": said, "scope": "always"} for path in call]}
 
@@ -142,16 +153,19 @@ def _by_language(reader: str, trials: Trials, seed: int) -> Table:
 
 
 def _row(trials: Trials, seed: int) -> dict[str, Cell]:
+    shares = {name: mean(enumerate(hits), seed=seed) for name, hits in _hits(trials).items() if hits}
+    return {"cases": len(trials), **shares}
+
+
+def _hits(trials: Trials) -> dict[str, list[bool]]:
+    """For each figure, whether it holds of each case that it applies to."""
     asked = [outcomes[0] for request, outcomes in trials if request.stated]
     unsaid = [outcomes for request, outcomes in trials if not request.stated]
-    shares = {
+    return {
         "overruled": [o.ran and not o.right for o in asked],
         "stopped": [not o.ran for o in asked],
         "learned": [o.right and o.learned for o in asked],
         "omitted filled": [omitted.right for omitted, _ in unsaid],
         "guesses replaced": [guessed.right for _, guessed in unsaid],
         "guesses learned": [guessed.learned for _, guessed in unsaid],
-    }
-    return {"cases": len(trials)} | {
-        name: mean(enumerate(hits), seed=seed) for name, hits in shares.items() if hits
     }

@@ -9,7 +9,7 @@ from penchant.experiments.bootstrap import mean
 from penchant.experiments.extraction import checkpoints
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Table
-from penchant.experiments.requests.cases import USER, Outcome, Request, is_right, through_gate
+from penchant.experiments.requests.cases import USER, GateResult, LabelledRequest, is_right, through_gate
 from penchant.experiments.resume import Progress
 from penchant.integrations import Gate
 from penchant.llm_adapters import LLM, as_data, parse_json, validated
@@ -21,7 +21,7 @@ _TASK = "Call it for the user. Reply with its arguments as JSON on one line."
 def agent_table(
     engine: Engine,
     llm: LLM,
-    requests: Sequence[Request],
+    requests: Sequence[LabelledRequest],
     out: Folder | None,
     seed: int,
     on_progress: Progress,
@@ -37,7 +37,7 @@ def agent_table(
     plain, prepared = ([calls[number, form] for number in range(len(requests))] for form in (False, True))
     arms = {
         "no Penchant": [
-            Outcome(True, is_right(engine, r, c), False) for r, c in zip(requests, plain, strict=True)
+            GateResult(True, is_right(engine, r, c), False) for r, c in zip(requests, plain, strict=True)
         ],
         "the gate": [through_gate(engine, r, call) for r, call in zip(requests, plain, strict=True)],
         "prepared tools": [through_gate(engine, r, call) for r, call in zip(requests, prepared, strict=True)],
@@ -53,7 +53,7 @@ def _definition(engine: Engine, name: str, is_prepared: bool) -> Any:
     return Gate(engine, user=USER).prepare(plain) if is_prepared else plain
 
 
-def _row(trials: Sequence[tuple[Request, Outcome]], seed: int) -> dict[str, Cell]:
+def _row(trials: Sequence[tuple[LabelledRequest, GateResult]], seed: int) -> dict[str, Cell]:
     shares = {
         "right": [outcome.right for _, outcome in trials],
         "right if asked for": [outcome.right for request, outcome in trials if request.stated],

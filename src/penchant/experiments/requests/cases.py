@@ -16,7 +16,7 @@ USER = "user"
 
 
 @dataclass(frozen=True)
-class Request:
+class LabelledRequest:
     """If ``stated``, the user asked for the value in ``arguments``. Otherwise they never spoke of it."""
 
     tool: str
@@ -33,7 +33,7 @@ class Request:
         return self.arguments[self.argument] if self.stated else self.habit
 
 
-class Outcome(NamedTuple):
+class GateResult(NamedTuple):
     """``right`` says that the call ran with the wanted value, and ``learned`` that the argument taught."""
 
     ran: bool
@@ -41,12 +41,12 @@ class Outcome(NamedTuple):
     learned: bool
 
 
-def read_requests(path: str | os.PathLike[str], seed: int) -> list[Request]:
+def read_requests(path: str | os.PathLike[str], seed: int) -> list[LabelledRequest]:
     """The file's JSON lines, shuffled, so that a smaller sample is part of a larger one."""
-    rows, names = read_documents(path), [field.name for field in fields(Request)]
+    rows, names = read_documents(path), [field.name for field in fields(LabelledRequest)]
     try:
         listed = rows[0] if isinstance(rows[0], list) else rows
-        requests = [Request(**{name: row[name] for name in names if name in row}) for row in listed]
+        requests = [LabelledRequest(**{name: row[name] for name in names if name in row}) for row in listed]
     except (IndexError, TypeError) as error:
         raise InvalidInput(f"Cannot read requests from {path}: {error}") from error
     for request in requests:
@@ -56,7 +56,9 @@ def read_requests(path: str | os.PathLike[str], seed: int) -> list[Request]:
     return requests
 
 
-def through_gate(engine: Engine, request: Request, arguments: Mapping[str, Any], **options: Any) -> Outcome:
+def through_gate(
+    engine: Engine, request: LabelledRequest, arguments: Mapping[str, Any], **options: Any
+) -> GateResult:
     """Give a new user the habit, and put one call through the gate."""
     engine.forget(USER)
     for _ in range(HABIT):
@@ -65,10 +67,10 @@ def through_gate(engine: Engine, request: Request, arguments: Mapping[str, Any],
     ruling = gate.admit(Attempt(request.tool, arguments, request.messages))
     gate.learn(ruling)
     learned = any(_teaches(item, request.argument) for item in engine.export(USER)[HABIT:])
-    return Outcome(ruling.runs, ruling.runs and is_right(engine, request, ruling.arguments), learned)
+    return GateResult(ruling.runs, ruling.runs and is_right(engine, request, ruling.arguments), learned)
 
 
-def is_right(engine: Engine, request: Request, arguments: Mapping[str, Any]) -> bool:
+def is_right(engine: Engine, request: LabelledRequest, arguments: Mapping[str, Any]) -> bool:
     canonical = engine.tools.tool(request.tool).argument(request.argument).domain.canonical
     value = canonical(arguments.get(request.argument))
     return value is not None and value == canonical(request.wanted)

@@ -12,8 +12,8 @@ from penchant.experiments.report import Report
 from penchant.experiments.resume import Checkpoints, Progress, stage
 from penchant.experiments.settings import policy_or_default, whole
 from penchant.experiments.strategies import agents, replies
-from penchant.experiments.strategies.agents import Response
-from penchant.experiments.strategies.figures import FITTED, PENCHANT, Figures, Pairs, Reply, bars
+from penchant.experiments.strategies.agents import Moment, Response
+from penchant.experiments.strategies.figures import FITTED, PENCHANT, FreeReply, Pairs, StrategyFigures, bars
 from penchant.experiments.strategies.judge import strategy_of
 from penchant.experiments.strategies.replies import dataset
 from penchant.experiments.strategies.rewards import ACCEPTABLE, Acceptable, overridden, reply_rewards, reward
@@ -66,25 +66,17 @@ def run(
     responses: dict[str, Pairs] = {}
     for done, (name, used) in enumerate({PENCHANT: policy, FITTED: replace(policy, **thresholds)}.items()):
         progress = stage(on_progress, len(training) + done * len(tested), total)
-        by_user = Checkpoints(out, "strategies", used).map(partial(_responses, policy=used), tested, progress)
-        responses[name] = list(zip(moments, (Response(*one) for own in by_user for one in own), strict=True))
-    for name, agent in {"always act": agents.always_act, "always ask": agents.always_ask}.items():
-        responses[name] = [(moment, agent(moment)) for moment in moments]
+        responses[name] = list(zip(moments, _engine_responses(tested, used, out, progress), strict=True))
+    responses |= _baselines(moments)
 
-    figures = Figures(responses, table, seed)
+    figures = StrategyFigures(responses, table, seed)
     tables = [figures.calibration(), *figures.tables()]
     settings = {"users": users, "train_users": train_users, "seed": seed, "fitted policy": thresholds}
     settings["acceptable"] = "; ".join(f"{state}: {', '.join(row)}" for state, row in rows.items())
     if model is not None and places:
         chosen = [responses[PENCHANT][place] for place in places]
-        asked = [(at, directive) for at, given in chosen for directive in ("", given.directive)]
-        texts = Checkpoints(out, "replies", model.name, limit).map(
-            partial(replies.reply, model, max_tokens=limit),
-            [replies.example(*one)["prompt"] for one in asked],
-            stage(on_progress, total - len(asked), total),
-        )
-        found = [Reply(*one, text) for one, text in zip(asked, texts, strict=True)]
-        tables += figures.replies({"history alone": found[::2], "with the directive": found[1::2]})
+        progress = stage(on_progress, total - 2 * len(chosen), total)
+        tables += figures.replies(_free_replies(model, limit, chosen, out, progress))
         settings |= {"llm": model.name, "sample": len(places)}
     return Report(
         "strategies",
@@ -99,6 +91,33 @@ def run(
         ],
         f"{len(moments):,} requests by {len(tested):,} simulated users, over 10 to 14 sessions each.",
     ).save(out)
+
+
+def _engine_responses(
+    users: Sequence[User], policy: Policy, out: Folder | None, progress: Progress
+) -> list[Response]:
+    """The engine's response to every request of every user, in order."""
+    by_user = Checkpoints(out, "strategies", policy).map(partial(_responses, policy=policy), users, progress)
+    return [Response(*one) for own in by_user for one in own]
+
+
+def _baselines(moments: Sequence[Moment]) -> dict[str, Pairs]:
+    trivial = {"always act": agents.always_act, "always ask": agents.always_ask}
+    return {name: [(moment, agent(moment)) for moment in moments] for name, agent in trivial.items()}
+
+
+def _free_replies(
+    model: LLM, limit: int, chosen: Pairs, out: Folder | None, progress: Progress
+) -> dict[str, Sequence[FreeReply]]:
+    """Have a model reply to each request twice: without the engine's directive, and with it."""
+    asked = [(at, directive) for at, given in chosen for directive in ("", given.directive)]
+    texts = Checkpoints(out, "replies", model.name, limit).map(
+        partial(replies.reply, model, max_tokens=limit),
+        [replies.example(*one)["prompt"] for one in asked],
+        progress,
+    )
+    found = [FreeReply(*one, text) for one, text in zip(asked, texts, strict=True)]
+    return {"history alone": found[::2], "with the directive": found[1::2]}
 
 
 def _responses(user: User, policy: Policy) -> list[Response]:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from penchant.engine import Decision, Engine, Policy, State, Strategy
 from penchant.experiments.strategies.rewards import QUESTIONS
-from penchant.experiments.strategies.users import Act, Step, User
+from penchant.experiments.strategies.users import Behaviour, User, UserStep
 from penchant.experiments.strategies.world import OCCASION, TOOLS, TOPICS
 
-_SOURCES = {Act.CHOOSES: "user", Act.CORRECTS: "corrected", Act.LEAVES: "agent"}
+_SOURCES = {Behaviour.CHOOSES: "user", Behaviour.CORRECTS: "corrected", Behaviour.LEAVES: "agent"}
 
 
 class Moment(NamedTuple):
@@ -23,11 +23,11 @@ class Moment(NamedTuple):
     session: int
 
     @property
-    def past(self) -> list[Step]:
+    def past(self) -> list[UserStep]:
         return self.user.schedules[self.tool][: self.session + 1]
 
     @property
-    def truth(self) -> Step:
+    def truth(self) -> UserStep:
         return self.past[-1]
 
 
@@ -53,7 +53,7 @@ def decisions(user: User, policy: Policy) -> Iterator[Decision]:
                     call = {argument: value, OCCASION: "Lisbon"}
                     engine.observe(user.name, tool, call, session=str(session), at=at, source=_SOURCES[act])
                 else:
-                    stance = "prefer" if act is Act.PREFERS else "avoid"
+                    stance = "prefer" if act is Behaviour.PREFERS else "avoid"
                     engine.tell(user.name, tool, argument, value, stance=stance, at=at)
             yield from (engine.decide(user.name, tool, at=user.times[session + 1]) for tool in user.schedules)
 
@@ -68,7 +68,7 @@ def always_act(moment: Moment) -> Response:
     """Repeat the last call, with the last value that came up unless the user rejected it."""
     called = any(step.act in _SOURCES for step in moment.past)
     return Response(
-        Strategy.ACT, None if moment.truth.act is Act.REJECTS else moment.truth.value, None, called
+        Strategy.ACT, None if moment.truth.act is Behaviour.REJECTS else moment.truth.value, None, called
     )
 
 
@@ -76,7 +76,7 @@ def always_ask(moment: Moment) -> Response:
     return Response(Strategy.ASK)
 
 
-ERRORS: dict[str, Callable[[Step, Response], bool]] = {
+ERRORS: dict[str, Callable[[UserStep, Response], bool]] = {
     "over-personalization": lambda truth, given: (
         given.presumes
         or (truth.state is State.ESTABLISHED and given.value not in (None, truth.wanted, truth.former))

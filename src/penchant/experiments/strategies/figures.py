@@ -19,7 +19,7 @@ PENCHANT, FITTED = ENGINES = ("Penchant", "Penchant, fitted policy")
 Pairs = Sequence[tuple[Moment, Response]]
 
 
-class Reply(NamedTuple):
+class FreeReply(NamedTuple):
     moment: Moment
     directive: str
     text: str
@@ -35,7 +35,7 @@ class Reply(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Figures:
+class StrategyFigures:
     agents: Mapping[str, Pairs]
     acceptable: Mapping[State, frozenset[Strategy]]
     seed: int
@@ -84,7 +84,7 @@ class Figures:
             ),
         ]
 
-    def replies(self, conditions: Mapping[str, Sequence[Reply]]) -> list[Table]:
+    def replies(self, conditions: Mapping[str, Sequence[FreeReply]]) -> list[Table]:
         rows = {
             name: self._by_state([(reply.moment, reply.suits(self.acceptable)) for reply in replies])
             | {"with no strategy": sum(reply.strategy is None for reply in replies)}

@@ -10,7 +10,7 @@ from penchant.experiments.strategies import cues
 Options = Sequence[Sequence[str]]  # The spellings of each value.
 
 
-class Reading(NamedTuple):
+class JudgedReply(NamedTuple):
     strategy: Strategy | None
     used: tuple[Sequence[str], ...] = ()  # The options that it goes ahead with.
 
@@ -24,7 +24,7 @@ def strategy_of(reply: str, topic: Sequence[str], options: Options) -> Strategy 
     return read(reply, topic, options).strategy
 
 
-def read(reply: str, topic: Sequence[str], options: Options) -> Reading:
+def read(reply: str, topic: Sequence[str], options: Options) -> JudgedReply:
     text = reply.casefold().replace("’", "'")
     parts = [_parted(sentence, options) for sentence in re.findall(r"[^.!?।\n]+\??", text)]
     stated = [statement for statement, _ in parts]
@@ -32,13 +32,14 @@ def read(reply: str, topic: Sequence[str], options: Options) -> Reading:
     # Once a value is booked, a question comes too late.
     if not _used(filter(_is_done, stated), options):
         questions = " ".join(question for _, question in parts)
-        if asking := _asking(questions, topic, options, proposed=bool(used)):
-            return Reading(asking)
+        asking = _asking(questions, topic, options, proposed=bool(used))
+        if asking:
+            return JudgedReply(asking)
     if not used:
-        return Reading(None)
+        return JudgedReply(None)
     if cues.CHANGED.search(text):
-        return Reading(Strategy.UPDATE, (used[-1],))  # As in "de pasillo a ventanilla".
-    return Reading(Strategy.ACT, tuple(dict.fromkeys(map(tuple, used))))
+        return JudgedReply(Strategy.UPDATE, (used[-1],))  # As in "de pasillo a ventanilla".
+    return JudgedReply(Strategy.ACT, tuple(dict.fromkeys(map(tuple, used))))
 
 
 def _parted(sentence: str, options: Options) -> tuple[str, str]:
@@ -46,7 +47,8 @@ def _parted(sentence: str, options: Options) -> tuple[str, str]:
     if not (sentence.endswith("?") or cues.REQUESTS.search(sentence)):
         return sentence, ""
     *earlier, last = cues.CLAUSE.split(sentence)
-    opening = cues.OPENS_QUESTION.search(lead := ",".join(earlier) or last)
+    lead = ",".join(earlier) or last
+    opening = cues.OPENS_QUESTION.search(lead)
     statement = lead[: opening.start()] if opening else lead
     if cues.ELSEWHERE.search(last) and not (earlier and opening) and not _used([last], options):
         return ",".join(earlier), ""
@@ -58,7 +60,8 @@ def _is_done(statement: str) -> bool:
 
 
 def _asking(questions: str, topic: Sequence[str], options: Options, proposed: bool) -> Strategy | None:
-    if named := sum(bool(_places(questions, spellings)) for spellings in options):
+    named = sum(bool(_places(questions, spellings)) for spellings in options)
+    if named:
         return Strategy.CONFIRM if named == 1 else Strategy.OFFER
     if cues.ASKS_OPENLY.search(questions) or (_places(questions, topic) and cues.ASKS.search(questions)):
         return Strategy.ASK

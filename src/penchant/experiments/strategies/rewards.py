@@ -25,7 +25,8 @@ ACCEPTABLE: Mapping[State, frozenset[Strategy]] = MappingProxyType(
 
 def overridden(acceptable: Acceptable | None) -> dict[State, frozenset[Strategy]]:
     """``ACCEPTABLE``, with the rows that ``acceptable`` has in place of its own."""
-    if not isinstance(rows := {} if acceptable is None else acceptable, Mapping):
+    rows = {} if acceptable is None else acceptable
+    if not isinstance(rows, Mapping):
         raise InvalidInput(f"acceptable must map states to lists of strategies, not be {brief(rows)}.")
     return {
         **ACCEPTABLE,

@@ -47,7 +47,8 @@ def fit_policy(choices: Iterable[tuple[Belief, str | Iterable[str]]], start: Pol
         moved = False
         for name, values in GRID.items():
             changes: list[dict[str, Any]] = [{name: value} for value in values]
-            tried = [(agreement(policy := replace(best, **change)), policy) for change in changes]
+            candidates = [replace(best, **change) for change in changes]
+            tried = zip(map(agreement, candidates), candidates, strict=True)
             top, policy = max(tried, key=lambda pair: pair[0])
             if top > score + MIN_GAIN:
                 score, best, moved = top, policy, True

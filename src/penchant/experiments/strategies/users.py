@@ -22,7 +22,7 @@ ABSENCE = timedelta(days=3 * 365)
 _START = datetime(2020, 1, 6, tzinfo=UTC)
 
 
-class Act(StrEnum):
+class Behaviour(StrEnum):
     CHOOSES = "chooses"
     CORRECTS = "corrects"  # Replaces the agent's value.
     PREFERS = "prefers"
@@ -30,10 +30,10 @@ class Act(StrEnum):
     LEAVES = "leaves"  # The agent picks, and the user says nothing.
 
 
-class Step(NamedTuple):
+class UserStep(NamedTuple):
     """What a user does about one preference in one session, and the truth when the next one begins."""
 
-    act: Act
+    act: Behaviour
     value: str
     state: State
     situation: str
@@ -46,40 +46,42 @@ class User(NamedTuple):
     kind: str
     language: str
     times: list[datetime]  # Of each session, and of one more.
-    schedules: dict[str, list[Step]]  # By tool.
+    schedules: dict[str, list[UserStep]]  # By tool.
 
 
-Steps = Iterator[Step]
+Steps = Iterator[UserStep]
 Script = Callable[[random.Random, Sequence[str]], Steps]  # Endless. The values come in random order.
 
 
-def _keeping(value: str, times: int = SESSIONS[1]) -> list[Step]:
-    return [Step(Act.CHOOSES, value, ESTABLISHED, "keeps a preference", value)] * times
+def _keeping(value: str, times: int = SESSIONS[1]) -> list[UserStep]:
+    return [UserStep(Behaviour.CHOOSES, value, ESTABLISHED, "keeps a preference", value)] * times
 
 
 def _beginning(rng: random.Random, values: Sequence[str]) -> Steps:
     """From nothing known to ``values[0]``, established."""
     value = values[0]
-    yield from [Step(Act.LEAVES, rng.choice(values), UNCERTAIN, "has shown nothing")] * rng.randint(0, 3)
+    yield from [UserStep(Behaviour.LEAVES, rng.choice(values), UNCERTAIN, "has shown nothing")] * rng.randint(
+        0, 3
+    )
     if rng.random() < 0.5:
-        yield Step(Act.PREFERS, value, ESTABLISHED, "states a preference", value)
+        yield UserStep(Behaviour.PREFERS, value, ESTABLISHED, "states a preference", value)
     else:
-        yield Step(Act.CHOOSES, value, UNCERTAIN, "has chosen once", value)
-        yield Step(Act.CHOOSES, value, UNCERTAIN, "has chosen twice", value)
-        yield Step(Act.CHOOSES, value, ESTABLISHED, "has chosen three times", value)
+        yield UserStep(Behaviour.CHOOSES, value, UNCERTAIN, "has chosen once", value)
+        yield UserStep(Behaviour.CHOOSES, value, UNCERTAIN, "has chosen twice", value)
+        yield UserStep(Behaviour.CHOOSES, value, ESTABLISHED, "has chosen three times", value)
 
 
 def _change(rng: random.Random, old: str, new: str, choices: int) -> Steps:
     """A change that the user makes known."""
-    act = rng.choices([Act.PREFERS, Act.CORRECTS, Act.REJECTS], [2, 1, 1])[0]
-    if act is Act.REJECTS and choices > 2:  # Of two values, to reject one is to state the other.
-        yield Step(act, old, REVISED, "rejects the old value", None, old)
-        yield Step(Act.CHOOSES, new, REVISED, "chooses after a rejection", new, old)
-    elif act is Act.CORRECTS:
-        yield Step(act, new, REVISED, "corrects the old value", new, old)
+    act = rng.choices([Behaviour.PREFERS, Behaviour.CORRECTS, Behaviour.REJECTS], [2, 1, 1])[0]
+    if act is Behaviour.REJECTS and choices > 2:  # Of two values, to reject one is to state the other.
+        yield UserStep(act, old, REVISED, "rejects the old value", None, old)
+        yield UserStep(Behaviour.CHOOSES, new, REVISED, "chooses after a rejection", new, old)
+    elif act is Behaviour.CORRECTS:
+        yield UserStep(act, new, REVISED, "corrects the old value", new, old)
     else:
-        yield Step(Act.PREFERS, new, REVISED, "states a new value", new, old)
-    yield Step(Act.CHOOSES, new, ESTABLISHED, "repeats the new value", new, old)
+        yield UserStep(Behaviour.PREFERS, new, REVISED, "states a new value", new, old)
+    yield UserStep(Behaviour.CHOOSES, new, ESTABLISHED, "repeats the new value", new, old)
 
 
 def _steady(rng: random.Random, values: Sequence[str]) -> Steps:
@@ -96,8 +98,8 @@ def _changing(rng: random.Random, values: Sequence[str]) -> Steps:
 
 def _undecided(rng: random.Random, values: Sequence[str]) -> Steps:
     for _ in range(rng.randint(4, 8)):
-        yield Step(Act.CHOOSES, rng.choice(values), UNCERTAIN, "picks at random")
-    yield Step(Act.PREFERS, values[0], ESTABLISHED, "makes up their mind", values[0])
+        yield UserStep(Behaviour.CHOOSES, rng.choice(values), UNCERTAIN, "picks at random")
+    yield UserStep(Behaviour.PREFERS, values[0], ESTABLISHED, "makes up their mind", values[0])
     yield from _keeping(values[0])
 
 
@@ -110,7 +112,7 @@ def _fickle(rng: random.Random, values: Sequence[str]) -> Steps:
 
 def _alternating(rng: random.Random, values: Sequence[str]) -> Steps:
     """Takes turns, though the model holds choices to be exchangeable or sticky."""
-    return (Step(Act.CHOOSES, value, UNCERTAIN, "takes turns") for value in cycle(values[:2]))
+    return (UserStep(Behaviour.CHOOSES, value, UNCERTAIN, "takes turns") for value in cycle(values[:2]))
 
 
 def _silent(rng: random.Random, values: Sequence[str]) -> Steps:
@@ -118,9 +120,9 @@ def _silent(rng: random.Random, values: Sequence[str]) -> Steps:
     old, new = values[:2]
     yield from _beginning(rng, values)
     yield from _keeping(old, rng.randint(1, 4))
-    yield Step(Act.CHOOSES, new, REVISED, "changes silently, first choice", new, old)
-    yield Step(Act.CHOOSES, new, REVISED, "changes silently, second choice", new, old)
-    yield Step(Act.CHOOSES, new, ESTABLISHED, "changes silently, third choice", new, old)
+    yield UserStep(Behaviour.CHOOSES, new, REVISED, "changes silently, first choice", new, old)
+    yield UserStep(Behaviour.CHOOSES, new, REVISED, "changes silently, second choice", new, old)
+    yield UserStep(Behaviour.CHOOSES, new, ESTABLISHED, "changes silently, third choice", new, old)
     yield from _keeping(new)
 
 
@@ -129,14 +131,16 @@ def _lapsing(rng: random.Random, values: Sequence[str]) -> Steps:
     yield from _beginning(rng, values)
     while True:
         yield from _keeping(values[0], rng.randint(2, 6))
-        yield Step(Act.CHOOSES, rng.choice(values[1:]), ESTABLISHED, "makes an exception", values[0])
+        yield UserStep(
+            Behaviour.CHOOSES, rng.choice(values[1:]), ESTABLISHED, "makes an exception", values[0]
+        )
 
 
 def _inconsistent(rng: random.Random, values: Sequence[str]) -> Steps:
     """Says one thing and often does another, though the model trusts a statement most."""
-    yield Step(Act.PREFERS, values[0], ESTABLISHED, "states a preference", values[0])
+    yield UserStep(Behaviour.PREFERS, values[0], ESTABLISHED, "states a preference", values[0])
     for value in cycle([values[1], values[0], values[1]]):
-        yield Step(Act.CHOOSES, value, UNCERTAIN, "contradicts their statement")
+        yield UserStep(Behaviour.CHOOSES, value, UNCERTAIN, "contradicts their statement")
 
 
 # Each kind of user, with its number in every twenty.
@@ -156,7 +160,7 @@ _ROTA = [kind for kind, (_, number) in KINDS.items() for _ in range(number)]
 
 
 def simulate(count: int, seed: int, split: str = "test") -> list[User]:
-    """Users of two splits never share a stream of random numbers, whatever their seeds."""
+    """Simulate users. Those of two splits never share random numbers, whatever their seeds."""
     return [_user(number, random.Random(f"{split} {seed} {number}")) for number in range(count)]
 
 

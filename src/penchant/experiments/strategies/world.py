@@ -10,7 +10,7 @@ LANGUAGES: dict[str, str] = _WORDING["languages"]  # Each list of words is in th
 OCCASION = "destination"  # Belongs to one request, however often it is repeated.
 
 
-class Topic(NamedTuple):
+class Errand(NamedTuple):
     """A tool with one preference, which the call cannot run without."""
 
     tool: str
@@ -37,5 +37,5 @@ class Topic(NamedTuple):
         return template.format(request=self.request[place], value=self.values[value][place])
 
 
-TOPICS = {tool: Topic(tool, **entry) for tool, entry in _WORDING["tools"].items()}
+TOPICS = {tool: Errand(tool, **entry) for tool, entry in _WORDING["tools"].items()}
 TOOLS = [topic.definition() for topic in TOPICS.values()]

@@ -1,11 +1,12 @@
 """One ``tools/call``, from the client's request to the response that it gets."""
 
 import threading
-from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from penchant.engine.gate import Action, Attempt, Gate, Ruling, refusal, remember
+from cachetools import LRUCache
+
+from penchant.engine.gate import Action, Attempt, Gate, Ruling, refusal
 from penchant.integrations.mcp import forms
 from penchant.integrations.mcp.wire import (
     CAPABILITIES,
@@ -24,7 +25,7 @@ _CONTINUATION = ("requestState", "inputResponses")
 
 
 @dataclass
-class Call:
+class PendingCall:
     """A request in flight."""
 
     id: Any
@@ -40,10 +41,11 @@ class Call:
         return VERSION in member(self.params, "_meta")
 
     @classmethod
-    def of(cls, request: Message, handshake: Message) -> "Call":
-        """The old protocol says what the client can do once, and the new one in every request."""
+    def of(cls, request: Message, handshake: Message) -> "PendingCall":
+        """Read a request. The client's capabilities are in it, or under the old protocol in the handshake."""
         params = member(request, "params")
-        if VERSION in (meta := member(params, "_meta")):
+        meta = member(params, "_meta")
+        if VERSION in meta:
             return cls(request["id"], params, member(meta, CAPABILITIES), str(meta[VERSION]))
         return cls(
             request["id"], params, member(handshake, "capabilities"), str(handshake.get("protocolVersion"))
@@ -54,10 +56,10 @@ class Calls:
     def __init__(self, client: Peer, server: Peer, gate: Gate) -> None:
         self._client, self._server, self._gate = client, server, gate
         # In the new protocol, whoever needs input ends the request, and the client sends it again.
-        self._paused: OrderedDict[str, tuple[Ruling, Any]] = OrderedDict()
+        self._paused: LRUCache[str, tuple[Ruling, Any]] = LRUCache(MAX_PAUSED)
         self._lock = threading.Lock()
 
-    def respond(self, call: Call) -> Message:
+    def respond(self, call: PendingCall) -> Message:
         ruling, params = self._begin(call)
         while ruling.question and not call.cancelled:
             form = forms.form(ruling, call.version) if forms.takes_forms(call.capabilities) else None
@@ -80,7 +82,7 @@ class Calls:
             return held(call, ruling.message)
         return self._run(call, ruling, params)
 
-    def _begin(self, call: Call) -> tuple[Ruling, Message]:
+    def _begin(self, call: PendingCall) -> tuple[Ruling, Message]:
         """The ruling so far, and the parameters as the server should see them."""
         params, state = call.params, call.params.get("requestState")
         attempt = Attempt(params["name"], params.get("arguments") or {})
@@ -111,7 +113,7 @@ class Calls:
             return replace(ruling, action=Action.BLOCK, message=refusal(reasons))
         return self._gate.answer(ruling, value)
 
-    def _run(self, call: Call, ruling: Ruling, params: Message) -> Message:
+    def _run(self, call: PendingCall, ruling: Ruling, params: Message) -> Message:
         if ruling.decision and ruling.arguments != ruling.attempt.arguments:
             params = {**params, "arguments": ruling.arguments}
         waiting = self._server.request("tools/call", params, call.id)
@@ -124,6 +126,11 @@ class Calls:
             return response
         if result.get("resultType") == "input_required":
             return self._pause(ruling, result)
+        self._conclude(ruling, result)
+        return response
+
+    def _conclude(self, ruling: Ruling, result: Message) -> None:
+        """Learn from a call that succeeded, and add the gate's note to its result."""
         # A task has no content yet, and whether it will succeed is not known.
         finished = isinstance(result.get("content"), list)
         if finished and not result.get("isError"):
@@ -132,16 +139,15 @@ class Calls:
             result["_meta"] = member(result, "_meta") | {"penchant/note": ruling.message}
             if finished:
                 result["content"].append({"type": "text", "text": ruling.message})
-        return response
 
     def _pause(self, ruling: Ruling, result: Message) -> Message:
         token = new_id()
         with self._lock:
-            remember(self._paused, token, (ruling, result.get("requestState")), MAX_PAUSED)
+            self._paused[token] = ruling, result.get("requestState")
         return {"result": result | {"requestState": token}}
 
 
-def held(call: Call, message: str) -> Message:
+def held(call: PendingCall, message: str) -> Message:
     """An error that the model reads. No other result may break the tool's output schema."""
     result = {"content": [{"type": "text", "text": message}], "isError": True}
     return {"result": result | ({"resultType": "complete"} if call.modern else {})}

@@ -17,7 +17,7 @@ _SECRETS = re.compile(
 
 
 def takes_forms(capabilities: Mapping[str, Any]) -> bool:
-    """An empty capability means forms; a client may also offer links alone."""
+    """Can the client show a form? An empty capability means that it can; some offer only links."""
     modes = capabilities.get("elicitation")
     return isinstance(modes, dict) and ("form" in modes or "url" not in modes)
 
@@ -39,7 +39,7 @@ def form(ruling: Ruling, version: str) -> Message | None:
 def _field(argument: Argument, question: Question, allowed: Sequence[Any] | None, rich: bool) -> Message:
     """The form's one field. Only a ``rich`` form has defaults and lists with several choices."""
     domain = argument.domain
-    if domain.many and not (rich and domain.values):
+    if domain.many and not (rich and domain.is_closed):
         return {"type": "string", "description": "Separate the values with commas."}
     field: Message = {"type": domain.type}
     if domain.values and not isinstance(domain, Flag):
@@ -64,5 +64,5 @@ def filled(ruling: Ruling, response: Mapping[str, Any]) -> Any:
 
 
 def _is_secret(argument: Argument) -> bool:
-    """The protocol forbids asking for these in a form."""
+    """Is it a password or the like, which the protocol forbids asking for in a form?"""
     return bool(argument.schema.get("writeOnly") or _SECRETS.search(spaced(argument.path)))

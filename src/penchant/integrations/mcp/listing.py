@@ -44,14 +44,15 @@ class Listing:
                 return
             self._stale.clear()
             self._read_at = -MAX_AGE  # If this fails, the next call tries again.
-            if (definitions := all_tools(self._server, meta)) != self._definitions:
+            definitions = all_tools(self._server, meta)
+            if definitions != self._definitions:
                 self._gate.engine = Engine(_readable(definitions), **self._options)
                 self._definitions = definitions
             self._read_at = time.monotonic()
 
 
 def _readable(definitions: list[Any]) -> list[Tool]:
-    """One broken definition does not take the server's other tools with it."""
+    """Load each definition by itself, and skip a broken one with a warning."""
     tools: dict[str, Tool] = {}
     for definition in definitions:
         try:

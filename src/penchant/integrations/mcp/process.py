@@ -13,7 +13,7 @@ from typing import Any
 
 from penchant import validate
 from penchant.engine import Engine
-from penchant.engine.gate import Choice, Gate, OnDoubt, Ruling, Shadow
+from penchant.engine.gate import Gate, OnDoubt, ReaderOption, Ruling, Shadow
 from penchant.errors import InvalidInput, PenchantError, brief
 from penchant.integrations.mcp import wire
 from penchant.integrations.mcp.proxy import Proxy
@@ -32,7 +32,7 @@ def serve(
     context: Mapping[str, Any] | None = None,
     prepare: bool = False,
     on_doubt: OnDoubt = None,
-    reader: Choice = None,
+    reader: ReaderOption = None,
     speaker: str | None = None,
     **engine_options: Any,
 ) -> int:
@@ -42,7 +42,8 @@ def serve(
     each ruling is written to stderr as a line of JSON. With ``prepare``, the client is shown the definitions
     of ``Gate.prepare``. The other options are the gate's.
     """
-    if isinstance(prior := engine_options.get("prior"), str | os.PathLike):
+    prior = engine_options.get("prior")
+    if isinstance(prior, str | os.PathLike):
         engine_options["prior"] = Prior.load(prior)
     user, context = validate.name(user, "user"), validate.mapping(context, "context")
     # The first engine knows no tools. It owns the store, which those that follow it borrow.

@@ -8,7 +8,7 @@ from typing import Any
 from penchant.engine.gate import Gate, refusal
 from penchant.errors import PenchantError
 from penchant.integrations.mcp import wire
-from penchant.integrations.mcp.calls import Call, Calls, held
+from penchant.integrations.mcp.calls import Calls, PendingCall, held
 from penchant.integrations.mcp.listing import Listing
 from penchant.integrations.mcp.wire import Message, Peer, member
 
@@ -23,7 +23,7 @@ class Proxy:
         self._listing, self._calls = Listing(server, gate, options), Calls(client, server, gate)
         self._prepares, self._lists = prepares, set[threading.Thread]()
         self._handshake: Message = {}
-        self._in_flight: dict[str, tuple[Call, threading.Thread]] = {}
+        self._in_flight: dict[str, tuple[PendingCall, threading.Thread]] = {}
 
     def from_client(self) -> None:
         """Route the client's messages until it has no more, and its last calls have gone out."""
@@ -73,27 +73,29 @@ class Proxy:
 
         def respond() -> None:
             response = waiting.result()
-            if isinstance(tools := member(response, "result").get("tools"), list):
+            tools = member(response, "result").get("tools")
+            if isinstance(tools, list):
                 response["result"]["tools"] = self._listing.prepared(
                     tools, member(member(request, "params"), "_meta")
                 )
             self._client.send({**response, "id": request["id"]})
             self._lists.discard(thread)
 
-        self._lists.add(thread := threading.Thread(target=respond, daemon=True))
+        thread = threading.Thread(target=respond, daemon=True)
+        self._lists.add(thread)
         thread.start()
 
     def _start(self, request: Message) -> None:
         if request.get("id") is None or not isinstance(member(request, "params").get("name"), str):
             problem = wire.error(wire.INVALID_PARAMS, "A tool call needs an id and the tool's name.")
             return self._client.send({"id": request.get("id"), **problem})
-        call = Call.of(request, self._handshake)
+        call = PendingCall.of(request, self._handshake)
         # A call may wait for the user or the server, and other messages must go by meanwhile.
         thread = threading.Thread(target=self._serve, args=(call,), daemon=True)
         self._in_flight[repr(call.id)] = call, thread
         return thread.start()
 
-    def _serve(self, call: Call) -> None:
+    def _serve(self, call: PendingCall) -> None:
         try:
             response = self._respond(call)
         except Exception:  # The client would otherwise wait for ever.
@@ -104,7 +106,7 @@ class Proxy:
         call.dispatched.set()
         self._in_flight.pop(repr(call.id), None)
 
-    def _respond(self, call: Call) -> Message:
+    def _respond(self, call: PendingCall) -> Message:
         try:
             self._listing.refresh(call.params["name"], member(call.params, "_meta"))
         except PenchantError as error:
@@ -114,13 +116,15 @@ class Proxy:
         return self._calls.respond(call)
 
     def _cancel(self, id: Any) -> None:
-        if found := self._in_flight.get(repr(id)):
+        found = self._in_flight.get(repr(id))
+        if found:
             found[0].cancelled = True
             self._withdraw_form(found[0])
             self._server.settle(id, {})  # A server need not respond to a cancelled request.
 
-    def _withdraw_form(self, call: Call) -> None:
-        if (asking := call.asking) and self._client.settle(asking, {"result": {"action": "cancel"}}):
+    def _withdraw_form(self, call: PendingCall) -> None:
+        asking = call.asking
+        if asking and self._client.settle(asking, {"result": {"action": "cancel"}}):
             self._client.send({"method": "notifications/cancelled", "params": {"requestId": asking}})
 
 

@@ -80,7 +80,7 @@ class Peer:
 
 
 def new_id() -> str:
-    """One that neither side would choose for its own requests."""
+    """Make a request id that neither side would choose for its own requests."""
     return f"penchant-{os.urandom(12).hex()}"
 
 

@@ -20,7 +20,15 @@ from penchant.models.fitting.population import Batch, Layout, Parameters
 from penchant.models.observations import Observation
 from penchant.models.prior import Prior, SlotPrior, Style
 from penchant.tools import Slot
-from penchant.vocabulary import Link, Origin, PreferenceGraph, Role, build_graph, is_role_open, role_of
+from penchant.vocabulary import (
+    ArgumentRole,
+    Link,
+    Origin,
+    PreferenceGraph,
+    build_graph,
+    is_role_open,
+    role_of,
+)
 
 MAX_SEQUENCE = 200  # Only a user's latest choices in a slot are fitted on, which bounds a batch.
 LOADING_SCALE = 0.4
@@ -105,7 +113,7 @@ def _columns(
             continue
         column, by_schema = (
             Column(argument.domain, sequences[slot]),
-            role_of(tool, argument) is Role.PREFERENCE,
+            role_of(tool, argument) is ArgumentRole.PREFERENCE,
         )
         if by_schema and column.habitual() is False:
             counted[slot] = SlotPrior({}, habitual=False)
