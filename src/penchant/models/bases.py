@@ -48,8 +48,9 @@ def leaning(base: Array, log_odds: Array, xp: Any = np, axis: int = -3) -> Array
 class Bases:
     """The base distributions of one slot, for whichever values and trait levels a user has shown."""
 
-    def __init__(self, domain: Domain, prior: SlotPrior | None, link: Link | None) -> None:
-        self.domain, self.link = domain, link
+    def __init__(self, domain: Domain, prior: SlotPrior | None, link: Link | None, doubt: Array = None) -> None:
+        """``doubt``, [S], is the chance that a choice ignores its link to a scale. A fitted slot has none."""
+        self.domain, self.link, self._doubt = domain, link, doubt
         self._fitted = self._by_key(prior.base if prior else {})
         self._leanings = self._by_key(prior.leanings if prior else {})
         self._scores = self._by_key(link.scores if link else {})
@@ -118,7 +119,7 @@ class Bases:
 
     def _of_choice(self, values: Values, levels: Values) -> Array:
         """[S, Z, K] for one choice among ``values``."""
-        return self.by_style(self._by_level(values, levels), values)
+        return self._doubted(self.by_style(self._by_level(values, levels), values), self.population(values))
 
     def _by_level(self, values: Values, levels: Values) -> Array:
         population = self.population(values)
@@ -140,9 +141,12 @@ class Bases:
         if self.link is None:
             return population[None, None]
         if self.link.trait.kind == "scale":
-            return balanced(population, np.array([0.0, self._loading(element)]))[None]
+            return self._doubted(balanced(population, np.array([0.0, self._loading(element)]))[None], population)
         agreement = AGREEMENT * min(abs(self.link.weight), 1.0) * self._matches([element], levels)
         return ((1 - agreement) * population + agreement * np.array([0.0, 1.0]))[None]
+
+    def _doubted(self, base: Array, population: Array) -> Array:
+        return base if self._doubt is None else base + self._doubt[:, None, None] * (population - base)
 
     def _loading(self, value: Value | None) -> float:
         assert self.link is not None

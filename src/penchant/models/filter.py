@@ -57,6 +57,7 @@ class Draw(NamedTuple):
     kept: Array = 1.0  # [K]  the share of each count that it leaves in place
     emphasis: Array = 1.0  # [R + 1, S, 1] or less; multiplies ``added`` in the urn
     trust: Array = 1.0  # The chance that it is real rather than noise.
+    fallible: float = 1.0  # 0 for words, which are meant, and so are never a lapse.
 
 
 class Mixture(NamedTuple):
@@ -109,19 +110,23 @@ def update(state: State, urn: Urn, draw: Draw, xp: Any = np) -> tuple[State, Arr
     mix = mixture(state, urn, xp)
     per_count = ((1 - mix.pull - urn.lapse) / mix.size)[..., None]
 
-    def chance(among: Array) -> Array:
+    def chance(among: Array) -> tuple[Array, Array]:
+        """In all, and the part of that which is a lapse."""
         base = (mix.base * among).sum(-1)
         in_urn = (mix.counts * among).sum(-1)[..., None] + urn.concentration[:, None] * base
-        return in_urn * per_count + mix.pull[:, None] * (mix.recent * among).sum() + urn.lapse[:, None] * base
+        lapse = urn.lapse[:, None] * base
+        return in_urn * per_count + mix.pull[:, None] * (mix.recent * among).sum() + lapse, lapse
 
-    likelihood = chance(draw.chosen)
+    likelihood, lapse = chance(draw.chosen)
+    # A lapse says nothing of the habit, so the urn takes in only the expected share that was none.
+    habitual = 1 - draw.fallible * (lapse / (likelihood + _TINY)).mean(-1, keepdims=True)
     if draw.allowed is not None:
-        likelihood = likelihood / chance(draw.allowed)
+        likelihood = likelihood / chance(draw.allowed)[0]
     noise = draw.chosen.sum() / (draw.chosen.size if draw.allowed is None else draw.allowed.sum())
     joint = mix.weights * (draw.trust * likelihood + (1 - draw.trust) * noise)
     evidence = joint.sum(0)
     weights, counts = _merge_longest(
-        joint / evidence, mix.counts * draw.kept + draw.emphasis * draw.added, xp
+        joint / evidence, mix.counts * draw.kept + habitual * draw.emphasis * draw.added, xp
     )
     repertoire = state.repertoire * draw.kept + draw.familiar
     return State(weights, counts, repertoire, state.recent * draw.kept * RECENCY + draw.added), evidence

@@ -48,11 +48,12 @@ class SlotPrior(NamedTuple):
 
 _TWO_YEARS = math.log(2) / 730
 DEFAULT_STYLES = (
-    Style(0.25, 0.3, 0.002, _TWO_YEARS, 0.005, 0.02),
-    Style(0.25, 0.9, 0.002, _TWO_YEARS, 0.005, 0.05),
-    Style(0.25, 0.9, 0.015, _TWO_YEARS, 0.005, 0.02),
-    Style(0.21, 3.0, 0.020, _TWO_YEARS, 0.020, 0.02),
-    Style(0.04, 1.0, 0.100, _TWO_YEARS, 0.300, 0.02),
+    Style(0.30, 0.1, 0.001, _TWO_YEARS, 0.003, 0.04),  # Steady.
+    Style(0.34, 0.1, 0.001, _TWO_YEARS, 0.003, 0.16),  # Steady, with an exception now and then.
+    Style(0.08, 0.8, 0.020, _TWO_YEARS, 0.005, 0.02),  # Changeable.
+    Style(0.14, 2.5, 0.004, _TWO_YEARS, 0.010, 0.02),  # Fond of variety ...
+    Style(0.11, 6.0, 0.004, _TWO_YEARS, 0.010, 0.02),  # ... and very much so.
+    Style(0.03, 1.0, 0.100, _TWO_YEARS, 0.300, 0.02),  # Given to phases.
 )
 DEFAULT_MANNERS = (  # Steady, mild and shifting.
     Manner(0.5, 0.6, 0.01, 0.3),
@@ -69,8 +70,7 @@ _SETTINGS = (
     "odds",
     "pair_odds",
     "switch",
-    "taste_width",
-)
+    "taste_width", "link_strength")
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Prior(Result):
     """What each kind of evidence is worth, in choices. A kind that is left out has its default."""
     hazard_floors: Mapping[str, float] = field(default_factory=dict, repr=False)
     """The least chance of a change, when a statement, a dislike or a correction contradicts the habit."""
-    overlooked: float = field(default=0.5, repr=False)
+    overlooked: float = field(default=0.3, repr=False)
     """The chance that a user lets a fill pass although its value does not suit them."""
     aversion: float = field(default=0.005, repr=False)
     """What a dislike leaves of a value's chance."""
@@ -102,6 +102,8 @@ class Prior(Result):
     pair_odds: float = field(default=0.15, repr=False)
     switch: float = field(default=0.005, repr=False)
     """The chance that what a choice depends on changes, before each choice."""
+    link_strength: float = field(default=0.3, repr=False)
+    """A user whose ``variety`` is this follows a built-in link to a scale half of the time, until it is fitted."""
     taste_width: float = field(default=1.0, repr=False)
     """The spread of users' tastes for an attribute that was not fitted, in log-odds per typical difference."""
 
@@ -139,7 +141,7 @@ class Prior(Result):
             yield "pull plus lapse", style.pull + style.lapse
 
     def _positives(self) -> Iterator[tuple[str, float]]:
-        yield from ((name, getattr(self, name)) for name in ("aversion", "pair_odds", "taste_width"))
+        yield from ((name, getattr(self, name)) for name in ("aversion", "pair_odds", "taste_width", "link_strength"))
         yield from ((name, value) for name in ("weights", "odds") for value in getattr(self, name).values())
         yield from ((name, getattr(style, name)) for style in self.styles for name in ("share", "variety"))
         for slot in self.slots.values():

@@ -7,7 +7,7 @@ from penchant.models import fills
 from penchant.models.observations import Kind, Observation
 
 WEIGHTS = {
-    "unremarked": 0.8,
+    "unremarked": 0.9,
     "acceptance": 0.9,
     "choice": 1.0,
     "statement": 25.0,

@@ -176,7 +176,8 @@ def update(track: Track, setting: Setting, seen: Observation) -> tuple[Track, Ar
     contradicts = (track.values[k] == track.revision.leader) == (seen.kind is Kind.DISLIKE)
     parameters = urn(track, setting, setting.quality.hazard_floor(seen) * contradicts)
     if seen.kind in setting.quality.hazard_floors:
-        draw = draw._replace(emphasis=_emphasis(setting.quality, seen, parameters.concentration, contradicts))
+        emphasis = _emphasis(setting.quality, seen, parameters.concentration, contradicts)
+        draw = draw._replace(emphasis=emphasis, fallible=float(seen.kind is Kind.CORRECTION and contradicts))
     state, likelihood = filter.update(track.state, parameters, draw)
 
     posterior = setting.trait.posterior * likelihood

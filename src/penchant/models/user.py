@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from penchant.vocabulary import Origin
 from penchant.models import choice, conditions, deviations, fills, filter, slots, tastes, track, traits
 from penchant.models.bases import Bases
 from penchant.models.choice import Response
@@ -202,7 +203,11 @@ class Model:
         hazard, hazard_per_day, pull, lapse = self._drift
         # Ids are never repeated and most elements are always left out: neither tells of loyalty.
         shared = self.transfer and self.is_preference(slot) and not domain.many
-        bases = Bases(domain, fitted, self.graph.link(slot))
+        link = self.graph.link(slot)
+        is_guess = link is not None and (link.origin, link.trait.kind) == (Origin.BUILT_IN, "scale")
+        # Someone who is not consistent within one tool is no more so across two.
+        doubt = self._variety / (self._variety + self.prior.link_strength) if is_guess and not fitted else None
+        bases = Bases(domain, fitted, link, doubt)
         self._parts[slot] = parts = (
             bases,
             Dynamics(concentration, hazard, hazard_per_day, pull, lapse, memory, self.start.style),
