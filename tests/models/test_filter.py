@@ -13,10 +13,14 @@ from penchant.models.prior import Style
 from tests.models import abstract, reference
 from tests.travel import day
 
-styles = st.builds(
-    Style, st.just(0.5), st.floats(0.1, 8), st.floats(0.001, 0.5), st.floats(0, 0.02), st.floats(0, 0.6)
+TIMELESS = {"time": 0}
+ranges = [(0.1, 8), (0.001, 0.5), (0, 0.02), (0, 0.6)]
+styles = st.builds(Style, st.just(0.5), *(st.floats(*bounds) for bounds in ranges), st.just(0.0))
+priors = st.builds(
+    lambda *args: Prior(*args, odds=TIMELESS), st.tuples(styles, styles), st.floats(0, 0.9), st.just(0.0)
 )
-priors = st.builds(Prior, st.tuples(styles, styles), st.floats(0, 0.9), st.just(0.0))
+# The references have no lapses, which the filter discounts by an approximation. The audit covers those.
+WITHOUT_LAPSES = tuple(style._replace(variety=style.variety + 0.2, lapse=0.0) for style in Prior().styles)
 
 
 def filtered_and_enumerated(prior, choices, gaps):
@@ -46,7 +50,7 @@ def test_the_filter_equals_enumeration_of_change_points(prior, choices, gaps):
 @settings(max_examples=3)
 @given(st.lists(st.integers(0, 2), min_size=10, max_size=10))
 def test_merging_long_runs_costs_little(choices):
-    filtered, enumerated = filtered_and_enumerated(Prior(), choices, [3] * 12)
+    filtered, enumerated = filtered_and_enumerated(Prior(WITHOUT_LAPSES, odds=TIMELESS), choices, [3] * 12)
     assert filtered == pytest.approx(enumerated, abs=0.01)
 
 
@@ -65,7 +69,11 @@ def test_inference_on_the_graph_equals_enumeration_when_traits_are_static(prior,
 
 def changing_trait_errors(trait_hazard, histories, seed=0):
     """Total variation from the exact prediction, for users who go from one end of a scale to the other."""
-    rng, prior, scores = np.random.default_rng(seed), Prior(trait_hazard=trait_hazard), [[1.0, 0.0, -1.0]] * 3
+    rng, prior, scores = (
+        np.random.default_rng(seed),
+        Prior(WITHOUT_LAPSES, trait_hazard=trait_hazard, odds=TIMELESS),
+        [[1.0, 0.0, -1.0]] * 3,
+    )
     engine = abstract.linked_engine({j: ("x", row) for j, row in enumerate(scores)}, prior)
     for user in range(histories):
         turn = rng.integers(4, 13)

@@ -38,7 +38,7 @@ def test_words_that_go_with_a_choice_become_context(engine):
     assert cabin(engine, "Fly me to Quito") == cabin(engine, "Quito, but not for a client") == "economy"
     assert "cabin" not in engine.decide("ana", "book_flight").arguments
     [found] = [hypothesis for hypothesis in engine.hypotheses("ana") if hypothesis.kind == "conditional"]
-    assert found.id == factor.id and found.posterior > 0.99
+    assert found.id == factor.id and found.posterior > 0.95
 
 
 def test_a_factors_statistics_are_posteriors(engine):

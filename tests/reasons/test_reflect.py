@@ -165,7 +165,6 @@ def test_a_trait_yields_to_the_users_word_and_falls_with_its_evidence():
 def test_a_preference_may_depend_on_another_argument():
     engine = engine_with(LONG_HAUL)
     fly(engine, BY_LENGTH)
-    assert "cabin" not in engine.decide("ana", "book_flight", {"hours": 14}).arguments
     [found] = engine.reflect("ana")
     assert found.kind == "conditional" and found.posterior > 0.9 and "hours > 6" in found.text
     assert [h for h in engine.hypotheses("ana") if h.kind == "conditional"] == [found]

@@ -67,7 +67,7 @@ class Policy:
     settled_after: float = 5.0
     """A change is ``revised`` until its ``confirmations`` add up to this. The first counts at least 2."""
     confirmations: Mapping[str, float] = field(default_factory=dict)
-    """How far each kind of evidence goes toward settling a change. A kind that is left out has its default."""
+    """How far each kind of evidence goes toward settling a change. One left out has its default."""
     announced_fills: int = 3
     """A change is no longer announced once its value has been filled this often, unremarked."""
     margin: float = 0.1

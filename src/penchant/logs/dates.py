@@ -28,7 +28,7 @@ def shows_day_first(value: object) -> bool | None:
 
 
 def parse_time(value: object, day_first: Callable[[str], bool]) -> datetime:
-    """Read a time, in the zone that it names. ``day_first`` is asked only about a day and a month that are differing numbers."""
+    """Read a time, in the zone that it names. ``day_first`` is asked only if day and month differ."""
     try:
         if isinstance(value, Real) and not isinstance(value, bool):
             return _from_number(str(value))

@@ -1,4 +1,4 @@
-"""The probabilistic model of one user's choices. ``protocol`` says what it offers, and ``user`` assembles it."""
+"""The probabilistic model of one user's choices. ``protocol`` says what it offers; ``user`` builds it."""
 
 from penchant.models.circumstances import (
     GIVEN,

@@ -48,7 +48,9 @@ def leaning(base: Array, log_odds: Array, xp: Any = np, axis: int = -3) -> Array
 class Bases:
     """The base distributions of one slot, for whichever values and trait levels a user has shown."""
 
-    def __init__(self, domain: Domain, prior: SlotPrior | None, link: Link | None, doubt: Array = None) -> None:
+    def __init__(
+        self, domain: Domain, prior: SlotPrior | None, link: Link | None, doubt: Array = None
+    ) -> None:
         """``doubt``, [S], is the chance that a choice ignores its link to a scale. A fitted slot has none."""
         self.domain, self.link, self._doubt = domain, link, doubt
         self._fitted = self._by_key(prior.base if prior else {})
@@ -141,7 +143,9 @@ class Bases:
         if self.link is None:
             return population[None, None]
         if self.link.trait.kind == "scale":
-            return self._doubted(balanced(population, np.array([0.0, self._loading(element)]))[None], population)
+            return self._doubted(
+                balanced(population, np.array([0.0, self._loading(element)]))[None], population
+            )
         agreement = AGREEMENT * min(abs(self.link.weight), 1.0) * self._matches([element], levels)
         return ((1 - agreement) * population + agreement * np.array([0.0, 1.0]))[None]
 

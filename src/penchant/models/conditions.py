@@ -4,8 +4,8 @@ Where its condition is met, a statement that still holds outweighs whatever else
 
     q(x) = (weight · [x is the value] + p(x)) / (weight + 1)
 
-and a dislike leaves little of its value's chance. Whether it still holds is uncertain. That chance starts at the
-statement's reliability, and the choices that are made under its condition update it by Bayes' rule.
+and a dislike leaves little of its value's chance. Whether it still holds is uncertain. That chance starts at
+the statement's reliability, and the choices that are made under its condition update it by Bayes' rule.
 """
 
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ class Condition(NamedTuple):
 
 
 def stated(known: Sequence[Condition], new: Condition, is_array: bool) -> tuple[Condition, ...]:
-    """The statements in the order in which they apply, so that the narrowest and then the latest has the last word."""
+    """Add a statement. They apply in order, so the narrowest, and then the latest, has the last word."""
 
     def is_rival(old: Condition) -> bool:
         is_exclusive = not (is_array or old.is_dislike or new.is_dislike)

@@ -1,4 +1,4 @@
-"""What moves a choice, with intervals: the effect of each circumstance, and the trade-offs between attributes."""
+"""What moves a choice, with intervals: the effects of circumstances, and trade-offs between attributes."""
 
 import math
 from collections import Counter
@@ -20,7 +20,7 @@ MASS = 0.9
 
 
 class Effect(NamedTuple):
-    """When ``feature`` is at ``level``, ``value`` has this ``probability``, and ``otherwise`` if that is unknown."""
+    """With ``feature`` at ``level``, ``value`` has this ``probability``; ``otherwise`` if that is unknown."""
 
     origin: str  # context, argument or time
     feature: str
@@ -33,7 +33,7 @@ class Effect(NamedTuple):
 
 
 class TradeOff(NamedTuple):
-    """One more of ``attribute`` is as good as ``worth`` less of ``unit``. Without a unit, it is in log-odds."""
+    """One more of ``attribute`` is as good as ``worth`` less of ``unit``. With no unit, in log-odds."""
 
     attribute: str
     unit: str | None
@@ -63,7 +63,7 @@ def effects(
     past: Sequence[Features],
     read: Callable[[Features], Predictive],
 ) -> Iterator[Effect]:
-    """For each level of each feature, the value that it lifts most. The other features stay as at ``present``."""
+    """For each level of each feature, the value that it lifts most. The others stay as at ``present``."""
     for feature in relevant:
         others = {f: level for f, level in present.items() if f[:2] != feature[:2] or _is_apart(f, feature)}
         levels = {level: read({**others, feature: level}) for level in _levels(feature, present, past)}
@@ -104,7 +104,7 @@ def _is_apart(one: Feature, other: Feature) -> bool:
 
 
 def _levels(feature: Feature, present: Features, past: Sequence[Features]) -> list[str | float]:
-    """The present level, and then the commonest of a label or an hour, or the low and high ones of a number."""
+    """The present level, then a label's or an hour's commonest, or a number's low, middle and high."""
     seen = [features[feature] for features in past if feature in features]
     if feature.scale is Scale.NUMBER and seen:
         typical = np.quantile(np.array(seen, float), [0.1, 0.5, 0.9], method="nearest").tolist()

@@ -6,14 +6,14 @@ the similar choices since. The base prediction ``b`` is then multiplied by a dev
 
     p(x) ∝ b[x] · (observed[x] + α · fresh[x]) / (expected[x] + α · b[x])
 
-where ``observed`` sums the weights of the past choices of ``x``, ``expected`` sums what ``b`` would predict in
-their circumstances, and ``fresh`` is what to expect in circumstances that the user was never in. That is the
-posterior mean of a factor with a gamma prior, whose logarithm has heavy tails when α is small. Where ``b`` does
-not vary, it is a Pólya urn of the similar choices.
+where ``observed`` sums the weights of the past choices of ``x``, ``expected`` sums what ``b`` would predict
+in their circumstances, and ``fresh`` is what to expect in circumstances that the user was never in. That is
+the posterior mean of a factor with a gamma prior, whose logarithm has heavy tails when α is small. Where
+``b`` does not vary, it is a Pólya urn of the similar choices.
 
-Each hypothesis comes in several *manners*, with their own α and fading. The posterior over all of them follows
-from their one-step predictions, and the user may switch to another before any choice. So a feature that does
-not predict loses its weight, and costs next to nothing.
+Each hypothesis comes in several *manners*, with their own α and fading. The posterior over all of them
+follows from their one-step predictions, and the user may switch to another before any choice. So a feature
+that does not predict loses its weight, and costs next to nothing.
 
 Shapes: N past choices, F views of features, H hypotheses, M manners, K values, and E elements of an array,
 each with K = 2. A single choice has E = 1.
@@ -33,7 +33,8 @@ MAX_CHOICES = 256
 MAX_VIEWS = 64
 PAIRED = 5  # Pairs are made of this many of the most probable views.
 UNKNOWN = 0.1  # The similarity of a past choice that lacks the feature.
-# For a number, in standard deviations of the user's own values; for an hour, in hours. A label is alike or not.
+# For a number, in standard deviations of the user's own values; for an hour, in hours. A label is alike or
+# not.
 WIDTHS = {Scale.NUMBER: (0.5, 0.1), Scale.HOUR: (1.5,)}
 _EXACT = 1e-3
 

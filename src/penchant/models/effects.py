@@ -1,9 +1,11 @@
 """What circumstances do to everybody's choices: an additive model of the log-odds, which ``fit`` learns.
 
-    utility(x) = log usual[x] + λ · log(habit[x] / usual[x]) + intercept[x] + Σ_terms basis(features) · weights[:, x]
+    utility(x) = log usual[x] + λ · log(habit[x] / usual[x]) + intercept[x]
+                 + Σ_terms basis(features) · weights[:, x]
 
-A label's basis is its indicator, and a number's or an hour's is a linear spline. An interaction's is the product
-of two. Each is centred on the training data, so a feature that is missing, or a label that is new, adds nothing.
+A label's basis is its indicator, and a number's or an hour's is a linear spline. An interaction's is the
+product of two. Each is centred on the training data, so a feature that is missing, or a label that is new,
+adds nothing.
 """
 
 import math
@@ -12,7 +14,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from penchant.models.circumstances import Feature, Features, Offer, FeatureSource, Scale
+from penchant.models.circumstances import Feature, Features, FeatureSource, Offer, Scale
 from penchant.models.filter import Array
 
 MAX_LISTED = 12  # In a longer offer, no single value has effects or tastes of its own.
@@ -101,7 +103,9 @@ def expanded(features: Features, offer: Offer | None) -> Features:
     """
     found = dict(features)
     for value, about in offer if offer and len(offer) <= MAX_LISTED else ():
-        found |= {Feature(FeatureSource.OPTION, f"{value}.{name}", Scale.NUMBER): math.asinh(x) for name, x in about}
+        found |= {
+            Feature(FeatureSource.OPTION, f"{value}.{name}", Scale.NUMBER): math.asinh(x) for name, x in about
+        }
     numbers = ((feature, float(x)) for feature, x in found.items() if feature.scale is Scale.NUMBER)
     return found | {feature._replace(scale=Scale.LABEL): f"{math.sinh(x):.10g}" for feature, x in numbers}
 

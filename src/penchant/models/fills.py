@@ -1,11 +1,11 @@
 """What the engine's own fills teach, which depends on whether the user is watching.
 
-A user who is not watching lets any fill pass, so silence alone has the same likelihood whatever they want. One
-who overrides a fill was watching, and then the fills that they let pass were choices, as later ones are. To
-count only the corrections would be to see only the exceptions.
+A user who is not watching lets any fill pass, so silence alone has the same likelihood whatever they want.
+One who overrides a fill was watching, and then the fills that they let pass were choices, as later ones are.
+To count only the corrections would be to see only the exceptions.
 
-A correction may be an exception, or say that the fill is wrong for good. ``lasting`` is the prior chance of the
-second, and the filter weighs the two by how well each explains the value.
+A correction may be an exception, or say that the fill is wrong for good. ``lasting`` is the prior chance of
+the second, and the filter weighs the two by how well each explains the value.
 """
 
 from datetime import datetime

@@ -74,7 +74,9 @@ def posterior(
         known.evidence,
         _transfer(setting, slot),
         relevance,
-        frozenset([*stated, *(feature.key for feature in moving if feature.origin is FeatureSource.ARGUMENT)]),
+        frozenset(
+            [*stated, *(feature.key for feature in moving if feature.origin is FeatureSource.ARGUMENT)]
+        ),
         len(known.fills.waiting),
         found.weighing.tastes.choices if found.weighing else 0,
         explained,

@@ -61,6 +61,7 @@ DEFAULT_MANNERS = (  # Steady, mild and shifting.
     Manner(0.05, 0.6, 0.5, 0.3),
 )
 DEFAULT_ODDS = {"context": 0.7, "argument": 0.3, "time": 0.1}
+_SLOT_SINCE_2 = ("effects", "tastes", "relevance", "manners")
 # The fields that format 2 added. They are saved as they are.
 _SETTINGS = (
     "weights",
@@ -70,7 +71,9 @@ _SETTINGS = (
     "odds",
     "pair_odds",
     "switch",
-    "taste_width", "link_strength")
+    "taste_width",
+    "link_strength",
+)
 
 
 @dataclass(frozen=True)
@@ -98,14 +101,14 @@ class Prior(Result):
     """What a dislike leaves of a value's chance."""
     manners: tuple[Manner, ...] = field(default=DEFAULT_MANNERS, repr=False)
     odds: Mapping[str, float] = field(default_factory=dict, repr=False)
-    """That a choice depends on the ``context``, on another ``argument`` or on the ``time``, against on nothing."""
+    """That a choice depends on the ``context``, another ``argument`` or the ``time``, against nothing."""
     pair_odds: float = field(default=0.15, repr=False)
     switch: float = field(default=0.005, repr=False)
     """The chance that what a choice depends on changes, before each choice."""
-    link_strength: float = field(default=0.3, repr=False)
-    """A user whose ``variety`` is this follows a built-in link to a scale half of the time, until it is fitted."""
+    link_strength: float = field(default=3.0, repr=False)
+    """The ``variety`` at which a user follows an unfitted, built-in link to a scale half of the time."""
     taste_width: float = field(default=1.0, repr=False)
-    """The spread of users' tastes for an attribute that was not fitted, in log-odds per typical difference."""
+    """The spread of tastes for an attribute that was not fitted, in log-odds per typical difference."""
 
     def __post_init__(self) -> None:
         for name, defaults in (
@@ -141,8 +144,11 @@ class Prior(Result):
             yield "pull plus lapse", style.pull + style.lapse
 
     def _positives(self) -> Iterator[tuple[str, float]]:
-        yield from ((name, getattr(self, name)) for name in ("aversion", "pair_odds", "taste_width", "link_strength"))
-        yield from ((name, value) for name in ("weights", "odds") for value in getattr(self, name).values())
+        yield from (
+            (name, getattr(self, name)) for name in ("aversion", "pair_odds", "taste_width", "link_strength")
+        )
+        yield from (("weights", weight) for weight in self.weights.values())
+        yield from (("odds, unless they are 0,", odds) for odds in self.odds.values() if odds)
         yield from ((name, getattr(style, name)) for style in self.styles for name in ("share", "variety"))
         for slot in self.slots.values():
             yield "concentration", slot.concentration
@@ -150,18 +156,26 @@ class Prior(Result):
             yield from (("relevance", odds) for odds in (*slot.relevance.values(), *slot.manners))
 
     def to_dict(self) -> dict[str, Any]:
-        return {
+        """A prior that needs nothing newer is written as format 1, so that the first release can read it."""
+        data = {
             "format": FORMAT,
             "kind": "prior",
-            "styles": [style._asdict() for style in self.styles],
+            "styles": [_without_unused(style._asdict(), ["lapse"]) for style in self.styles],
             "memory": self.memory,
             "trait_hazard": self.trait_hazard,
             "slots": [_slot_to_dict(slot, prior) for slot, prior in self.slots.items()],
             "links": [link_to_dict(link) for link in self.links],
             "diagnostics": dict(self.diagnostics),
-            "manners": [manner._asdict() for manner in self.manners],
-            **{name: getattr(self, name) for name in _SETTINGS},
         }
+        settings = {name: getattr(self, name) for name in _SETTINGS}
+        settings["manners"] = [manner._asdict() for manner in self.manners]
+        return data | settings if self._is_newer() else data | {"format": 1}
+
+    def _is_newer(self) -> bool:
+        plain = Prior()
+        is_tuned = any(getattr(self, name) != getattr(plain, name) for name in (*_SETTINGS, "manners"))
+        is_situated = any(getattr(slot, name) for slot in self.slots.values() for name in _SLOT_SINCE_2)
+        return is_tuned or is_situated or any(style.lapse for style in self.styles)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
@@ -236,7 +250,11 @@ def _slot_to_dict(slot: Slot, prior: SlotPrior) -> dict[str, Any]:
         "tastes": prior.tastes and prior.tastes._asdict(),
         "manners": list(prior.manners),
     }
-    return slot._asdict() | prior._asdict() | pairs
+    return _without_unused(slot._asdict() | prior._asdict() | pairs, _SLOT_SINCE_2)
+
+
+def _without_unused(data: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: value for name, value in data.items() if value or name not in names}
 
 
 def _slot_from_dict(data: Mapping[str, Any]) -> tuple[Slot, SlotPrior]:

@@ -34,7 +34,7 @@ class Quality(NamedTuple):
         return reliability * weight / (1 + (1 - reliability) * weight)
 
     def hazard_floor(self, seen: Observation) -> float:
-        """The least chance of a change, if this evidence contradicts the habit: people speak up on a change."""
+        """The least chance of a change, if this contradicts the habit: people speak up on a change."""
         floor = self.hazard_floors.get(seen.kind, 0.0)
         return seen.reliability * fills.lasting(floor, self.overlooked, seen.tolerated)
 

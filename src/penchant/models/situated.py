@@ -53,7 +53,7 @@ def _decisive(deviation: Deviation) -> Array:
 def _surviving(
     habit: Predictive, chances: dict[Value, float], deviation: Deviation | None, domain: Domain
 ) -> Change:
-    """A change of habit is real only if the circumstances do not explain it, and news only if it shows here."""
+    """The habit's change, as far as circumstances do not explain it. It is news only if it shows here."""
     explained = 0.0 if deviation is None else float(deviation.speaks @ deviation.weights[:, STEADY])
     leaders = (max(table, key=table.__getitem__, default=None) for table in (habit.probabilities, chances))
     shows = domain.many or len(set(leaders)) == 1
@@ -108,7 +108,7 @@ def _from_statement(reading: Predictive, response: Response, stated: Stated) -> 
 
 
 def _betas(habit: Predictive, response: Response, found: Forecast, value: Value) -> list[Beta]:
-    """The habit's Betas moved to the base's mean, one Beta for each hypothesis, and one for each statement."""
+    """The habit's Betas around the base, one for each hypothesis, and one for each statement."""
     cell = found.cell(response.domain, value)
     if cell is None or not 0 < found.chances[cell] < 1:
         return []
@@ -127,7 +127,7 @@ def _betas(habit: Predictive, response: Response, found: Forecast, value: Value)
 
 
 def _around_base(habit: Predictive, found: Forecast, value: Value, cell: tuple[int, int]) -> list[Beta]:
-    """Effects and tastes shift the log-odds of each of the habit's Betas, and doubt about tastes widens it."""
+    """The habit's Betas, shifted in log-odds by effects and tastes, and widened by doubt about tastes."""
     mean = found.base.chances[cell]
     spread = (
         0.0

@@ -77,7 +77,7 @@ def _among_the_offer(seen: Observation) -> Observation:
 
 
 def _circumstantial(found: Forecast) -> float:
-    """The chance that the context or the time decides. Then the habit's fit says nothing of style or traits."""
+    """The chance that the context or the time decides. Then the habit says nothing of style or traits."""
     if found.deviation is None:
         return 0.0
     decides = found.deviation.weights.copy()

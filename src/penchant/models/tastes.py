@@ -2,8 +2,9 @@
 
     p(option) = E[softmax(log base + attributes · θ)],   θ ~ Normal(population mean, population covariance)
 
-The likelihood of each choice is replaced by a Gaussian in θ, by assumed-density filtering. Those are kept apart
-from the prior, since an attribute that was not fitted gets a prior as wide as its spread so far suggests.
+The likelihood of each choice is replaced by a Gaussian in θ, by assumed-density filtering. Those are kept
+apart from the prior, since an attribute that was not fitted gets a prior as wide as its spread so far
+suggests.
 
 Shapes: K options, D attributes, S draws.
 """
@@ -111,7 +112,7 @@ def predict(draws: Array, table: Array, base: Array) -> Array:
 
 
 def update(tastes: Tastes, prior: TastePrior, table: Array, base: Array, k: int, weight: float) -> Tastes:
-    """The tastes after option ``k`` was chosen: the Gaussian with the mean and covariance of the exact posterior."""
+    """The tastes after option ``k`` was chosen: a Gaussian with the exact posterior's first two moments."""
     mean, covariance = posterior(tastes, prior)
     root, noise = np.linalg.cholesky(covariance), standard_normal(len(mean))
     likelihood = predict(mean + noise @ root.T, table, base)[:, k] ** weight + 1e-300

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from penchant.vocabulary import Origin
 from penchant.models import choice, conditions, deviations, fills, filter, slots, tastes, track, traits
 from penchant.models.bases import Bases
 from penchant.models.choice import Response
@@ -23,7 +22,7 @@ from penchant.models.tastes import TastePrior
 from penchant.models.track import Dynamics, Setting
 from penchant.models.traits import TraitState
 from penchant.tools import Catalogue, Slot, Value
-from penchant.vocabulary import PreferenceGraph
+from penchant.vocabulary import Origin, PreferenceGraph
 
 OPEN_CONCENTRATION = 1.5  # With no list to choose from, something new is likelier.
 ORDERED_MEMORY = 0.5  # On a scale, a user who strays mostly lands near their usual value.
@@ -206,7 +205,9 @@ class Model:
         link = self.graph.link(slot)
         is_guess = link is not None and (link.origin, link.trait.kind) == (Origin.BUILT_IN, "scale")
         # Someone who is not consistent within one tool is no more so across two.
-        doubt = self._variety / (self._variety + self.prior.link_strength) if is_guess and not fitted else None
+        doubt = (
+            self._variety / (self._variety + self.prior.link_strength) if is_guess and not fitted else None
+        )
         bases = Bases(domain, fitted, link, doubt)
         self._parts[slot] = parts = (
             bases,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from penchant.models import Circumstances
+from penchant.models import Circumstances, clock_of
 from penchant.reasons.casebook import Casebook, Occasion
 from penchant.reasons.factors import Requests
 from penchant.reasons.forms import FACTOR, NO_FACTOR, terms
@@ -54,7 +54,7 @@ def find_precedents(book: Casebook, tool: str, request: str, limit: int) -> list
     def chances(slot: Slot, factor: str) -> dict[Value, float]:
         keys = ((FACTOR, factor),)
         return book.account.under(
-            slot, Circumstances(book.now.toordinal(), context=keys)
+            slot, Circumstances(book.now.toordinal(), clock_of(book.now), keys)
         ).reading.probabilities
 
     def step(case: Occasion) -> str:

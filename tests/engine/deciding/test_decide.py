@@ -127,7 +127,7 @@ def test_an_answer_holds_for_the_rest_of_its_session(engine):
 
 def test_confirming_a_revision_settles_it(engine):
     repeat(engine, "book_flight", {"seat": "aisle"}, 12)
-    repeat(engine, "book_flight", {"seat": "window"}, 2)
+    repeat(engine, "book_flight", {"seat": "window"}, 3)
     decision = engine.decide("ana", "book_flight", OSLO)
     assert decision.beliefs["seat"].state is State.REVISED
     engine.answer(decision, "window")

@@ -34,7 +34,7 @@ class Believer:
     def beliefs(
         self, known: History, state: UserState, arguments: Iterable[Argument], premises: Premises
     ) -> dict[str, Belief]:
-        """The beliefs about some arguments of one tool, by path. Each is conditioned on the other given ones."""
+        """The beliefs about some arguments of one tool, by path. Each is given the call's other values."""
         cached, memo = known.memo.get("beliefs", (None, {}))
         if cached is not state or len(memo) > MAX_MEMO:
             memo = {}

@@ -118,7 +118,7 @@ class Draft:
         return {path: listed[path] for path, value in joint.items() if value == wanted[path]}
 
     def narrow(self) -> None:
-        """Condition the beliefs about open arguments on the call so far, and on what the rules still allow."""
+        """Condition the open arguments' beliefs on the call so far, and on what the rules still allow."""
         self._recondition()
         for path in self.tool.arguments.keys() - self.values.keys():
             belief, allowed = self._known[path], self._remaining(path)
@@ -144,7 +144,7 @@ class Draft:
         return other
 
     def first_of(self, paths: Collection[str]) -> list[str]:
-        """Which of some preferences to settle now: all, or only the surest if it may move another's belief."""
+        """Which preferences to settle now: all, or only the surest if it may move another's belief."""
         others = [self.beliefs[path] for path in self.open_preferences() if not self.is_kept(path)]
         if not any(
             path in belief._follows and path != belief.argument for path in paths for belief in others
@@ -182,7 +182,7 @@ class Draft:
         return allowed
 
     def _permitted_options(self, path: str) -> tuple[Any, ...]:
-        """Those on offer that the rules allow. An attribute that is named like an open argument stands for it."""
+        """The options that the rules allow. An attribute named like an open argument stands for it."""
         domain, offer, permitted = self.tool.arguments[path].domain, self.request.options[path], []
         for option in offer:
             about = offer[option] or {} if isinstance(offer, Mapping) else {}
@@ -249,7 +249,7 @@ class Draft:
         return chosen_in(value, self.tool.arguments[unit], self._known[unit], self._known[number])
 
     def _follow_habits(self, among: Container[str]) -> None:
-        """Fill in each firm habit. Where one bears on another, that is the chain rule: the surest goes first."""
+        """Fill in each firm habit. If one bears on another, the surest goes first and the rest follow it."""
         tried: set[str] = set()
         while True:
             self.narrow()

@@ -104,7 +104,8 @@ def _data(
     """A belief is often read before the call's other arguments are known, so those are hidden at random."""
     users = np.unique([row.user for row in rows], return_inverse=True)[1]
     arguments = [
-        {b.feature.key for b in term.bases if b.feature.origin is FeatureSource.ARGUMENT} for term, _ in selected
+        {b.feature.key for b in term.bases if b.feature.origin is FeatureSource.ARGUMENT}
+        for term, _ in selected
     ]
     copies = 2 if any(arguments) else 1
     coins = {key: rng.random(len(rows)) < 0.5 for key in sorted(set[str]().union(*arguments))}

@@ -45,7 +45,7 @@ def select(rows: Sequence[Occasion], chosen: Array, chances: Array) -> list[tupl
 
 
 def smoothing(term: Term) -> Array:
-    """[B, B]: the Cholesky factor of the prior correlation of a term's weights. Neighbouring knots are alike."""
+    """[B, B]: the Cholesky factor of its weights' prior correlation. Neighbouring knots are alike."""
     root: Array = np.ones((1, 1))
     for basis in term.bases:
         size, scale = len(basis.levels), basis.feature.scale
