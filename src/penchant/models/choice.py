@@ -108,7 +108,7 @@ def learn(
     if found.deviation is not None:
         by_hypothesis, by_base = chance.of(found.deviation.chances), float(chance.of(found.base.chances))
         past = deviations.update(past, response.sensitivity, found.deviation, by_hypothesis, by_base)
-        past = deviations.shifted(past, response.sensitivity.manners, floor)
+        past = deviations.shifted(past, response.sensitivity.manners, max(floor, response.sensitivity.switch))
     base, weight = found.base, quality.weight(seen)
     tilt = None if base.untilted is None else base.chances[0] / base.untilted + 1e-12
     if features:

@@ -36,6 +36,10 @@ UNKNOWN = 0.1  # The similarity of a past choice that lacks the feature.
 # For a number, in standard deviations of the user's own values; for an hour, in hours. A label is alike or
 # not.
 WIDTHS = {Scale.NUMBER: (0.5, 0.1), Scale.HOUR: (1.5,)}
+NEIGHBOURS = (
+    3  # Where a number has few past values nearby, its kernel widens up to threefold to reach this many.
+)
+FADED = 0.98  # What each choice leaves of a view's merit.
 _EXACT = 1e-3
 
 
@@ -73,10 +77,14 @@ class Recollection(NamedTuple):
     places: Array = np.empty((0, 0))  # [N, F]  infinite where a feature was lacking
     chosen: Array = np.empty((0, 1))  # [N, elements]  the ``code`` of each value, or 0
     worth: Array = np.empty(0)  # [N]
+    novelty: Array = np.empty(
+        (0, 0)
+    )  # [N, F]  1 for the first choice in its circumstances, then 1/2, 1/3 ...
     tilts: Array = None  # [N, K]  what the circumstances did to the base; None while they did nothing
     pairs: tuple[tuple[int, int], ...] = ()
     ratios: Array = None  # [H, M]  posterior over prior: each view, then each pair
     independent: float = 1.0  # The same for the hypothesis that no feature matters.
+    merits: Array = None  # [F, M]  each view's log Bayes factor against that one, slowly faded
 
 
 class Base(NamedTuple):
@@ -94,11 +102,12 @@ class Deviation(NamedTuple):
 
     features: tuple[tuple[Feature, Feature], ...]  # [H]  the same one twice, unless it is a pair
     prior: Array  # [H, M]  beside ``1 - prior.sum()`` for no dependence
-    weights: Array  # [H, M]  the posterior, likewise
+    posterior: Array  # [H, M]  likewise
+    weights: Array  # [H, M]  the same, without those that need an argument which is not given
     chances: Array  # [H, M, E, K]
     sizes: Array  # [H, M]  the weight of the similar choices, plus α
     similar: Array  # [H, N]
-    speaks: Array  # [H]  Otherwise it cannot tell these circumstances from others, and predicts the base.
+    is_blind: Array  # [H]  Does it need such an argument?
 
     def mean(self, base: Array) -> Array:
         mixed = self.weights.ravel() @ self.chances.reshape(self.weights.size, -1)
@@ -122,28 +131,34 @@ def predict(past: Recollection, sensitivity: Sensitivity, features: Features, ba
     by_view = _similarity(past, here, is_known)
     first, second = _members(past)
     similar = by_view[first] * np.where((first == second)[:, None], 1.0, by_view[second])
-    # The habit is already the average over an argument that is not given. It is no average over contexts,
-    # which come in runs that it takes for changes.
-    tells = varies & (is_known | [view.feature.origin is not FeatureSource.ARGUMENT for view in past.views])
-    speaks = tells[first] | tells[second]
     chances, sizes = _under_hypotheses(past, sensitivity.manners, similar, base)
-    chances[~speaks] = base.chances
+    chances[~(varies[first] | varies[second])] = base.chances
     prior = _prior(past, sensitivity, varies)
     joint = prior * past.ratios
-    weights = joint / (joint.sum() + (1 - prior.sum()) * past.independent)
+    posterior = joint / (joint.sum() + (1 - prior.sum()) * past.independent)
+    # The habit is already the average over an argument that is not given. It is no average over contexts,
+    # which come in runs that it takes for changes.
+    is_lacking = ~is_known & [view.feature.origin is FeatureSource.ARGUMENT for view in past.views]
+    is_blind = is_lacking[first] | is_lacking[second]
     named = tuple((past.views[f].feature, past.views[g].feature) for f, g in zip(first, second, strict=True))
-    return Deviation(named, prior, weights, chances, sizes, similar, speaks)
+    weights = _second_best(past, prior, posterior, is_blind)
+    return Deviation(named, prior, posterior, weights, chances, sizes, similar, is_blind)
 
 
 def update(
     past: Recollection, sensitivity: Sensitivity, found: Deviation, likelihood: Array, base: float
 ) -> Recollection:
     """Weigh the hypotheses by the chance that each gave a choice, [H, M], and that the ``base`` gave it."""
-    ratios, independent = past.ratios * likelihood, past.independent * base
-    evidence = (found.prior * ratios).sum() + (1 - found.prior.sum()) * independent
-    stay = (1 - sensitivity.switch) / evidence
+    count, switch = len(past.views), sensitivity.switch
+    gains = np.log(likelihood[:count] / base) * ~found.is_blind[:count, None]
+    overall = (found.weights * likelihood).sum() + (1 - found.weights.sum()) * base
+    ratios = past.ratios * np.where(found.is_blind[:, None], overall, likelihood)
+    independent = past.independent * base
+    stay = (1 - switch) / ((found.prior * ratios).sum() + (1 - found.prior.sum()) * independent)
     past = past._replace(
-        ratios=stay * ratios + sensitivity.switch, independent=stay * independent + sensitivity.switch
+        ratios=stay * ratios + switch,
+        independent=stay * independent + switch,
+        merits=FADED * past.merits + gains,
     )
     return _with_best_pairs(past, found.prior)
 
@@ -165,8 +180,11 @@ def remember(
     if tilt is not None or tilts is not None:
         tilts = np.ones((len(past.worth), len(tilt))) if tilts is None else tilts
         tilts = np.vstack([tilts, np.ones(tilts.shape[1]) if tilt is None else tilt])[-MAX_CHOICES:]
+    here = _place(past.views, features)
+    alike = _similarity(past, here, np.isfinite(here)).sum(1)
     return past._replace(
-        places=np.vstack([past.places, _place(past.views, features)])[-MAX_CHOICES:],
+        places=np.vstack([past.places, here])[-MAX_CHOICES:],
+        novelty=np.vstack([past.novelty, 1 / (1 + alike)])[-MAX_CHOICES:],
         chosen=chosen[-MAX_CHOICES:],
         worth=np.append(past.worth, worth)[-MAX_CHOICES:],
         tilts=tilts,
@@ -221,9 +239,11 @@ def _under_hypotheses(
     since = mass.sum(1, keepdims=True) - mass.cumsum(1)
     weights = mass[:, None] * np.exp(-fading[:, None] * since[:, None])  # [H, M, N]
     size, shape = weights.sum(-1), (*weights.shape[:2], *base.chances.shape)
-    observed = (weights @ indicators(past, base).reshape(len(past.worth), -1)).reshape(shape)
+    chosen = indicators(past, base).reshape(len(past.worth), -1)
+    observed = (weights @ chosen).reshape(shape)
+    debuts = _debuts(past, chosen, base) if base.untilted is None else base.usual
     alpha, novelty = concentration[:, None, None], novelty[:, None, None]
-    odds = observed + alpha * ((1 - novelty) * base.chances + novelty * base.usual)
+    odds = observed + alpha * ((1 - novelty) * base.chances + novelty * debuts)
     if base.untilted is None:
         odds *= base.chances > 0
     else:
@@ -231,6 +251,29 @@ def _under_hypotheses(
         expected = (weights @ (then / then.sum(1, keepdims=True))).reshape(shape)
         odds *= base.chances / (expected + alpha * base.chances + 1e-300)
     return odds / odds.sum(-1, keepdims=True), size + concentration
+
+
+def _debuts(past: Recollection, chosen: Array, base: Base) -> Array:
+    """[H, 1, E, K]: what the user has chosen whenever circumstances were new to them, under each hypothesis."""
+    firsts = past.novelty.T[_members(past)].max(0) ** 2
+    shares = (firsts @ chosen + base.usual.ravel()) / (firsts.sum(1, keepdims=True) + 1)
+    return shares.reshape(-1, 1, *base.chances.shape)
+
+
+def _second_best(past: Recollection, prior: Array, posterior: Array, is_blind: Array) -> Array:
+    """The posterior with the weight of the blind hypotheses given to the single views that are not, by merit.
+
+    The posterior itself cannot say which of those is second best: beside a far better one, all are at its
+    floor.
+    """
+    lost = posterior[is_blind].sum()
+    if not lost:
+        return posterior
+    weights, count = posterior * ~is_blind[:, None], len(past.views)
+    with np.errstate(divide="ignore"):
+        log_odds = np.log(prior[:count] * ~is_blind[:count, None] / (1 - prior.sum())) + past.merits
+    weights[:count] += lost * np.exp(log_odds - np.logaddexp.reduce(log_odds.ravel(), initial=0.0))
+    return weights
 
 
 def _similarity(past: Recollection, here: Array, is_known: Array) -> Array:
@@ -243,6 +286,8 @@ def _similarity(past: Recollection, here: Array, is_known: Array) -> Array:
             distance[:, f] = np.minimum(distance[:, f], 24 - distance[:, f])
         elif view.feature.scale is Scale.NUMBER and is_known[f]:
             widths[f] *= np.append(past.places[had[:, f], f], here[f]).std() + 1e-12
+            nearest = np.sort(distance[had[:, f], f])[:NEIGHBOURS].max(initial=0.0)
+            widths[f] = min(max(widths[f], nearest), 3 * widths[f])
     kernel = np.exp(-0.5 * np.minimum(distance / widths, 10) ** 2)
     return np.where(is_known, np.where(had, kernel, UNKNOWN), 1.0).T
 
@@ -289,10 +334,13 @@ def _with_views(past: Recollection, manners: int, features: Features) -> Recolle
     new = new[: MAX_VIEWS - count]
     if not new:
         return past
-    ratios = np.empty((0, manners)) if past.ratios is None else past.ratios
+    ratios, merits = (np.empty((0, manners)) if x is None else x for x in (past.ratios, past.merits))
+    all_alike = np.tile(1 / np.arange(1, len(past.worth) + 1)[:, None], len(new))
     return past._replace(
         views=(*past.views, *new),
         places=np.hstack([past.places, np.full((len(past.worth), len(new)), np.inf)]),
+        novelty=np.hstack([past.novelty, all_alike]),
+        merits=np.vstack([merits, np.zeros((len(new), manners))]),
         ratios=np.vstack([ratios[:count], np.full((len(new), manners), past.independent), ratios[count:]]),
     )
 

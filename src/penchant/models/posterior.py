@@ -103,7 +103,7 @@ def levels(trait: Trait, state: TraitState, style: Array) -> dict[Value, float]:
 def _relevance(known: SlotState, found: Forecast) -> dict[Feature, float]:
     """A feature matters if the choices show it, or if the user has said so."""
     chances = (
-        {} if found.deviation is None else deviations.relevance(found.deviation, found.deviation.weights)
+        {} if found.deviation is None else deviations.relevance(found.deviation, found.deviation.posterior)
     )
     for condition in known.experience.conditions:
         for key, _ in condition.when:

@@ -56,9 +56,9 @@ DEFAULT_STYLES = (
     Style(0.03, 1.0, 0.100, _TWO_YEARS, 0.300, 0.02),  # Given to phases.
 )
 DEFAULT_MANNERS = (  # Steady, mild and shifting.
-    Manner(0.5, 0.6, 0.01, 0.3),
+    Manner(0.5, 0.6, 0.01, 0.5),
     Manner(0.45, 8.0, 0.005, 0.0),
-    Manner(0.05, 0.6, 0.5, 0.3),
+    Manner(0.05, 0.6, 0.5, 0.5),
 )
 DEFAULT_ODDS = {"context": 0.7, "argument": 0.3, "time": 0.1}
 _SLOT_SINCE_2 = ("effects", "tastes", "relevance", "manners")

@@ -45,16 +45,14 @@ def by_value(found: Forecast, table: Array) -> dict[Any, float]:
 
 def _decisive(deviation: Deviation) -> Array:
     """[H]: the chance that each hypothesis holds, and outweighs the habit in these circumstances."""
-    return deviation.speaks * (
-        deviation.weights.sum(1) - deviation.weights[:, MILD] * (deviation.sizes[:, MILD] < 16)
-    )
+    return deviation.weights.sum(1) - deviation.weights[:, MILD] * (deviation.sizes[:, MILD] < 16)
 
 
 def _surviving(
     habit: Predictive, chances: dict[Value, float], deviation: Deviation | None, domain: Domain
 ) -> Change:
     """The habit's change, as far as circumstances do not explain it. It is news only if it shows here."""
-    explained = 0.0 if deviation is None else float(deviation.speaks @ deviation.weights[:, STEADY])
+    explained = 0.0 if deviation is None else float(deviation.weights[:, STEADY].sum())
     leaders = (max(table, key=table.__getitem__, default=None) for table in (habit.probabilities, chances))
     shows = domain.many or len(set(leaders)) == 1
     return habit.change._replace(
@@ -77,14 +75,15 @@ def _from_similar_choices(
     if found.base.is_array:
         return reading._replace(change=Change())
     # The user's last similar choices, back to the last that was another value, have made this one lead.
+    # It takes about three to do so.
     best, alike = int(found.chances[0].argmax()), similar > 0.5
     choices, worth = chosen[alike, 0], known.past.worth[alike]
     run = int(choices[::-1, best].cumprod().sum())
     earlier = choices[: len(choices) - run].sum(0)
     if not run or earlier.max() < 2 or earlier.argmax() == best:
         return reading._replace(change=Change())
-    since = tuple(Kind.CORRECTION if weight > 2 else Kind.CHOICE for weight in worth[-run:])
-    shifting = deviation.speaks @ deviation.weights[:, SHIFTING]
+    since = tuple(Kind.CORRECTION if weight > 2 else Kind.CHOICE for weight in worth[-max(run - 2, 1) :])
+    shifting = deviation.weights[:, SHIFTING].sum()
     return reading._replace(change=Change(float(shifting), found.values[int(earlier.argmax())], since))
 
 
@@ -114,7 +113,7 @@ def _betas(habit: Predictive, response: Response, found: Forecast, value: Value)
         return []
     betas = _around_base(habit, found, value, cell)
     if found.deviation is not None:
-        weights = found.deviation.weights * found.deviation.speaks[:, None]
+        weights = found.deviation.weights
         means, sizes = found.deviation.chances[..., *cell], found.deviation.sizes
         betas = [((1 - weights.sum()) * w, a, b) for w, a, b in betas]
         betas += [

@@ -73,6 +73,10 @@ class Plan:
             path: self.draft.values[path] for path, basis in self.sources.items() if basis is Basis.PREFERENCE
         }
 
+    def may_fill(self, path: str) -> bool:
+        """Does a habit supply this argument, or might one if the call's other values were read otherwise?"""
+        return self.sources.get(path) is Basis.PREFERENCE or bool(self.draft.beliefs[path]._follows)
+
     @cached_property
     def arguments(self) -> dict[str, Any]:
         return self.draft.whole(self._cleared)

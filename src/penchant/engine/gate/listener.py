@@ -80,7 +80,7 @@ class Listener:
         """Could a model's reading change this argument's value, or what is learned from it?"""
         is_habit = unread.sources.get(path) is Basis.PREFERENCE
         if path not in query.call:
-            return is_habit and path not in found.named
+            return unread.may_fill(path) and path not in found.named
         if is_habit and path not in unread.overruled:
             return False  # It runs, and is the habit already.
         hears_scope = not _is_small(self._reader)
@@ -205,7 +205,7 @@ def _may_add(case: Case, unread: Plan, path: str) -> bool:
     """May the gate add an argument that the call lacks? Only if it would fill it in or ask for it anyway."""
     is_asked = path in case.pending or (unread.question is not None and unread.question.argument == path)
     is_needed = case.tool.arguments[path].required and unread.situation.is_preference(path)
-    return path in unread.sources or is_asked or is_needed
+    return path in unread.sources or unread.may_fill(path) or is_asked or is_needed
 
 
 def _is_protested(case: Case, unread: Plan, path: str) -> bool:

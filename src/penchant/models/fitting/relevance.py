@@ -32,7 +32,7 @@ def fit(response: Response, rows: Sequence[Occasion]) -> tuple[dict[Feature, flo
     owner = np.repeat(range(len(users)), [len(found.features) for found in users])
     # Each hypothesis's odds against no dependence, before the user's choices and after them.
     before = np.vstack([found.prior / (1 - found.prior.sum()) for found in users])
-    after = np.vstack([found.weights / max(1 - found.weights.sum(), 1e-12) for found in users])
+    after = np.vstack([found.posterior / max(1 - found.posterior.sum(), 1e-12) for found in users])
     shares = np.array([manner.share for manner in response.sensitivity.manners])
     by_feature, by_manner = np.ones(len(features)), np.ones(len(shares))
     for _ in range(ROUNDS):
