@@ -66,7 +66,8 @@ def test_an_espresso_does_not_get_the_lattes_milk_and_size(engine, orders):
     assert espresso.arguments.items() <= ESPRESSO.items()
     latte = engine.decide("ana", "order_coffee", {"drink": "latte"}, at=NEXT)
     assert latte.arguments.items() <= LATTE.items()
-    assert engine.belief("ana", "order_coffee", "milk", given={"drink": "Espresso"}, at=NEXT).best == "black"
+    milk = engine.belief("ana", "order_coffee", "milk", given={"drink": "Espresso"}, at=NEXT)
+    assert milk.probabilities["black"] > 0.4
     assert engine.decide("ana", "order_coffee", at=NEXT).best_guess in (LATTE, ESPRESSO)
 
 

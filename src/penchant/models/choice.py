@@ -149,10 +149,10 @@ class _Chance:
 
     def __init__(self, found: Forecast, domain: Domain, seen: Observation) -> None:
         self.codes = codes(domain, seen.value if domain.many else [seen.value])
-        chosen, self._trust = np.isin(found.base.codes, self.codes), seen.reliability
+        chosen, self._trust = _among(found.base.codes, self.codes), seen.reliability
         allowed = np.ones_like(chosen)
         if seen.allowed is not None and domain.is_closed:
-            allowed = chosen | np.isin(found.base.codes, codes(domain, seen.allowed))
+            allowed = chosen | _among(found.base.codes, codes(domain, seen.allowed))
         if domain.many:
             self._chosen = np.stack([~chosen | ~allowed, chosen | ~allowed], -1)
             self._allowed = np.ones_like(self._chosen)
@@ -229,7 +229,7 @@ def _tastes_after(
         return known.tastes
     others = weighing.before * found.chances[0] / (found.base.chances[0] + 1e-300)  # All but the tastes.
     if seen.allowed is not None:
-        others *= np.isin(found.base.codes, codes(response.domain, [seen.value, *seen.allowed]))
+        others *= _among(found.base.codes, codes(response.domain, [seen.value, *seen.allowed]))
     return tastes.update(weighing.tastes, response.tastes, weighing.attributes, others, cell[1], weight)
 
 
@@ -248,6 +248,11 @@ def _under(found: Forecast, response: Response, place: int, condition: Condition
 def codes(domain: Domain, values: Sequence[Any]) -> Array:
     """Values as numbers that can be compared in bulk."""
     return np.array([-1.0 if value is None else deviations.code(domain.key(value)) for value in values])
+
+
+def _among(some: Array, others: Array) -> Array:
+    """``np.isin``, which is ten times slower on a handful of values."""
+    return (some[:, None] == others).any(1)
 
 
 def _normalised(odds: Array) -> Array:

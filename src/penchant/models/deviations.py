@@ -26,6 +26,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from penchant.erasable import erasable_cache
+from functools import lru_cache
 from penchant.models.circumstances import Feature, Features, FeatureSource, Scale
 from penchant.models.filter import Array
 
@@ -114,6 +116,7 @@ class Deviation(NamedTuple):
         return (1 - self.weights.sum()) * base + mixed.reshape(base.shape)
 
 
+@erasable_cache(4096)
 def code(text: str) -> float:
     """A label as a number that no other label is likely to have."""
     return 1.0 + zlib.crc32(text.encode(errors="surrogatepass"))
@@ -140,7 +143,8 @@ def predict(past: Recollection, sensitivity: Sensitivity, features: Features, ba
     # which come in runs that it takes for changes.
     is_lacking = ~is_known & [view.feature.origin is FeatureSource.ARGUMENT for view in past.views]
     is_blind = is_lacking[first] | is_lacking[second]
-    named = tuple((past.views[f].feature, past.views[g].feature) for f, g in zip(first, second, strict=True))
+    own = [view.feature for view in past.views]
+    named = (*zip(own, own, strict=True), *((own[f], own[g]) for f, g in past.pairs))
     weights = _second_best(past, prior, posterior, is_blind)
     return Deviation(named, prior, posterior, weights, chances, sizes, similar, is_blind)
 
@@ -254,7 +258,7 @@ def _under_hypotheses(
 
 
 def _debuts(past: Recollection, chosen: Array, base: Base) -> Array:
-    """[H, 1, E, K]: what the user has chosen whenever circumstances were new to them, under each hypothesis."""
+    """[H, 1, E, K]: what the user chose whenever circumstances were new to them, by hypothesis."""
     firsts = past.novelty.T[_members(past)].max(0) ** 2
     shares = (firsts @ chosen + base.usual.ravel()) / (firsts.sum(1, keepdims=True) + 1)
     return shares.reshape(-1, 1, *base.chances.shape)
@@ -310,7 +314,12 @@ def _prior(past: Recollection, sensitivity: Sensitivity, varies: Array) -> Array
 
 def _members(past: Recollection) -> Array:
     """[2, H]: the two views of each hypothesis, which are the same one unless it is a pair."""
-    return np.array([*((f, f) for f in range(len(past.views))), *past.pairs]).T
+    return _member_table(len(past.views), past.pairs)
+
+
+@lru_cache(1024)
+def _member_table(views: int, pairs: tuple[tuple[int, int], ...]) -> Array:
+    return np.array([*((f, f) for f in range(views)), *pairs]).T
 
 
 def _with_best_pairs(past: Recollection, prior: Array) -> Recollection:

@@ -36,6 +36,7 @@ class History:
     valid: tuple[datetime, datetime] = (EARLIEST, LATEST)
     spending: Spending = field(default_factory=Spending)
     memo: dict[Any, Any] = field(default_factory=dict)  # What has been derived from this very history.
+    waypoint: tuple[int, UserState] | None = None  # The state after so much of the tail: the next checkpoint.
 
     @property
     def rules(self) -> list[Rule]:
@@ -85,17 +86,33 @@ def extend(history: History, records: list[Record], cursor: int) -> History | No
 
 def _advanced(old: History, cursor: int, standing: dict[str, Rule | Note], new: list[Observation]) -> History:
     model, tail = old.model, in_order([*old.tail, *new])
-    checkpoint, horizon, closed = old.checkpoint, old.horizon, old.closed
-    if len(tail) >= 2 * TAIL and (cut := _cut(tail)):
-        settled, tail = tail[:cut], tail[cut:]
-        checkpoint, horizon = model.replay(checkpoint, settled), settled[-1].at
-        closed = np.concatenate([closed, _sessions(settled)])
-        state = model.replay(checkpoint, tail)
-    elif tail[: len(old.tail)] == old.tail:
-        state = model.replay(old.state, tail[len(old.tail) :])
-    else:
-        state = model.replay(checkpoint, tail)
-    return History(model, cursor, standing, checkpoint, horizon, closed, tail, state, old.valid)
+    is_appended = tail[: len(old.tail)] == old.tail
+    history = replace(old, cursor=cursor, standing=standing, tail=tail, memo={})
+    if not is_appended:
+        history = replace(history, waypoint=None)
+    elif old.waypoint is None and len(old.tail) >= TAIL:
+        history = replace(history, waypoint=(len(old.tail), old.state))
+    if len(tail) >= 2 * TAIL:
+        history = _checkpointed(history)
+    if is_appended and len(new) <= len(history.tail):
+        return replace(history, state=model.replay(old.state, tail[len(old.tail) :]))
+    return replace(history, state=model.replay(history.checkpoint, history.tail))
+
+
+def _checkpointed(history: History) -> History:
+    """The history with its checkpoint moved on. The replay starts from the waypoint, if that is on the way."""
+    tail, cut = history.tail, _cut(history.tail)
+    if not cut:
+        return history
+    done, state = history.waypoint if history.waypoint and history.waypoint[0] <= cut else (0, history.checkpoint)
+    return replace(
+        history,
+        checkpoint=history.model.replay(state, tail[done:cut]),
+        horizon=tail[cut - 1].at,
+        closed=np.concatenate([history.closed, _sessions(tail[:cut])]),
+        tail=tail[cut:],
+        waypoint=None,
+    )
 
 
 def _cut(tail: list[Observation]) -> int:

@@ -29,6 +29,7 @@ from penchant.tools import Slot
 
 FORMAT = 4
 
+_PLAIN = frozenset([str, int, float, bool, type(None)])
 _TUPLES: dict[str, Any] = {cls.__name__: cls for cls in (Entry, Spending, Slot, Observation, *STATE_TYPES)}
 
 
@@ -52,6 +53,8 @@ def dump(history: History) -> bytes:
     blob, places = bytearray(), dict[int, list[int]]()
 
     def encode(value: Any) -> Any:
+        if type(value) in _PLAIN:
+            return value
         if isinstance(value, np.ndarray):
             blob.extend(value.tobytes())
             return {"array": [value.dtype.str, value.shape, len(blob) - value.nbytes]}

@@ -12,7 +12,7 @@ from penchant.models.observations import SAID, Kind, Observation
 from penchant.models.user import Model
 from penchant.tools import Slot
 
-MAX_OCCASIONS = 40_000  # Users are taken until there are this many, which bounds the time of a fit.
+MAX_OCCASIONS = 30_000  # Users are taken until there are this many, which bounds the time of a fit.
 MAX_PER_USER = 1000
 
 
