@@ -77,7 +77,7 @@ def _touched(account: Account) -> list[Argument]:
     slots = {link.slot for name in model.traits(account.state) for link in model.graph.links_to(name)}
     slots |= {choice.slot for trait in account.reasons.leanings.values() for choice in trait.choices}
     slots |= model.evidence(account.state).keys()
-    return [a for a in model.catalogue.arguments() if a.slot in slots and model.is_preference(a.slot)]
+    return [a for a in model.catalogue.all_arguments() if a.slot in slots and model.is_preference(a.slot)]
 
 
 def _traits(account: Account) -> Iterator[Hypothesis]:

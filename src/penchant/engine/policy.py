@@ -126,8 +126,10 @@ class Policy:
         for pattern in (*self.wrong_costs, *self.question_costs, *self.fill, *self.never_fill):
             if not isinstance(pattern, str):
                 raise InvalidInput(f"A pattern in Policy must be 'tool.argument', not {brief(pattern)}.")
-            if "*" not in pattern and not any(_best_match([pattern], a.slot) for a in catalogue.arguments()):
-                names = [*catalogue, *(str(a.slot) for a in catalogue.arguments())]
+            if "*" not in pattern and not any(
+                _best_match([pattern], a.slot) for a in catalogue.all_arguments()
+            ):
+                names = [*catalogue, *(str(a.slot) for a in catalogue.all_arguments())]
                 raise unknown("tool or argument in Policy:", pattern, names)
 
     def calibrated(

@@ -81,7 +81,7 @@ def facts_of(values: Mapping[str, Any], prefix: str = "") -> Facts:
 
 def given_of(tool: Tool, values: Mapping[str, Any]) -> Facts:
     """A call's single values by path, each in one spelling however it was written."""
-    arguments = ((tool.arguments.get(path), value) for path, value in sorted(values.items()))
+    arguments = ((tool.all_arguments.get(path), value) for path, value in sorted(values.items()))
     tidy = ((a.path, a.domain.canonical(value)) for a, value in arguments if a and not a.domain.many)
     return tuple((path, fold(value)) for path, value in tidy if value is not None)
 

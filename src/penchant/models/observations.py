@@ -19,6 +19,7 @@ from penchant.models.circumstances import (
     offer_of,
     without,
 )
+from penchant.models.lines import line_choices
 from penchant.tools import Catalogue, Domain, Slot, Tool, Value
 
 
@@ -75,6 +76,7 @@ def observations_of(record: Record, catalogue: Catalogue) -> Iterator[Observatio
     """What a record says about today's tools. Arguments and values that they lack are skipped."""
     if isinstance(record, Call) and (tool := catalogue.present(record.tool)):
         yield from _of_call(_renamed(record, tool), tool)
+        yield from _of_lines(record, tool)
     elif isinstance(record, Statement):
         yield from _of_statement(record, catalogue)
 
@@ -98,6 +100,25 @@ def _of_call(call: Call, tool: Tool) -> Iterator[Observation]:
         seen = Observation(call.id, call.at, argument.slot, value, kind, call.session, context)
         seen = seen._replace(reliability=reliability, given=without(given, path), utc_offset=call.utc_offset)
         yield from _among_alternatives(seen, call, argument.domain)
+
+
+def _of_lines(call: Call, tool: Tool) -> Iterator[Observation]:
+    """The choices in a call's lines, each given the rest of its line and of the call."""
+    for argument, value, source, line, place in line_choices(call, tool):
+        others = arguments_in(call.context) | tool.flatten_stored(call.arguments) | line.values
+        yield Observation(
+            call.id,
+            call.at,
+            argument.slot,
+            value,
+            _KINDS[source],
+            call.session,
+            facts_of(call.context),
+            overrode=place in call.offered and argument.domain.read(call.offered[place]) != value,
+            reliability=call.reliability.get(place, 1.0),
+            given=without(given_of(tool, others), argument.path),
+            utc_offset=call.utc_offset,
+        )
 
 
 def _among_alternatives(seen: Observation, call: Call, domain: Domain) -> Iterator[Observation]:
@@ -126,7 +147,7 @@ def _of_statement(said: Statement, catalogue: Catalogue) -> Iterator[Observation
     slot, context = Slot("", said.argument), facts_of(said.context)
     if said.tool is not None:
         tool = catalogue.present(said.tool)
-        if not (argument := tool and tool.arguments.get(tool.former.get(said.argument, said.argument))):
+        if not (argument := tool and tool.all_arguments.get(tool.former.get(said.argument, said.argument))):
             return
         slot, values = argument.slot, [argument.domain.canonical(value) for value in values]
     kind = Kind.DISLIKE if said.stance is Stance.AVOID else Kind.STATEMENT
@@ -138,7 +159,7 @@ def _of_statement(said: Statement, catalogue: Catalogue) -> Iterator[Observation
 
 
 def in_order(arrived: Iterable[Observation]) -> list[Observation]:
-    """Observations by time, with each slot counted once per session, at the user's last value.
+    """Observations by time, with each slot counted once per session, at the user's last call with it.
 
     Arrival breaks a tie only between two values of one slot in one session, where nothing else can
     say which came last.
@@ -150,7 +171,7 @@ def in_order(arrived: Iterable[Observation]) -> list[Observation]:
             earlier = last.get((seen.session, seen.slot))
             if earlier is None or seen.kind is not Kind.UNREMARKED or earlier.kind is Kind.UNREMARKED:
                 last[seen.session, seen.slot] = seen
-    return [o for o in ordered if o.session is None or o.kind in SAID or last[o.session, o.slot] is o]
+    return [o for o in ordered if o.session is None or o.kind in SAID or last[o.session, o.slot].id == o.id]
 
 
 def rank(seen: Observation) -> tuple[Any, ...]:

@@ -111,7 +111,7 @@ class Model:
 
     def population(self, slot: Slot) -> dict[Value, float]:
         tool = self.catalogue.get(slot.tool)
-        argument = None if tool is None else tool.arguments.get(slot.argument)
+        argument = None if tool is None else tool.all_arguments.get(slot.argument)
         if argument is None or argument.domain.many or not argument.domain.values:
             return {}
         values, bases = argument.domain.values, self.setting(self.start, slot, 0).bases

@@ -5,6 +5,7 @@ from penchant.tools.catalogue import Argument, Catalogue, Slot, Tool
 from penchant.tools.documents import read_documents
 from penchant.tools.domain import Domain
 from penchant.tools.kinds import Enumerated, Flag, Text, domain_of
+from penchant.tools.lines import Line, line_values, lines_of, places_of
 from penchant.tools.schema import resolve, simplify
 from penchant.tools.shapes import MAX_WRAPPERS, SCHEMAS, WRAPPERS, load_tools
 from penchant.tools.text import open_text
@@ -20,6 +21,7 @@ __all__ = [
     "Domain",
     "Enumerated",
     "Flag",
+    "Line",
     "Slot",
     "Text",
     "Tool",
@@ -28,9 +30,12 @@ __all__ = [
     "decoded",
     "domain_of",
     "fold",
+    "line_values",
+    "lines_of",
     "listed",
     "load_tools",
     "open_text",
+    "places_of",
     "position",
     "read_documents",
     "resolve",

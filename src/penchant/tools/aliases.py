@@ -21,6 +21,9 @@ def with_aliases(catalogue: Catalogue, aliases: Any) -> Catalogue:
     for old in aliases.keys() - tools.keys():
         slot, path = _renamed_argument(catalogue, tools, old, aliases[old])
         paths[slot.tool][path] = slot.argument
+        for field in catalogue[slot.tool].line_arguments.values():  # They move with their array.
+            if field.array == slot.argument:
+                paths[slot.tool].setdefault(f"{path}[].{field.keys[-1]}", field.path)
     renamed = (replace(tool, former={**tool.former, **paths[name]}) for name, tool in catalogue.items())
     return Catalogue(renamed, catalogue.former | tools)
 
@@ -31,12 +34,12 @@ def _maps_names(aliases: Any) -> bool:
 
 def _renamed_argument(catalogue: Catalogue, tools: Mapping[str, str], old: str, new: str) -> tuple[Slot, str]:
     """The argument that ``new`` names, and the path that ``old`` gave it. A tool's name may hold dots."""
-    slots = {str(argument.slot): argument.slot for argument in catalogue.arguments()}
+    slots = {str(argument.slot): argument.slot for argument in catalogue.all_arguments()}
     for name in (name for name in (*catalogue, *tools) if old.startswith(f"{name}.")):
         tool, path = catalogue[tools.get(name, name)], old.removeprefix(f"{name}.")
         slot = slots.get(new) or slots.get(f"{tool.name}.{new}")
         if slot is not None and slot.tool == tool.name:
-            if path in tool.arguments:
+            if path in tool.all_arguments:
                 raise InvalidInput(f"{brief(old)} cannot be an alias, since that argument still exists.")
             return slot, path
     if new in slots:

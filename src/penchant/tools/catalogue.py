@@ -1,7 +1,7 @@
 """Tools, their arguments, and calls seen as flat mappings from argument path to value."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -34,6 +34,8 @@ class Argument:
     schema: Mapping[str, Any]
     domain: Domain
     required: bool
+    array: str | None = None
+    """For a field of the objects in an array, that array's path. Then ``required`` is of each object."""
 
     @property
     def path(self) -> str:
@@ -61,6 +63,27 @@ class Tool:
         return {argument.path: argument for argument in self._listed}
 
     @cached_property
+    def line_arguments(self) -> dict[str, Argument]:
+        """The fields of the objects in arrays, by paths such as ``items[].spice``."""
+        memo: Memo = {}
+        fields = (found for array in self.arguments.values() for found in self._fields(array, memo))
+        return {a.path: a for a in islice(fields, MAX_ARGUMENTS) if a.path not in self.arguments}
+
+    @cached_property
+    def all_arguments(self) -> dict[str, Argument]:
+        """All that there can be a belief about: ``arguments`` and ``line_arguments``."""
+        return self.arguments | self.line_arguments
+
+    def _fields(self, array: Argument, memo: Memo) -> Iterator[Argument]:
+        items = array.schema.get("items")
+        if not items or array.domain.is_countable or "prefixItems" in array.schema:
+            return
+        for leaf in self._leaves([items], (), True, 1, memo):
+            if leaf.domain.is_countable:
+                slot = Slot(self.name, f"{array.path}[].{leaf.path}")
+                yield replace(leaf, slot=slot, keys=(*array.keys, *leaf.keys), array=array.path)
+
+    @cached_property
     def repeated(self) -> set[str]:
         """The paths that two arguments share, as a field called "a.b" and the field b of a do."""
         return {argument.path for argument in self._listed if self.arguments[argument.path] is not argument}
@@ -76,9 +99,9 @@ class Tool:
         raise InvalidInput(f"Tool {self.name!r} has more arguments than the limit of {MAX_ARGUMENTS:,}.")
 
     def argument(self, path: str) -> Argument:
-        if not isinstance(path, str) or path not in self.arguments:
-            raise unknown(f"argument of {self.name}:", path, self.arguments)
-        return self.arguments[path]
+        if not isinstance(path, str) or path not in self.all_arguments:
+            raise unknown(f"argument of {self.name}:", path, self.all_arguments)
+        return self.all_arguments[path]
 
     def flatten(self, call: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         """A call by argument path. ``None`` means unspecified; what the schema lacks is kept."""
@@ -165,6 +188,11 @@ class Catalogue(Mapping[str, Tool]):
     def arguments(self) -> Iterator[Argument]:
         for tool in self._tools.values():
             yield from tool.arguments.values()
+
+    def all_arguments(self) -> Iterator[Argument]:
+        """``arguments``, and those of the objects in arrays."""
+        for tool in self._tools.values():
+            yield from tool.all_arguments.values()
 
     def __getitem__(self, name: str) -> Tool:
         return self._tools[name]

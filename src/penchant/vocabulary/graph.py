@@ -140,6 +140,8 @@ def fit_to_schema(catalogue: Catalogue, link: Link, beneath: Link | None = None)
     domain = argument.domain
     if not link.weight:
         return link
+    if argument.array is not None:
+        raise InvalidInput(f"Cannot link {link.slot}: it is inside an array of objects.")
     if not domain.is_countable:
         raise InvalidInput(f"Cannot link {link.slot}: it has no values that can be counted.")
     scores, meanings = _respell(link, link.scores, domain), _respell(link, link.meanings, domain)

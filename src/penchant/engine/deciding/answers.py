@@ -7,11 +7,12 @@ from typing import Any
 from penchant import validate
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Decision, Question, Request
+from penchant.engine.deciding.questions import asked_line
 from penchant.errors import InvalidInput, brief
 from penchant.evidence import ANSWER, Call, Source, digest
 from penchant.language import Act, Topic, act_of, is_talk
 from penchant.models import GIVEN, given_of
-from penchant.tools import Argument, Tool
+from penchant.tools import Argument, Line, Tool, line_values
 
 _NO = object()  # An answer that turns down what was put to the user.
 
@@ -24,6 +25,10 @@ def answered(tool: Tool, decision: Decision, value: Any, now: datetime) -> tuple
     path, argument = question.argument, tool.arguments.get(question.argument)
     # The answer and the feedback that follows it share a session, so the slot counts once.
     request = replace(request, session=request.session or decision.id)
+    if asked := asked_line(tool, decision):
+        line, name = asked
+        value = None if value is None else _meaning(decision, question, line.arguments[name], value)
+        return ([], request) if value is None else _in_line(tool, request, line, name, value, now)
     if argument is not None and value is not None:
         value = _meaning(decision, question, argument, value)
     if value is None:
@@ -37,6 +42,37 @@ def answered(tool: Tool, decision: Decision, value: Any, now: datetime) -> tuple
             return [], replace(request, declined={**request.declined, path: refused})
     following = replace(request, given={**request.given, path: value}, answered=(*request.answered, path))
     return [_record(tool, decision, question, following, now)], following
+
+
+def _in_line(
+    tool: Tool, request: Request, shown: Line, name: str, value: Any, now: datetime
+) -> tuple[list[Call], Request]:
+    """The record of an answer about a line, and the request with the value in that line."""
+    is_given, place = shown.array in request.given, shown.place(name)
+    call = request.given if is_given else request.suggested
+    line = shown._replace(fields=call[shown.array][shown.number]).having(name, value)  # Without habits.
+    others = [list(fact) for fact in given_of(tool, request.given)]
+    record = Call(
+        id=ANSWER + digest(request.session, tool.name, place, line.fields),
+        user=request.user,
+        at=now.astimezone(UTC),
+        utc_offset=validate.utc_offset(now),
+        tool=tool.name,
+        arguments=tool.nest({line.array: [line.fields]}),
+        session=request.session,
+        context={**request.context, GIVEN: others} if others else request.context,
+        sources={line.array: Source.AGENT, line._replace(number=0).place(name): Source.USER},
+    )
+    request = replace(request, answered=(*request.answered, place))
+    call = line.within(call)
+    return [record], replace(request, given=call) if is_given else replace(request, suggested=call)
+
+
+def is_permitted_in_line(tool: Tool, decision: Decision, following: Request) -> bool:
+    """Was a question about a line answered with one of its options? Other lines may still lack a value."""
+    question = decision.question
+    values = line_values(tool, {**following.suggested, **following.given})
+    return question is not None and values.get(question.argument) in question.options
 
 
 def _record(tool: Tool, decision: Decision, question: Question, request: Request, now: datetime) -> Call:

@@ -1,9 +1,9 @@
 """One pass from a request to a decision: read the log, believe, constrain, decide."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from penchant import validate
@@ -19,8 +19,9 @@ from penchant.engine.deciding.situation import Situation
 from penchant.engine.policy import Policy
 from penchant.engine.rules.rulebook import Rulebook
 from penchant.erasable import is_cacheable
+from penchant.errors import InvalidInput
 from penchant.evidence import Call
-from penchant.tools import Argument, Tool
+from penchant.tools import Argument, Tool, lines_of
 from penchant.vocabulary import is_update
 
 
@@ -72,9 +73,9 @@ class Decider:
         at = journal.local(known, request.at)
         state = journal.state(user, known, at)
 
-        def beliefs(given: Mapping[str, Any]) -> dict[str, Belief]:
+        def beliefs(arguments: Iterable[Argument], given: Mapping[str, Any]) -> dict[str, Belief]:
             premises = Premises(at, request.context, given, request.options)
-            return self.believer.beliefs(known, state, tool.arguments.values(), premises)
+            return self.believer.beliefs(known, state, arguments, premises)
 
         situation = Situation(
             tool,
@@ -82,6 +83,7 @@ class Decider:
             state,
             at,
             self.rulebook.binding(user, tool.name, request.reservation, version),
+            partial(beliefs, tool.arguments.values()),
             beliefs,
             lambda slot: journal.omission(user, known, slot, at),
             self._measures(tool.name),
@@ -105,6 +107,11 @@ class Decider:
 
     def belief(self, request: Request, argument: Argument) -> Belief:
         """The belief about one argument. Of its options, those that the rules forbid have no chance."""
+        lines = [n for n in lines_of(self.tools[request.tool], request.given) if n.array == argument.array]
+        if len(lines) > 1:
+            raise InvalidInput(f"A belief about {argument.path} can be given one line, not {len(lines)}.")
+        if lines:
+            request = replace(request, given={**request.given, **lines[0].values})
         if argument.path not in request.options:
             known = self.journal.history(request.user)
             premises = Premises(self.journal.local(known, request.at), request.context, request.given)
@@ -121,7 +128,8 @@ class Decider:
         tool, value = self.tools.tool(decision.tool), validate.plain(value, "value")
         calls, request = answers.answered(tool, decision, value, self._when(decision._request))
         following = self.plan(request)
-        if not following.violations:  # A value that the rules refuse is not the one that will be chosen.
+        # A value that the rules refuse is not the one that will be chosen.
+        if not following.violations or answers.is_permitted_in_line(tool, decision, following.request):
             self.journal.append(calls)
         return following
 
@@ -173,6 +181,8 @@ def checked_options(tool: Tool, options: object) -> dict[str, Any]:
     offers = validate.options(options)
     for path, offer in offers.items():
         argument = tool.argument(path)
+        if argument.array is not None:
+            raise InvalidInput(f"{argument.slot} is inside an array of objects, so it cannot have options.")
         for option in offer:
             argument.domain.require(str(argument.slot), option)
     return offers

@@ -17,6 +17,7 @@ def directive(
     violations: tuple[Violation, ...],
     revised: Mapping[str, Any],
     overruled: Mapping[str, Any],
+    in_lines: Mapping[str, Any],
 ) -> str:
     """The strategy as an order. An LLM that is only told the preference tends to act on it regardless."""
     lines = [f"Do not call: {violation.message}" for violation in violations[:3]]
@@ -24,12 +25,14 @@ def directive(
     filled = [
         f"{path}={_quoted(draft.values[path])}" for path, basis in draft.sources.items() if basis in ours
     ]
+    filled += [f"{place}={_quoted(value)}" for place, value in in_lines.items()]
     if filled:
         lines.append(f"Use {', '.join(filled)}.")
     lines += [f"Say that {path} changed from {_quoted(former)}." for path, former in revised.items()]
     lines += [f"Do not use {path}={_quoted(value)}." for path, value in overruled.items()]
     if question is not None:
-        lines.append(_order(question, bool(draft.tool.arguments[question.argument].domain.switch)))
+        asked = draft.tool.arguments.get(question.argument)
+        lines.append(_order(question, bool(asked and asked.domain.switch)))
     return "\n".join(lines)
 
 

@@ -14,10 +14,11 @@ from penchant.engine.deciding.decision import Basis, Decision, Question, Request
 from penchant.engine.deciding.directive import directive
 from penchant.engine.deciding.draft import Draft
 from penchant.engine.deciding.guesses import likeliest, within_rules
+from penchant.engine.deciding.lines import Lines
 from penchant.engine.deciding.outcomes import is_same
+from penchant.engine.deciding.questions import acknowledgement
 from penchant.engine.deciding.situation import Situation
 from penchant.evidence import ANSWER, digest
-from penchant.language import phrasing
 from penchant.results import FrozenDict
 
 
@@ -55,9 +56,13 @@ class Plan:
         return digest(vars(self.request), situation.history.cursor, [rule.id for rule in situation.rules])
 
     @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.situation, self.request)
+
+    @cached_property
     def draft(self) -> Draft:
         """The filled call. Nothing is added to given values that break a rule."""
-        draft = Draft(self.situation, self.request)
+        draft = Draft(self.situation, self.lines.request)
         if not draft.clashes:
             draft.fill()
         return draft
@@ -84,11 +89,9 @@ class Plan:
     @cached_property
     def question(self) -> Question | None:
         draft = self.draft
-        return (
-            about_clash(self.situation, draft, draft.clashes)
-            if draft.clashes
-            else most_valuable_question(draft)
-        )
+        if draft.clashes:
+            return self.lines.question() or about_clash(self.situation, draft, draft.clashes)
+        return most_valuable_question(draft)
 
     @cached_property
     def violations(self) -> tuple[Violation, ...]:
@@ -102,20 +105,21 @@ class Plan:
     def overruled(self) -> dict[str, Any]:
         """The agent's suggestions that are replaced or dropped."""
         suggested = {} if self.violations else self.request.suggested
-        values = self.draft.values
+        values, filled = self.draft.values, self.draft.request.suggested
         return {
             path: value
             for path, value in suggested.items()
-            if path not in values or not is_same(self.tool, path, value, values[path])
+            if path not in values or not is_same(self.tool, path, filled[path], values[path])
         }
 
     @cached_property
     def decision(self) -> Decision:
         draft, question, violations = self.draft, self.question, self.violations
-        revised = {p: draft.beliefs[p].former for p in self.habits if draft.beliefs[p].state is State.REVISED}
-        acknowledgements = (
-            phrasing.acknowledgement(path, former, draft.values[path], draft.policy.language)
-            for path, former in revised.items()
+        in_lines, beliefs = self.lines.habits(draft.values), draft.beliefs | self.lines.beliefs
+        habits = self.habits | in_lines
+        revised = {path: beliefs[path].former for path in habits if beliefs[path].state is State.REVISED}
+        acknowledgements = dict.fromkeys(
+            acknowledgement(self.tool, beliefs[path], habits[path], draft.policy.language) for path in revised
         )
         guess = self._best_guess()
         return Decision(
@@ -126,11 +130,11 @@ class Plan:
             strategy=_strategy(question, bool(violations), bool(revised)),
             question=question,
             violations=violations,
-            sources=FrozenDict(draft.sources),
+            sources=FrozenDict(draft.sources | self.lines.sources(draft.values)),
             overruled=FrozenDict(self.overruled),
             allowed=FrozenDict(draft.allowed),
-            beliefs=FrozenDict(draft.beliefs),
-            prompt=directive(draft, question, violations, revised, self.overruled),
+            beliefs=FrozenDict(beliefs),
+            prompt=directive(draft, question, violations, revised, self.overruled, in_lines),
             acknowledgement=" ".join(acknowledgements),
             _request=self.request,
         )

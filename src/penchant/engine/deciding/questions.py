@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from penchant.constraints import SCHEMA, Violation
+from penchant.engine.beliefs.belief import Belief
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Decision, Question
 from penchant.language import phrasing
-from penchant.tools import Argument, Tool
+from penchant.tools import Argument, Line, Tool, places_of
 
 MAX_LISTED = 8  # An open question names the allowed values only if there are this few.
 MAX_CAPTION = 5  # Words of a title or description that can stand in for a name.
@@ -38,6 +39,21 @@ def pose(
     return Question(argument.path, strategy, options, text)
 
 
+def pose_in_line(line: Line, name: str, options: tuple[Any, ...], language: str) -> Question:
+    """An open question about one field. It opens with the line's first text, or else with its number."""
+    texts = (v for v in line.values.values() if isinstance(v, str) and v.isprintable() and v.strip())
+    label = next(texts, str(line.number + 1))[:60]
+    shown = (False, True) if line.arguments[name].domain.switch else listed(Strategy.ASK, options)
+    text = phrasing.question(Strategy.ASK.value, name, shown, language)
+    return Question(line.place(name), Strategy.ASK, options, f"{label}: {text}")
+
+
+def asked_line(tool: Tool, decision: Decision) -> tuple[Line, str] | None:
+    """The line and the field that a decision's question is about, if it is about one."""
+    places = places_of(tool, tool.flatten(decision.arguments))
+    return places.get(decision.question.argument) if decision.question else None
+
+
 def listed(strategy: Strategy, options: tuple[Any, ...]) -> tuple[Any, ...]:
     """The options that a question names."""
     return options if strategy is not Strategy.ASK or len(options) <= MAX_LISTED else ()
@@ -54,11 +70,20 @@ def offered(decision: Decision, argument: Argument, values: Sequence[Any], langu
 
 def restated(tool: Tool, decision: Decision, question: Question, language: str) -> str:
     """A decision's question in any language."""
+    if asked := asked_line(tool, decision):
+        return pose_in_line(*asked, question.options, language).text
     path, values = question.argument, tool.flatten(decision.arguments)
     refused = next(
         ((v, values[path]) for v in decision.violations if path in v.arguments and path in values), None
     )
     return pose(tool.argument(path), question.strategy, question.options, language, refused).text
+
+
+def acknowledgement(tool: Tool, belief: Belief, value: Any, language: str) -> str:
+    """Say that a preference has changed to ``value``."""
+    argument = tool.argument(belief.argument)
+    name = argument.path if argument.array is None else argument.keys[-1]
+    return phrasing.acknowledgement(name, belief.former, value, language)
 
 
 def _name(argument: Argument) -> str:

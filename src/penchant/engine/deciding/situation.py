@@ -1,6 +1,6 @@
 """All that is read from the log for one call. From here to the decision, nothing is read again."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from penchant.engine.policy import Policy
 from penchant.engine.replay.history import History
 from penchant.engine.replay.omissions import Omission
 from penchant.models import UserState
-from penchant.tools import Slot, Tool
+from penchant.tools import Argument, Slot, Tool
 
 
 class Situation(NamedTuple):
@@ -21,6 +21,7 @@ class Situation(NamedTuple):
     at: datetime  # In the user's zone.
     rules: tuple[Bound, ...]
     beliefs: Callable[[Mapping[str, Any]], Mapping[str, Belief]]  # Given some of the call's values.
+    line_beliefs: Callable[[Iterable[Argument], Mapping[str, Any]], Mapping[str, Belief]]
     omission: Callable[[Slot], Omission]
     measures: Measures
     policy: Policy

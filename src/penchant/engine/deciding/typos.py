@@ -10,7 +10,7 @@ from penchant.tools import Tool, Value
 
 def warn_of_names(tool: Tool, flat: Mapping[str, Any]) -> None:
     for path in flat:
-        if path not in tool.arguments and flat[path] != {}:
+        if path not in tool.all_arguments and flat[path] != {}:
             _unknown_name(tool, path[:200])
 
 

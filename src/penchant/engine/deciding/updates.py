@@ -18,7 +18,7 @@ def untouched(tool: Tool, call: Mapping[str, Any], policy: Policy) -> frozenset[
             or annotation(argument).get("role") == "preference"
         )
 
-    arguments = tool.arguments.values() if is_update(tool, call) else ()
+    arguments = tool.all_arguments.values() if is_update(tool, call) else ()
     return frozenset(argument.path for argument in arguments if not is_opted_in(argument))
 
 

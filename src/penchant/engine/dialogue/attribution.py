@@ -120,6 +120,17 @@ def _backing(said: Sequence[Mention], values: Sequence[Any]) -> Mention | None:
     return min(backing, key=lambda mention: (mention.teaches, mention.lasts, mention.reliability))
 
 
+def backing_of(argument: Argument, value: Any, mentions: Sequence[Mention]) -> Mention | None:
+    """The mention, among those of any arguments, that backs one argument's value."""
+    return _backing([m for m in mentions if m.slot == argument.slot], _elements(argument.domain, value))
+
+
+def asked_for(argument: Argument, mentions: Sequence[Mention]) -> Any:
+    """The value that the mentions of an argument surely ask for, or ``None``."""
+    wanted, _ = _settled(mentions, argument.domain.many)
+    return value_of(argument, wanted) if wanted else None
+
+
 def _of_guess(
     found: Attribution, argument: Argument, values: Sequence[Any], said: list[Mention], current: list[Mention]
 ) -> None:

@@ -9,6 +9,7 @@ from penchant.engine.deciding.plan import Plan
 from penchant.engine.deciding.questions import offered
 from penchant.engine.deciding.situation import Situation
 from penchant.engine.dialogue.attribution import Attribution, applied, attribute, request_start, value_of
+from penchant.engine.dialogue.lines import doubted_paths, hear_lines
 from penchant.engine.dialogue.listening import topics_of
 from penchant.evidence import Role, Turn
 from penchant.language import (
@@ -34,6 +35,7 @@ def complete(plan: Plan, llm: LLM, turns: Sequence[Turn], examples: Sequence[str
 
     ``examples`` are accounts of this user's past choices, from which the model may guess a preference.
     """
+    plan = _minding_lines(plan, turns)
     tool, request = plan.tool, plan.request
     # What the user says now beats what they answered earlier in the session.
     given = {path: value for path, value in request.given.items() if path not in request.answered}
@@ -55,6 +57,17 @@ def complete(plan: Plan, llm: LLM, turns: Sequence[Turn], examples: Sequence[str
     if not paths or not request_words(query.turns, tool.name).strip():
         return plan.decision
     return _fill(plan, llm, request, query, paths, examples)
+
+
+def _minding_lines(plan: Plan, turns: Sequence[Turn]) -> Plan:
+    """The plan without the habits in lines that the user's words put in doubt."""
+    tool, request, model = plan.tool, plan.request, plan.situation.history.model
+    if not plan.lines.beliefs:
+        return plan
+    current, call = turns[request_start(turns, tool.name) :], {**request.suggested, **request.given}
+    query = Query(turns=current, topics=topics_of(model, tool), tool=tool, call=call)
+    doubted = doubted_paths(plan, hear_lines(model, tool, query, plan))
+    return plan.revised(replace(request, kept=(*request.kept, *doubted)))
 
 
 def _fill(

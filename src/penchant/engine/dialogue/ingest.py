@@ -10,6 +10,7 @@ from typing import Any
 from penchant import validate
 from penchant.engine.dialogue.attribution import attribute
 from penchant.engine.dialogue.lessons import Provenance, choice_weight, records_of, turn_keys
+from penchant.engine.dialogue.lines import hear_lines, line_weights
 from penchant.engine.dialogue.listening import situations, topics, topics_of
 from penchant.engine.replay import spending
 from penchant.engine.replay.journal import Journal
@@ -170,6 +171,7 @@ def _weigh(
         LexicalReader().read(query).overlaid(quotes).overlaid(Interpretation(earlier)), tool, values
     ).backed
     weights = {path: choice_weight(backed[path]) if path in backed else 0.0 for path in values}
+    weights |= line_weights(hear_lines(model, tool, query))
     return weights, [replace(m, turn=m.turn + start) for m in quotes.mentions if m.lasts]
 
 

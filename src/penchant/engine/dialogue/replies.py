@@ -7,7 +7,8 @@ from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decider import Decider
 from penchant.engine.deciding.decision import Decision, Question
 from penchant.engine.deciding.plan import Plan
-from penchant.engine.dialogue.attribution import Attribution, attribute, value_of
+from penchant.engine.deciding.questions import asked_line
+from penchant.engine.dialogue.attribution import Attribution, asked_for, attribute, value_of
 from penchant.engine.dialogue.complete import form_for
 from penchant.engine.dialogue.listening import topics_of
 from penchant.errors import InvalidInput, brief
@@ -26,7 +27,9 @@ def reply(decider: Decider, llm: LLM | None, decision: Decision, text: str) -> P
         raise InvalidInput("This decision has no question to answer.")
     if not isinstance(text, str) or not text.strip() or len(text) > MAX_ANSWER:
         raise InvalidInput(f"An answer is text of 1 to {MAX_ANSWER:,} characters, not {brief(text)}.")
-    argument = decider.tools.tool(decision.tool).argument(question.argument)
+    tool = decider.tools.tool(decision.tool)
+    line, name = asked_line(tool, decision) or (None, question.argument)
+    argument = tool.argument(name) if line is None else line.arguments[name]
     match act_in_reply(question, argument, text):
         case Act.YES:
             return _polar(decider, decision, question, argument, True)
@@ -34,9 +37,26 @@ def reply(decider: Decider, llm: LLM | None, decision: Decision, text: str) -> P
             return _polar(decider, decision, question, argument, False)
         case Act.DONT_MIND:
             return decider.answer(decision, None)
+        case Act.INFORM if line is not None:
+            return _in_line(decider, decision, question, argument, text)
         case Act.INFORM:
             return _informed(decider, llm, decision, question, text)
     return None
+
+
+def _in_line(
+    decider: Decider, decision: Decision, question: Question, argument: Argument, text: str
+) -> Plan | None:
+    """Take a reply that plainly names a value for a line."""
+    tool = decider.tools[decision.tool]
+    query = Query(
+        turns=[Turn(Role.ASSISTANT, question.text), Turn(Role.USER, text)],
+        topics=[Topic(argument, tool)],
+        tool=tool,
+        asked={argument.path: question.options},
+    )
+    value = asked_for(argument, LexicalReader().read(query).about(argument.slot))
+    return None if value is None else decider.answer(decision, value)
 
 
 def _informed(

@@ -69,7 +69,7 @@ def _why_idle(model: PreferenceModel, policy: Policy, said: Statement) -> str | 
         traits = {**known_traits(), **model.graph.traits}
         return None if said.argument in traits else str(unknown("trait", said.argument, traits))
     tool = model.catalogue[said.tool]
-    slot, way = tool.arguments[said.argument].slot, "To have it filled, name it in Policy(fill=[...])."
+    slot, way = tool.argument(said.argument).slot, "To have it filled, name it in Policy(fill=[...])."
     if said.stance is Stance.AVOID:
         return None
     if not model.is_preference(slot):

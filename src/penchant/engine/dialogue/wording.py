@@ -6,11 +6,11 @@ from typing import Any
 
 from penchant.engine.beliefs.belief import State
 from penchant.engine.deciding.decision import Basis, Decision, Question
-from penchant.engine.deciding.questions import listed, restated
+from penchant.engine.deciding.questions import acknowledgement, listed, restated
 from penchant.errors import LLMError
 from penchant.language import fold, phrasing
 from penchant.llm_adapters import LLM, ask_json, record
-from penchant.tools import Tool
+from penchant.tools import Tool, line_values
 
 _REWORD = (
     "Reword the draft as one or two natural sentences to the user, in the given language. Keep its meaning: "
@@ -21,12 +21,15 @@ _REWORD = (
 def word(tool: Tool, decision: Decision, language: str, llm: LLM | None) -> str:
     """What to say to the user: the model's wording if the strategy survives in it, or else the template."""
     values, question = tool.flatten(decision.arguments), decision.question
+    values |= line_values(tool, values)
     revised = [
         path
         for path, basis in decision.sources.items()
         if basis is Basis.PREFERENCE and decision.beliefs[path].state is State.REVISED
     ]
-    lines = [phrasing.acknowledgement(p, decision.beliefs[p].former, values[p], language) for p in revised]
+    lines = list(
+        dict.fromkeys(acknowledgement(tool, decision.beliefs[p], values[p], language) for p in revised)
+    )
     if question is not None:
         lines.append(restated(tool, decision, question, language))
     draft = " ".join(lines)

@@ -49,6 +49,10 @@ class Case:
     asks: bool = False
     """Is doubt put to the user, rather than settled in the agent's favour?"""
     found: Attribution = field(default_factory=Attribution)
+    line_weights: Mapping[str, float] = field(default_factory=dict)
+    """The values in lines that the user asked for, by place, each with its weight as a choice."""
+    line_doubts: tuple[str, ...] = ()
+    """The line arguments for which the user may have asked for something other than their habit."""
     lasting: tuple[Mention, ...] = ()
     """What the user has said to hold beyond this call."""
     usual: Mapping[str, Any] = field(default_factory=dict)

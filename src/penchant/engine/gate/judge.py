@@ -12,9 +12,10 @@ from penchant.engine.deciding.plan import Plan
 from penchant.engine.deciding.questions import offered
 from penchant.engine.dialogue.attribution import applied
 from penchant.engine.dialogue.complete import confirm_conflicts
+from penchant.engine.dialogue.lines import withheld_habits
 from penchant.engine.gate.case import Case, with_nulls
 from penchant.engine.gate.ruling import Action, Ruling, asking, changes, refusal
-from penchant.tools import Tool
+from penchant.tools import Tool, places_of
 
 
 def apply_mentions(case: Case, unread: Plan) -> tuple[Case, Plan]:
@@ -24,7 +25,8 @@ def apply_mentions(case: Case, unread: Plan) -> tuple[Case, Plan]:
     request = replace(unread.request, given=edits, suggested=guesses, answered=())
     request = applied(request, case.tool, case.found, case.proposed)
     withheld = {} if case.asks else _doubted_additions(case, unread.habits, request)
-    return replace(case, usual=withheld), unread.revised(replace(request, kept=tuple(withheld)))
+    usual = {**withheld, **withheld_habits(unread, case.line_doubts)}
+    return replace(case, usual=usual), unread.revised(replace(request, kept=(*withheld, *case.line_doubts)))
 
 
 def _doubted_additions(case: Case, habits: Mapping[str, Any], request: Request) -> dict[str, Any]:
@@ -87,6 +89,9 @@ def _ruling(
         return _blocked(decider, case, plan)
     arguments = with_nulls(case.tool, case.arguments, deepcopy(dict(decision.arguments)))
     filled = {p: value for p, value in case.tool.flatten(decision.arguments).items() if p in decision.sources}
+    for place, (line, name) in places_of(case.tool, filled).items():
+        if place in decision.sources and line.array in case.proposed:  # Name the addition, not its array.
+            filled |= {line.array: case.proposed[line.array], place: line.fields[name]}
     usual = {path: habit for path, habit in case.usual.items() if path not in case.asked}
     message = changes(case.proposed, filled, decision, reasons, usual)
     return Ruling(Action.RUN, case.attempt, arguments, message, decision, case)

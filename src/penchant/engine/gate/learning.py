@@ -8,22 +8,29 @@ from penchant.engine.deciding.decider import Decider
 from penchant.engine.deciding.decision import Basis, Decision
 from penchant.engine.dialogue.lessons import Provenance, choice_weight, heard_in_call, turn_keys
 from penchant.engine.gate.case import Case
-from penchant.evidence import GATED, Record
+from penchant.evidence import GATED, Record, Source
+from penchant.tools import places_of
 
 
 def lessons(decider: Decider, case: Case, decision: Decision, arguments: Mapping[str, Any]) -> list[Record]:
-    """The records of a call that ran with ``arguments``. A guess is in none of them."""
+    """The records of a call that ran with ``arguments``. A guess teaches nothing."""
     decided, ran = case.tool.flatten(decision.arguments), case.tool.flatten(arguments)
     weights = _weights(case, decision)
     chosen = {path: value for path, value in decided.items() if ran.get(path) == value and weights.get(path)}
     records: list[Record] = []
-    if chosen:
-        call = decider.final_call(decision, case.tool.nest(chosen))
+    places = places_of(case.tool, {path: value for path, value in decided.items() if ran.get(path) == value})
+    taught = [place for place in places if weights.get(place)]
+    arrays = {places[place][0].array for place in taught}  # Whole, since a line's other fields bear on it.
+    if chosen or arrays:
+        call = decider.final_call(decision, case.tool.nest(chosen | {path: decided[path] for path in arrays}))
+        guessed = dict.fromkeys([*arrays, *(call.sources.keys() & places.keys() - set(taught))], Source.AGENT)
+        asked = dict.fromkeys(case.line_weights.keys() & taught, Source.USER)
         records.append(
             replace(
                 call,
                 id=GATED + call.id,
-                reliability={path: weights[path] for path in chosen if weights[path] < 1},
+                sources={**call.sources, **guessed, **asked},
+                reliability={path: weights[path] for path in (*chosen, *taught) if weights[path] < 1},
             )
         )
     if case.lasting:
@@ -41,4 +48,4 @@ def _weights(case: Case, decision: Decision) -> dict[str, float]:
     backed = {path: choice_weight(mention) for path, mention in case.found.backed.items()}
     named = {path: min(map(choice_weight, mentions)) for path, mentions in case.found.named.items()}
     habits = {path: 1.0 for path, basis in decision.sources.items() if basis is Basis.PREFERENCE}
-    return backed | named | habits
+    return {**backed, **named, **case.line_weights, **habits}

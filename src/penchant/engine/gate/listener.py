@@ -11,6 +11,7 @@ from cachetools import LRUCache
 from penchant.engine.deciding.decision import Basis
 from penchant.engine.deciding.plan import Plan
 from penchant.engine.dialogue.attribution import Attribution, attribute, request_start
+from penchant.engine.dialogue.lines import doubted_paths, hear_lines, line_weights
 from penchant.engine.dialogue.listening import situations, topics, topics_of
 from penchant.engine.gate.case import Case
 from penchant.engine.replay.journal import Journal
@@ -66,6 +67,9 @@ class Listener:
         if doubts and isinstance(self._reader, Reader):
             heard = heard.overlaid(self._ask(self._reader, query, doubts, unread))
             found = attribute(heard, case.tool, case.proposed, since)
+        lines = hear_lines(journal.model, case.tool, query, unread)
+        doubted = case.tool.line_arguments if found.is_anothers else doubted_paths(unread, lines)
+        case = replace(case, line_weights=line_weights(lines), line_doubts=tuple(doubted))
         return replace(case, found=_limited(case, unread, found), lasting=_lasting(heard, case.tool.name))
 
     def _doubts(self, query: Query, heard: Interpretation, found: Attribution, unread: Plan) -> list[Topic]:

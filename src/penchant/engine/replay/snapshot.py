@@ -35,7 +35,7 @@ _TUPLES: dict[str, Any] = {cls.__name__: cls for cls in (Entry, Spending, Slot, 
 
 def key(model: PreferenceModel) -> str:
     """What a snapshot's contents depend on, besides the log."""
-    domains = [(a.slot, repr(a.domain), model.is_preference(a.slot)) for a in model.catalogue.arguments()]
+    domains = [(a.slot, repr(a.domain), model.is_preference(a.slot)) for a in model.catalogue.all_arguments()]
     aliases = model.catalogue.former, [tool.former for tool in model.catalogue.values()]
     return digest(FORMAT, _code(), model.parameters, domains, aliases)
 

@@ -76,7 +76,8 @@ def _links(
 ) -> tuple[list[Link], list[Link | None]]:
     """The links to common values, and each slot's link to a scale, be it known or newly proposed."""
     known = {link.slot: link for link in graph.links}
-    free = [slot for slot in columns if slot not in known] if transfer else []
+    linkable = [slot for slot in columns if graph.catalogue.argument(slot).array is None]
+    free = [slot for slot in linkable if slot not in known] if transfer else []
     common = discovery.value_links(columns, known, free)
     free = [slot for slot in free if all(link.slot != slot for link in common)]
     known |= {link.slot: link for link in discovery.scale_links(columns, known, free)}
@@ -107,7 +108,7 @@ def _columns(
         for slot, made in choices(history).items():
             sequences.setdefault(slot, {})[user] = made[-MAX_SEQUENCE:]
     columns, counted = {}, {}
-    for argument in graph.catalogue.arguments():
+    for argument in graph.catalogue.all_arguments():
         slot, tool = argument.slot, graph.catalogue[argument.slot.tool]
         if len(sequences.get(slot, ())) < MIN_USERS:
             continue
