@@ -96,7 +96,7 @@ def test_a_change_is_acknowledged_once():
     engine = used_to(CURRY | HOT)
     engine.tell("ana", ORDER, SPICE, "mild")
     decision = engine.decide("ana", ORDER, {"items": [CURRY, CURRY]})
-    assert decision.acknowledgement.count("mild") == 1 and "items" not in decision.acknowledgement
+    assert decision.acknowledgement.count("changed") == 1 and "items" not in decision.acknowledgement
     assert engine.word(decision) == decision.acknowledgement
 
 

@@ -29,6 +29,7 @@ def test_a_habit_is_added_and_teaches_nothing(required):
         "A mild curry",
         "A curry, not hot",
         "A curry, but not medium",
+        "A curry, less hot than last time",
         "A curry for my son",
         "A curry with no spice",
         "A curry, go easy on the spice",

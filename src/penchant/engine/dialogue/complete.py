@@ -66,7 +66,7 @@ def _minding_lines(plan: Plan, turns: Sequence[Turn]) -> Plan:
         return plan
     current, call = turns[request_start(turns, tool.name) :], {**request.suggested, **request.given}
     query = Query(turns=current, topics=topics_of(model, tool), tool=tool, call=call)
-    doubted = doubted_paths(plan, hear_lines(model, tool, query, plan))
+    doubted = doubted_paths(plan, query, hear_lines(model, tool, query, plan))
     return plan.revised(replace(request, kept=(*request.kept, *doubted)))
 
 

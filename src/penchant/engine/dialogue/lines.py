@@ -1,7 +1,7 @@
 """What the user's words say of a call's lines: which values they back, and which habits they put in doubt."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,9 +10,12 @@ from penchant.engine.deciding.plan import Plan
 from penchant.engine.dialogue.attribution import backing_of
 from penchant.engine.dialogue.lessons import choice_weight
 from penchant.engine.dialogue.listening import MAX_SEEN
-from penchant.language import LexicalReader, Mention, Query, Topic, letters
+from penchant.evidence import Role
+from penchant.language import SURE, LexicalReader, Mention, Query, Topic, letters, own_words, stems
 from penchant.models import PreferenceModel
-from penchant.tools import Line, Tool, Value, lines_of, places_of
+from penchant.tools import Line, Tool, lines_of
+
+MAX_TEXT = 20_000  # Characters at the end of a turn that are searched for a field's name.
 
 Heard = list[tuple[Line, Sequence[Mention]]]
 
@@ -62,28 +65,35 @@ def _names(quote: str, line: Line, besides: str) -> bool:
     return any(other and other in letters(quote) for other in others)
 
 
-def doubted_paths(plan: Plan, heard: Heard) -> list[str]:
-    """The line arguments that habits must leave alone, since the words say more than the habit does.
+def doubted_paths(plan: Plan, query: Query, heard: Heard) -> list[str]:
+    """The open line arguments that habits must leave alone, since the words say more than the habit does.
 
     Words seldom show which line they mean, so a doubt holds for all of them.
     """
     mentions = [mention for _, found in heard for mention in found]
-    habits: dict[str, list[set[Value]]] = defaultdict(list)
-    places = places_of(plan.tool, {**plan.request.suggested, **plan.request.given})
-    for place, habit in plan.lines.added.items():
-        line, name = places[place]
-        habits[line.arguments[name].path].append(set(habit if isinstance(habit, list) else [habit]))
-    if any(not mention.own for mention in mentions):
-        return list(plan.tool.line_arguments)  # Some line is for somebody else.
-    return list(dict.fromkeys(m.slot.argument for m in mentions if not _agrees(m, habits[m.slot.argument])))
+    paths = list(dict.fromkeys(belief.argument for belief in plan.lines.beliefs.values()))
+    if not paths or any(not mention.own for mention in mentions):  # Some line is for somebody else.
+        return paths
+    words = {s for t in query.turns if t.role is Role.USER for s in stems(own_words(t.text[-MAX_TEXT:]))}
+
+    def is_doubted(path: str) -> bool:
+        said = [mention for mention in mentions if mention.slot.argument == path]
+        if not said:  # "Easy on the spice" names the field, and no value.
+            return not words.isdisjoint(Topic(plan.tool.argument(path)).noun_stems)
+        habits = list(habits_for(plan, [path]).values())
+        return not all(_agrees(mention, habits) for mention in said)
+
+    return list(filter(is_doubted, paths))
 
 
-def _agrees(mention: Mention, habits: Sequence[set[Value]]) -> bool:
-    return bool(habits) and not mention.rejects and all(mention.value in habit for habit in habits)
+def _agrees(mention: Mention, habits: Sequence[Any]) -> bool:
+    """Does the mention plainly ask for what each of the habits has?"""
+    is_plain = mention.probability >= SURE and not mention.rejects
+    elements = (habit if isinstance(habit, list) else [habit] for habit in habits)
+    return is_plain and bool(habits) and all(mention.value in habit for habit in elements)
 
 
-def withheld_habits(plan: Plan, paths: Sequence[str]) -> Mapping[str, Any]:
-    """What a plan would add to lines for these arguments, by place."""
-    places = places_of(plan.tool, {**plan.request.suggested, **plan.request.given})
-    wanted = {place for place, (line, name) in places.items() if line.arguments[name].path in paths}
-    return {place: habit for place, habit in plan.lines.added.items() if place in wanted}
+def habits_for(plan: Plan, paths: Sequence[str]) -> dict[str, Any]:
+    """What a plan adds to lines for these arguments, by place."""
+    lines = plan.lines
+    return {place: habit for place, habit in lines.added.items() if lines.beliefs[place].argument in paths}

@@ -12,7 +12,7 @@ from penchant.engine.deciding.plan import Plan
 from penchant.engine.deciding.questions import offered
 from penchant.engine.dialogue.attribution import applied
 from penchant.engine.dialogue.complete import confirm_conflicts
-from penchant.engine.dialogue.lines import withheld_habits
+from penchant.engine.dialogue.lines import habits_for
 from penchant.engine.gate.case import Case, with_nulls
 from penchant.engine.gate.ruling import Action, Ruling, asking, changes, refusal
 from penchant.tools import Tool, places_of
@@ -25,7 +25,7 @@ def apply_mentions(case: Case, unread: Plan) -> tuple[Case, Plan]:
     request = replace(unread.request, given=edits, suggested=guesses, answered=())
     request = applied(request, case.tool, case.found, case.proposed)
     withheld = {} if case.asks else _doubted_additions(case, unread.habits, request)
-    usual = {**withheld, **withheld_habits(unread, case.line_doubts)}
+    usual = {**withheld, **habits_for(unread, case.line_doubts)}
     return replace(case, usual=usual), unread.revised(replace(request, kept=(*withheld, *case.line_doubts)))
 
 

@@ -68,7 +68,7 @@ class Listener:
             heard = heard.overlaid(self._ask(self._reader, query, doubts, unread))
             found = attribute(heard, case.tool, case.proposed, since)
         lines = hear_lines(journal.model, case.tool, query, unread)
-        doubted = case.tool.line_arguments if found.is_anothers else doubted_paths(unread, lines)
+        doubted = case.tool.line_arguments if found.is_anothers else doubted_paths(unread, query, lines)
         case = replace(case, line_weights=line_weights(lines), line_doubts=tuple(doubted))
         return replace(case, found=_limited(case, unread, found), lasting=_lasting(heard, case.tool.name))
 
