@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from penchant.cli import inputs, views
-from penchant.cli.parsing import Parser, at_flag, context_flag
+from penchant.cli.parsing import Parser, at_flag, context_flag, options_flag
 from penchant.cli.terminal import Terminal
 from penchant.engine import Decision, Engine
-from penchant.errors import InvalidInput, unknown
+from penchant.errors import InvalidInput
 from penchant.language import polar
 from penchant.tools import Catalogue, Tool
 
@@ -21,6 +21,7 @@ def decide_flags(parser: Parser) -> None:
     _call_flags(parser, "*", f"what the user asked for: {_FORMS}")
     parser.add_argument("--suggested", action="append", metavar="NAME=VALUE", help="the agent's guesses")
     parser.add_argument("--session", metavar="ID", help="the conversation, within which an answer holds")
+    options_flag(parser)
     at_flag(parser)
     _save_flag(parser)
 
@@ -29,8 +30,8 @@ def decide(options: Namespace, terminal: Terminal) -> None:
     """Fill in a call from a user's preferences and rules."""
     tools, target = inputs.catalogue(options), _target(options)
     tool = tools.tool(options.tool)
-    arguments = _arguments(options.arguments, "ARGUMENTS", tool, terminal)
-    suggested = _arguments(options.suggested, "--suggested", tool, terminal)
+    arguments = inputs.call_arguments(options.arguments, "ARGUMENTS", tool, terminal)
+    suggested = inputs.call_arguments(options.suggested, "--suggested", tool, terminal)
     context = inputs.mapping(options.context, "--context")
     with _engine(options, tools, terminal) as engine:
         decision = engine.decide(
@@ -41,6 +42,7 @@ def decide(options: Namespace, terminal: Terminal) -> None:
             session=options.session,
             at=options.at,
             context=context,
+            options=inputs.offers(options.offers),
         )
     _report(terminal, tool, decision, target)
 
@@ -81,7 +83,7 @@ def check(options: Namespace, terminal: Terminal) -> int:
     """Check a call against the schema and the rules. Exits 1 if it may not run."""
     tools = inputs.catalogue(options)
     tool = tools.tool(options.tool)
-    arguments = _arguments(options.arguments, "ARGUMENTS", tool, terminal)
+    arguments = inputs.call_arguments(options.arguments, "ARGUMENTS", tool, terminal)
     context = inputs.mapping(options.context, "--context")
     with _engine(options, tools, terminal) as engine:
         verdict = engine.check(options.user, tool.name, arguments, context=context)
@@ -98,16 +100,6 @@ def _call_flags(parser: Parser, count: str, about: str) -> None:
 
 def _save_flag(parser: Parser) -> None:
     parser.add_argument("--save", metavar="FILE", help="also write the decision here, for `penchant answer`")
-
-
-def _arguments(words: list[str] | None, what: str, tool: Tool, terminal: Terminal) -> dict[str, Any]:
-    """Read a call's arguments, and warn of names that the schema does not list."""
-    arguments = inputs.mapping(words, what, tool)
-    listed = dict.fromkeys(argument.keys[0] for argument in tool.arguments.values())
-    for name in arguments:
-        if name not in listed:
-            terminal.note(f"warning: {unknown(f'argument of {tool.name}:', name, listed)}")
-    return arguments
 
 
 def _engine(options: Namespace, tools: Catalogue, terminal: Terminal) -> AbstractContextManager[Engine]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -10,14 +9,12 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from penchant.engine import Engine, Policy
+from penchant.cli.terminal import Terminal
+from penchant.engine import Engine, Policy, missing_file
 from penchant.errors import InvalidInput, StoreError, brief, unknown
 from penchant.logs import typed
 from penchant.stores import Store, open_store
 from penchant.tools import Argument, Catalogue, Domain, Tool, load_tools, read_documents
-
-_SQLITE_URL = re.compile(r"^sqlite(\+\w+)?:/{1,3}", re.IGNORECASE)
-_NOT_A_FILE = re.compile(r"^:memory:$|^$|^\s*\w[\w+]+:/|(^|\s)(dbname|password)=")
 
 
 def setting(options: Namespace, name: str) -> str | None:
@@ -69,8 +66,8 @@ def policy(options: Namespace) -> Policy | None:
 def store(options: Namespace, *, create: bool = False) -> Iterator[Store]:
     """Open the store. It must exist, since an empty one would pass every call that the rules forbid."""
     target = required(options, "store")
-    path = _SQLITE_URL.sub("", target)
-    if not (create or _NOT_A_FILE.search(path) or os.path.exists(os.path.expanduser(path))):
+    path = missing_file(target)
+    if path and not create:
         raise StoreError(f"There is no store at {path}. `penchant import` or `penchant require` creates one.")
     with closing(open_store(target)) as opened:
         yield opened
@@ -140,6 +137,26 @@ def mapping(words: Iterable[str] | None, what: str, tool: Tool | None = None) ->
         else:
             merged = _overlaid(merged, tool.nest({name: value(text, tool.arguments.get(name))}))
     return merged
+
+
+def offers(words: Iterable[str] | None) -> dict[str, Any]:
+    """What ``--options`` says was on offer. ``NAME=a,b`` is short for a list of values."""
+    found = mapping(words, "--options")
+    return {path: offer if isinstance(offer, list | dict) else _listed(offer) for path, offer in found.items()}
+
+
+def _listed(offer: Any) -> list[Any]:
+    return [part.strip() for part in offer.split(",") if part.strip()] if isinstance(offer, str) else [offer]
+
+
+def call_arguments(words: list[str] | None, what: str, tool: Tool, terminal: Terminal) -> dict[str, Any]:
+    """Read a call's arguments, and warn of names that the schema does not list."""
+    arguments = mapping(words, what, tool)
+    listed = dict.fromkeys(argument.keys[0] for argument in tool.arguments.values())
+    for name in arguments:
+        if name not in listed:
+            terminal.note(f"warning: {unknown(f'argument of {tool.name}:', name, listed)}")
+    return arguments
 
 
 def value(text: str, argument: Argument | None = None) -> Any:

@@ -14,12 +14,12 @@ from penchant.engine.drawing import draw
 from penchant.engine.edges import propose_edges, save_edges
 from penchant.errors import InvalidInput
 from penchant.models import Prior
-from penchant.tools import Catalogue
+from penchant.tools import Catalogue, with_aliases
 from penchant.vocabulary import Link, link_to_dict
 
 
 def fit_flags(parser: Parser) -> None:
-    log_flags(parser)
+    log_flags(parser, or_store=True)
     out_flag(parser, "where to write the prior (default: prior.json)", "prior.json")
     parser.add_argument("--method", choices=METHODS, help="svi by default; nuts suits small logs")
     parser.add_argument("--steps", type=int, metavar="N", help="more, if the fit does not converge")
@@ -27,17 +27,19 @@ def fit_flags(parser: Parser) -> None:
 
 
 def fit(options: Namespace, terminal: Terminal) -> None:
-    """Learn a prior from many users' calls."""
-    tools, log, reading = inputs.catalogue(options), inputs.source(options.log), inputs.log_options(options)
-    target = _target(options, options.out, log)
+    """Learn a prior from many users' calls, in a log or in the store."""
+    tools, source = inputs.catalogue(options), _source(options, terminal)
+    if "store" in source:  # It keeps each call under the names that it was made with.
+        tools = with_aliases(tools, inputs.mapping(options.alias, "--alias"))
+    target = _target(options, options.out, *source.values())
     flags = vars(options)
     chosen = {name: flags[name] for name in ("method", "steps", "seed") if flags[name] is not None}
     with terminal.progress("Fitting") as show:
         show("reading the log")
         prior = fit_prior(
             tools,
-            log,
-            **reading,
+            **source,
+            **inputs.log_options(options),
             edges=inputs.setting(options, "edges"),
             transfer=not options.no_transfer,
             on_progress=lambda done: show(f"{done:.0%}"),
@@ -47,6 +49,18 @@ def fit(options: Namespace, terminal: Terminal) -> None:
     counts = {"slots": len(prior.slots), "edges": len(prior.links)}
     data = {"path": str(target), **counts, "diagnostics": prior.diagnostics}
     terminal.result(data, lambda: _fitted(terminal, prior, target))
+
+
+def _source(options: Namespace, terminal: Terminal) -> dict[str, Any]:
+    """What to fit on. ``--store`` is shared with the other commands, so a LOG comes before it."""
+    if options.log is not None:
+        if options.store is not None:
+            terminal.note("warning: fitting on LOG alone. Leave it out to fit on --store.")
+        return {"log": inputs.source(options.log)}
+    store = inputs.setting(options, "store")
+    if store is None:
+        raise InvalidInput("This command needs a LOG, or --store, or PENCHANT_STORE in the environment.")
+    return {"store": store}
 
 
 def _fitted(terminal: Terminal, prior: Prior, target: Path) -> None:

@@ -68,8 +68,9 @@ class Command(NamedTuple):
         return parser
 
 
-def log_flags(parser: Parser) -> None:
-    parser.add_argument("log", metavar="LOG", help="JSON Lines, JSON or CSV, gzipped or not; - for stdin")
+def log_flags(parser: Parser, *, or_store: bool = False) -> None:
+    about = "JSON Lines, JSON or CSV, gzipped or not; - for stdin" + "; without it, the store" * or_store
+    parser.add_argument("log", nargs="?" if or_store else None, metavar="LOG", help=about)
     reading_flags(parser)
 
 
@@ -84,6 +85,11 @@ def reading_flags(parser: Parser) -> None:
 
 def context_flag(parser: Parser) -> None:
     parser.add_argument("--context", action="append", metavar="KEY=VALUE", help="or a JSON object")
+
+
+def options_flag(parser: Parser) -> None:
+    about = "what is on offer, or a JSON object with each option's attributes"
+    parser.add_argument("--options", action="append", dest="offers", metavar="NAME=A,B", help=about)
 
 
 def at_flag(parser: Parser) -> None:

@@ -4,14 +4,16 @@ from argparse import Namespace
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from itertools import islice
+from typing import Any
 
 from penchant.cli import inputs, views
-from penchant.cli.parsing import Parser, at_flag, context_flag
+from penchant.cli.parsing import Parser, at_flag, context_flag, options_flag
 from penchant.cli.terminal import Terminal
 from penchant.engine import Engine
 from penchant.errors import InvalidInput, brief
 from penchant.evidence import Call, Statement, accepted
 from penchant.stores import Store
+from penchant.tools import Catalogue
 
 MAX_COMPARED = 5000  # Names of users among which a near one is sought.
 
@@ -22,32 +24,44 @@ def flags(parser: Parser) -> None:
     parser.add_argument("argument", nargs="?", metavar="ARGUMENT", help="show this one, with its evidence")
     at_flag(parser)
     context_flag(parser)
+    parser.add_argument("--given", action="append", metavar="NAME=VALUE", help="the call's other arguments")
+    options_flag(parser)
 
 
 def run(options: Namespace, terminal: Terminal) -> None:
     """Show a user's beliefs, traits and rules."""
     user, tools = options.user, inputs.catalogue(options)
-    context = inputs.mapping(options.context, "--context")
-    if context and options.tool is None:
-        raise InvalidInput("--context needs a TOOL to apply to.")
+    premises = _premises(options, tools, terminal)
     with (
         inputs.store(options) as store,
         Engine(tools, store=store, **inputs.engine_options(options)) as engine,
     ):
         if options.tool is None:
             profile = engine.profile(user, at=options.at)
-            if not (profile.beliefs or profile.traits or terminal.as_json):
+            if not (profile.beliefs or profile.traits or profile.trade_offs or terminal.as_json):
                 terminal.say(f"No preferences of {brief(user)} are known.{_near(store, user)}")
             if options.at is None and not terminal.as_json:
                 views.future(terminal, _future(store, user))
             terminal.result(profile.to_dict(), lambda: views.profile(terminal, profile))
         elif options.argument is None:
             paths = tools.tool(options.tool).arguments
-            held = [engine.belief(user, options.tool, path, at=options.at, context=context) for path in paths]
+            held = [engine.belief(user, options.tool, path, **premises) for path in paths]
             terminal.result([one.to_dict() for one in held], lambda: views.beliefs(terminal, held))
         else:
-            belief = engine.belief(user, options.tool, options.argument, at=options.at, context=context)
+            belief = engine.belief(user, options.tool, options.argument, **premises)
             terminal.result(belief.to_dict(), lambda: views.belief(terminal, belief))
+
+
+def _premises(options: Namespace, tools: Catalogue, terminal: Terminal) -> dict[str, Any]:
+    """The keywords of ``Engine.belief``."""
+    context = inputs.mapping(options.context, "--context")
+    if options.tool is None:
+        for flag, value in (("context", context), ("given", options.given), ("options", options.offers)):
+            if value:
+                raise InvalidInput(f"--{flag} needs a TOOL to apply to.")
+        return {}
+    given = inputs.call_arguments(options.given, "--given", tools.tool(options.tool), terminal)
+    return {"at": options.at, "context": context, "given": given, "options": inputs.offers(options.offers)}
 
 
 def _future(store: Store, user: str) -> int:

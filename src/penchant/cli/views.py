@@ -6,7 +6,7 @@ from typing import Any
 
 from penchant.cli.terminal import Styled, Terminal
 from penchant.constraints import Verdict, Violation, wording
-from penchant.engine import Basis, Belief, Decision, Profile, State, likeliest
+from penchant.engine import Basis, Belief, Decision, Profile, State, likeliest, trade_off_text
 from penchant.evidence import Rule
 from penchant.tools import Tool, Value
 
@@ -95,6 +95,10 @@ def profile(terminal: Terminal, profile: Profile) -> None:
     if profile.traits:
         terminal.say()
         terminal.table(["Trait", "Posterior"], ([name, chances(p)] for name, p in profile.traits.items()))
+    if profile.trade_offs:
+        terminal.say()
+        weighed = ([str(slot), trade_off_text(t)] for slot, each in profile.trade_offs.items() for t in each)
+        terminal.table(["Argument", "Trade-off, with its 90% interval"], weighed)
     if profile.rules or profile.expired:
         terminal.say()
         rows = [_rule(rule, profile.stale.get(rule.id)) for rule in profile.rules]

@@ -3,7 +3,7 @@
 from penchant.engine.assembly import build_model
 from penchant.engine.beliefs import states
 from penchant.engine.beliefs.belief import Belief, State
-from penchant.engine.beliefs.display import likeliest
+from penchant.engine.beliefs.display import likeliest, trade_off_text
 from penchant.engine.beliefs.profile import Profile
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Basis, Decision, Question
@@ -11,8 +11,9 @@ from penchant.engine.dialogue.listening import topics
 from penchant.engine.engine import Engine, casebook
 from penchant.engine.fitting import METHODS, fit
 from penchant.engine.policy import Policy
-from penchant.engine.risk import forecasts
+from penchant.engine.risk import forecasts, is_forecast
 from penchant.engine.rules.binding import is_pattern
+from penchant.engine.stored import missing_file
 
 __all__ = [
     "METHODS",
@@ -29,8 +30,11 @@ __all__ = [
     "casebook",
     "fit",
     "forecasts",
+    "is_forecast",
     "is_pattern",
     "likeliest",
+    "missing_file",
     "states",
     "topics",
+    "trade_off_text",
 ]

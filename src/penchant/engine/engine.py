@@ -414,6 +414,19 @@ class Engine:
         """Every belief, trait and rule of the user."""
         return inspection.profile(self._decider.believer, self._rulebook, validate.name(user, "user"), at)
 
+    def draws(self, user: str, n: int = 1000, *, seed: int | None = None) -> Any:
+        """``n`` joint draws from the user's posterior, as ArviZ data with one chain.
+
+        ``style`` is an index into ``prior.styles``. ``trait:NAME`` is a place on a scale from -1 to 1, or an
+        indicator for each common value. ``taste:TOOL.ARGUMENT`` is in log-odds per unit of each attribute.
+        ``TOOL.ARGUMENT`` has the chance of each value of a preference.
+
+        The draws are conditioned on the prior's point estimates and on the present time, with no context,
+        other arguments or options. Their mean is ``belief(user, tool, argument)``, before any trait from
+        ``reflect``. ``n`` is at most 100,000, and all variables together hold at most 50 million numbers.
+        """
+        return inspection.draws(self._journal, validate.name(user, "user"), n, seed).to_arviz()
+
     def hypotheses(self, user: str, *, at: When = None) -> list[Hypothesis]:
         """The user's trait and conditional hypotheses, the most probable first."""
         return inspection.hypotheses(self._decider.believer, validate.name(user, "user"), at)
@@ -483,7 +496,7 @@ class Engine:
     adecide, aanswer, afeedback = threaded(decide), threaded(answer), threaded(feedback)
     areply, aword = threaded(reply), threaded(word)
     acheck, abelief, atimeline = threaded(check), threaded(belief), threaded(timeline)
-    aprofile, ahypotheses = threaded(profile), threaded(hypotheses)
+    aprofile, adraws, ahypotheses = threaded(profile), threaded(draws), threaded(hypotheses)
     aexport, aforget, aclose = threaded(export), threaded(forget), threaded(close)
     areflect, afactors, aprecedents = threaded(reflect), threaded(factors), threaded(precedents)
 

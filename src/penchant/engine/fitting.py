@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from penchant.engine.edges import as_links
+from penchant.engine.stored import stored_logs
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import by_user
 from penchant.models import Observation, Prior
@@ -18,8 +19,9 @@ STEPS = 1000
 
 def fit(
     tools: Any,
-    log: Any,
+    log: Any = None,
     *,
+    store: Any = None,
     columns: Mapping[str, str] | None = None,
     day_first: bool | None = None,
     method: str = "svi",
@@ -33,6 +35,8 @@ def fit(
 
     Args:
         log: A path or an iterable of records.
+        store: In place of ``log``: an open store, or the path or URL of one that exists. Retracted and
+            expired items are left out.
         columns, day_first: As for ``Engine.import_log``.
         method: ``"svi"``, or ``"nuts"``, which starts from SVI's answer and suits small logs.
         steps: Of SVI. NUTS runs two chains, each with a quarter as many of warm-up and of draws.
@@ -40,13 +44,20 @@ def fit(
         transfer: ``False`` fits every argument alone, for an engine with ``transfer=False``.
         on_progress: Called with the share of the work that is done.
     """
+    if (log is None) == (store is None):
+        raise InvalidInput("Give fit either a log or a store.")
+    if store is not None and (columns or day_first is not None):
+        raise InvalidInput("columns and day_first say how to read a log, and do not apply to a store.")
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     if not isinstance(steps, int) or steps < 20:
         raise InvalidInput(f"steps must be a whole number of at least 20, not {brief(steps)}.")
     catalogue = load_tools(tools)
     graph = build_graph(catalogue, links=as_links(catalogue, edges), transfer=transfer)
-    histories = list(user_histories(catalogue, log, columns=columns, day_first=day_first))
+    if store is None:
+        histories = list(user_histories(catalogue, log, columns=columns, day_first=day_first))
+    else:
+        histories = [observed_in_order(catalogue, items) for items in stored_logs(store)]
     progress = on_progress or (lambda done: None)
 
     from penchant.models.fitting import learn

@@ -1,18 +1,24 @@
-"""Looking into a user's posterior: their profile, their hypotheses, and a belief over time."""
+"""Looking into a user's posterior: their profile, their hypotheses, draws, and a belief over time."""
 
 from collections.abc import Iterator, Mapping
 from datetime import UTC, timedelta, timezone
+from numbers import Integral
 from typing import Any
 
 from penchant.engine.beliefs.believer import Believer, Premises
 from penchant.engine.beliefs.profile import Profile, Step, Timeline
+from penchant.engine.replay.journal import Journal
 from penchant.engine.rules import binding
 from penchant.engine.rules.rulebook import Rulebook
+from penchant.errors import InvalidInput, brief
 from penchant.evidence import Record, Status, unexpired
-from penchant.models import Kind
+from penchant.models import Circumstances, Kind, Samples, clock_of
 from penchant.reasons import Account, Hypothesis, observed_in_order
 from penchant.results import FrozenDict
 from penchant.tools import Argument, Catalogue
+
+MAX_DRAWS = 100_000
+MAX_NUMBERS = 50_000_000  # In all the draws together, which then take 400 MB.
 
 
 def profile(believer: Believer, rulebook: Rulebook, user: str, when: object) -> Profile:
@@ -21,6 +27,9 @@ def profile(believer: Believer, rulebook: Rulebook, user: str, when: object) -> 
     account, now = known.account(journal.state(user, known, at)), journal.now()
     beliefs = (believer.belief(known, account.state, a, Premises(at)) for a in _touched(account))
     traits = known.model.traits(account.state)
+    weighed = {
+        a.slot: believer.belief(known, account.state, a, Premises(at)).trade_offs for a in _offered(account)
+    }
     rules = [
         rule for rule in (*journal.history(None).rules, *known.rules) if rule.status is not Status.RETRACTED
     ]
@@ -33,7 +42,24 @@ def profile(believer: Believer, rulebook: Rulebook, user: str, when: object) -> 
         tuple(rule for rule in rules if rule not in held),
         FrozenDict(binding.stale(rulebook.tools, rulebook.graph, held)),
         FrozenDict(_skipped(rulebook.tools, journal.records(user))),
+        FrozenDict({slot: trade_offs for slot, trade_offs in weighed.items() if trade_offs}),
     )
+
+
+def draws(journal: Journal, user: str, n: int, seed: int | None) -> Samples:
+    if isinstance(n, bool) or not isinstance(n, Integral) or not 1 <= n <= MAX_DRAWS:
+        raise InvalidInput(f"n must be a whole number of draws from 1 to {MAX_DRAWS:,}, not {brief(n)}.")
+    if seed is not None and (not isinstance(seed, Integral) or seed < 0):
+        raise InvalidInput(f"seed must be a whole number from 0, or None, not {brief(seed)}.")
+    known = journal.history(user)
+    at = journal.local(known, None)
+    now = Circumstances(at.astimezone(UTC).toordinal(), clock_of(at))
+    found, size = Samples(), 0
+    for part in known.model.sample(journal.state(user, known, at), now, int(n), seed):
+        found, size = found | part if part else found, size + part.size
+        if size > MAX_NUMBERS:
+            raise InvalidInput(f"{n:,} draws for these tools are over {MAX_NUMBERS:,} numbers. Ask for fewer.")
+    return found
 
 
 def hypotheses(believer: Believer, user: str, when: object) -> list[Hypothesis]:
@@ -78,6 +104,13 @@ def _touched(account: Account) -> list[Argument]:
     slots |= {choice.slot for trait in account.reasons.leanings.values() for choice in trait.choices}
     slots |= model.evidence(account.state).keys()
     return [a for a in model.catalogue.arguments() if a.slot in slots and model.is_preference(a.slot)]
+
+
+def _offered(account: Account) -> list[Argument]:
+    """The arguments that the user has lately chosen among options, be they preferences or ids."""
+    evidence = account.model.evidence(account.state)
+    offered = (slot for slot, items in evidence.items() if any(item.seen.offer for item in items))
+    return list(map(account.model.catalogue.argument, offered))
 
 
 def _traits(account: Account) -> Iterator[Hypothesis]:

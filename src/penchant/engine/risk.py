@@ -1,7 +1,7 @@
 """Choosing the confidence from which values are filled, so that few of them are wrong."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from penchant.engine.beliefs.thresholds import Thresholds
 from penchant.engine.fitting import STEPS, user_histories
 from penchant.errors import InvalidInput
 from penchant.models import SAID, Array, Kind, Observation, PreferenceModel, Prior
-from penchant.tools import Catalogue
+from penchant.tools import Catalogue, Slot
 from penchant.vocabulary import build_graph
 
 MIN_USERS = 10
@@ -29,10 +29,15 @@ class Part(NamedTuple):
     histories: Sequence[Sequence[Observation]]
 
 
+def is_forecast(seen: Observation, is_preference: Callable[[Slot], bool]) -> bool:
+    """Is it the user's own choice of a preference, or among options?"""
+    return seen.kind not in (*SAID, Kind.UNREMARKED) and bool(seen.offer or is_preference(seen.slot))
+
+
 def forecasts(
     model: PreferenceModel, policy: Thresholds, history: Sequence[Observation], given: bool = False
 ) -> Iterator[tuple[Observation, Belief]]:
-    """Each of a user's own choices of a preference, with the belief held before its session began.
+    """Each choice that ``is_forecast``, with the belief held before its session began.
 
     It knows the context, the time and the options, and if they are ``given`` the call's other arguments.
     """
@@ -40,7 +45,7 @@ def forecasts(
     for _, together in groupby(history, lambda seen: seen.session or (seen.id,)):
         session = list(together)
         for seen in session:
-            if seen.kind not in (*SAID, Kind.UNREMARKED) and (seen.offer or model.is_preference(seen.slot)):
+            if is_forecast(seen, model.is_preference):
                 now = seen.circumstances if given else seen.circumstances._replace(given=())
                 reading = model.posterior(state, seen.slot, now)
                 belief = states.belief_of(model.catalogue.argument(seen.slot), reading, policy)

@@ -18,6 +18,7 @@ from penchant.models.posterior import Posterior, Transfer
 from penchant.models.prior import Prior
 from penchant.models.protocol import PreferenceModel, UserState
 from penchant.models.reading import Beta, Change, Predictive
+from penchant.models.samples import Samples
 from penchant.models.slots import Item
 from penchant.models.traits import Source
 from penchant.models.user import STATE_TYPES, Model
@@ -41,6 +42,7 @@ __all__ = [
     "Predictive",
     "PreferenceModel",
     "Prior",
+    "Samples",
     "Source",
     "TradeOff",
     "Transfer",

@@ -8,11 +8,12 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from penchant.errors import InvalidInput, brief, optional, unknown
+from penchant.errors import InvalidInput, brief, unknown
 from penchant.models.circumstances import Feature
 from penchant.models.deviations import Manner
 from penchant.models.effects import Effects, feature_from
 from penchant.models.quality import HAZARD_FLOORS, WEIGHTS
+from penchant.models.samples import Samples
 from penchant.models.tastes import TastePrior
 from penchant.results import Result
 from penchant.tools import Slot, Value
@@ -89,7 +90,7 @@ class Prior(Result):
     slots: Mapping[Slot, SlotPrior] = field(default_factory=dict, repr=False)
     links: tuple[Link, ...] = field(default=(), repr=False)
     diagnostics: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    draws: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)  # Of what was fitted.
+    draws: Samples = field(default_factory=Samples, repr=False, compare=False)  # Of what was fitted.
     _: KW_ONLY
     weights: Mapping[str, float] = field(default_factory=dict, repr=False)
     """What each kind of evidence is worth, in choices. A kind that is left out has its default."""
@@ -169,6 +170,8 @@ class Prior(Result):
         }
         settings = {name: getattr(self, name) for name in _SETTINGS}
         settings["manners"] = [manner._asdict() for manner in self.manners]
+        if self.draws:
+            return data | settings | {"draws": self.draws.to_dict()}
         return data | settings if self._is_newer() else data | {"format": 1}
 
     def _is_newer(self) -> bool:
@@ -190,15 +193,23 @@ class Prior(Result):
         settings = {name: data[name] for name in _SETTINGS if name in data}
         if "manners" in data:
             settings["manners"] = tuple(Manner(**manner) for manner in data["manners"])
+        if "draws" in data:
+            settings["draws"] = Samples.from_dict(data["draws"])
         return cls(
             styles, data["memory"], data["trait_hazard"], slots, links, data["diagnostics"], **settings
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the prior as JSON. A file already there is replaced only by a complete one."""
-        partial = Path(f"{path}.{os.getpid()}.partial")
+        """Write the prior as JSON. A file already there is replaced only by a complete one.
+
+        Its draws are left out if ``load`` would refuse the file with them as too large.
+        """
+        data, partial = self.to_dict(), Path(f"{path}.{os.getpid()}.partial")
+        text = json.dumps(data, indent=1) + "\n"
+        if len(text) > MAX_BYTES and data.pop("draws", None):
+            text = json.dumps(data, indent=1) + "\n"
         try:
-            partial.write_text(json.dumps(self.to_dict(), indent=1) + "\n", encoding="utf-8")
+            partial.write_text(text, encoding="utf-8")
             partial.replace(path)
         except OSError as error:
             partial.unlink(missing_ok=True)
@@ -216,17 +227,10 @@ class Prior(Result):
             raise InvalidInput(f"Cannot read the prior {path}: {error}") from error
 
     def to_arviz(self) -> Any:
-        """The posterior draws of a prior that was fitted in this process, as ArviZ data."""
+        """The posterior draws of what was fitted, with the sampler's statistics, as ArviZ data."""
         if not self.draws:
-            raise InvalidInput("Only a prior that fit() has just returned holds draws; a saved one does not.")
-        arviz = optional("arviz", "analysis")
-        groups, labels = (
-            {"posterior": self.draws["posterior"]},
-            {k: self.draws[k] for k in ("coords", "dims")},
-        )
-        if int(arviz.__version__.split(".")[0]) >= 1:
-            return arviz.from_dict(groups, **labels)
-        return arviz.from_dict(**groups, **labels)
+            raise InvalidInput("This prior holds no draws. One that fit() learned does, from format 2 on.")
+        return self.draws.to_arviz()
 
 
 def _check_shapes(slot: SlotPrior, styles: int) -> None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from penchant.models.circumstances import Circumstances
 from penchant.models.observations import Observation
 from penchant.models.posterior import Posterior
+from penchant.models.samples import Samples
 from penchant.models.slots import Item
 from penchant.tools import Catalogue, Slot, Value
 from penchant.vocabulary import PreferenceGraph
@@ -45,6 +46,9 @@ class PreferenceModel(Protocol):
 
     def posterior(self, state: UserState, slot: Slot, now: Circumstances) -> Posterior:
         """The distribution of the next choice in a slot."""
+
+    def sample(self, state: UserState, now: Circumstances, n: int, seed: int | None) -> Iterator[Samples]:
+        """``n`` joint draws, a variable at a time: the style, traits, tastes and each preference's chances."""
 
     def bears_on(self, state: UserState, slot: Slot) -> bool:
         """Does anything in the state set this user apart from an unknown one, in this slot?"""

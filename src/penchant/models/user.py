@@ -1,6 +1,7 @@
 """The model of one user: a style, traits and slots, as an immutable state and a pure update."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
@@ -17,6 +18,8 @@ from penchant.models.posterior import Posterior, by_context_key, levels, posteri
 from penchant.models.prior import Prior, SlotPrior
 from penchant.models.protocol import Dependence, TraitPosterior
 from penchant.models.quality import Quality
+from penchant.models.samples import Samples
+from penchant.models.sampling import Sampler
 from penchant.models.slots import Item, SlotState
 from penchant.models.tastes import TastePrior
 from penchant.models.track import Dynamics, Setting
@@ -71,7 +74,7 @@ class Model:
 
     @property
     def parameters(self) -> Any:
-        return self.prior.to_dict(), repr(self.graph.links), self.transfer
+        return replace(self.prior, draws=Samples()).to_dict(), repr(self.graph.links), self.transfer
 
     def is_preference(self, slot: Slot) -> bool:
         return self._is_preference(slot)
@@ -108,6 +111,18 @@ class Model:
         return posterior(
             state.slots.get(slot) or slots.init(setting), setting, self.response(slot), slot, now
         )
+
+    def sample(self, state: UserState, now: Circumstances, n: int, seed: int | None) -> Iterator[Samples]:
+        sampler = Sampler(state.style, self.graph.traits, n, seed)
+        yield sampler.style()
+        for name, trait in self.graph.traits.items():
+            yield sampler.trait(trait, traits.drift(self.trait(state, name), self.prior.trait_hazard))
+        for slot in (argument.slot for argument in self.catalogue.arguments()):
+            known, response = state.slots.get(slot), self.response(slot)
+            yield sampler.tastes(slot, known.experience.tastes if known else tastes.Tastes(), response.tastes)
+            if self.is_preference(slot):
+                setting = self.setting(state, slot, now.day)
+                yield sampler.chances(slot, known or slots.init(setting), setting, response, now)
 
     def population(self, slot: Slot) -> dict[Value, float]:
         tool = self.catalogue.get(slot.tool)

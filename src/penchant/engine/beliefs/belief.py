@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from penchant.engine.beliefs import display
+from penchant.engine.beliefs import display, frames
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.models import Beta, Effect, TradeOff, interval
 from penchant.results import FrozenDict, Result
-from penchant.tools import Value, fold, position
+from penchant.tools import Slot, Value, fold, position
 
 FORMAT = 2  # A belief with no effects and no trade-offs is written as format 1.
 MAX_EXPLAINED = 12  # Items of evidence.
@@ -115,6 +115,20 @@ class Belief(Result):
         below = np.cumsum([self.probabilities[value] for value in values])
         return values[int(np.searchsorted(below, q * below[-1]))]
 
+    def to_frame(self) -> Any:
+        """A pandas data frame with one row for each value."""
+        return frames.frame(value_rows(self))
+
+    def effects_frame(self) -> Any:
+        """A pandas data frame with one row for each effect and trade-off, and its 90% interval.
+
+        An effect's ``estimate`` is the chance of ``value`` with ``feature`` at ``level``. A trade-off's is
+        what one more of ``feature`` is worth in ``unit``, or in log-odds if it has none.
+        """
+        slot = Slot(self.tool, self.argument)
+        rows = [*frames.effect_rows(slot, self.effects), *frames.trade_off_rows(slot, self.trade_offs)]
+        return frames.frame(rows, frames.EFFECT_COLUMNS)
+
     def explain(self) -> str:
         """The belief and what led to it, in plain words."""
         unseen = f"unseen {self.unseen:.0%}" if self.unseen else ""
@@ -207,6 +221,22 @@ class Belief(Result):
         shown = display.likeliest(self.probabilities)
         rows = [(value, self.probabilities[value], *self.interval(value)) for value in shown]
         return display.chances_html(f"{self.tool}.{self.argument}: {self.state}", rows, self.unseen)
+
+
+def value_rows(belief: Belief) -> Iterator[dict[str, Any]]:
+    for value, probability in belief.probabilities.items():
+        low, high = belief.interval(value)
+        yield {
+            "tool": belief.tool,
+            "argument": belief.argument,
+            "value": value,
+            "probability": probability,
+            "low": low,
+            "high": high,
+            "state": belief.state.value,
+            "entropy": belief.entropy,
+            "change_probability": belief.change_probability,
+        }
 
 
 def entropy(probabilities: Mapping[Value, float], unseen: float, many: bool) -> float:

@@ -1,14 +1,16 @@
 """``Profile`` is everything that is believed about one user, and ``Timeline`` is how a belief came to be."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from penchant.engine.beliefs import display, frames
-from penchant.engine.beliefs.belief import Belief, State
+from penchant.engine.beliefs import display, frames, plots
+from penchant.engine.beliefs.belief import Belief, State, value_rows
 from penchant.evidence import Rule, to_dict
-from penchant.tools import Value
+from penchant.models import TradeOff
+from penchant.results import FrozenDict
+from penchant.tools import Slot, Value
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,8 +28,11 @@ class Profile:
     """Why a rule, by id, no longer makes sense under today's schema."""
     skipped: Mapping[str, int]
     """How often the log names a tool, argument or value that today's schema lacks."""
+    trade_offs: Mapping[Slot, tuple[TradeOff, ...]] = field(default_factory=FrozenDict)
+    """By tool and argument, for each that was chosen among options with attributes. Ids are among them."""
 
     def to_dict(self) -> dict[str, Any]:
+        weighed = [slot._asdict() | t._asdict() for slot, each in self.trade_offs.items() for t in each]
         return {
             "user": self.user,
             "beliefs": [belief.to_dict() for belief in self.beliefs],
@@ -36,11 +41,18 @@ class Profile:
             "expired": [to_dict(rule) for rule in self.expired],
             "stale": dict(self.stale),
             "skipped": dict(self.skipped),
+            **({"trade_offs": weighed} if weighed else {}),
         }
 
     def to_frame(self) -> Any:
         """A pandas data frame with one row for each value of each belief."""
-        return frames.frame(row for belief in self.beliefs for row in frames.rows(belief))
+        return frames.frame(row for belief in self.beliefs for row in value_rows(belief))
+
+    def effects_frame(self) -> Any:
+        """Every effect and trade-off, in the columns of ``Belief.effects_frame``."""
+        rows = [row for b in self.beliefs for row in frames.effect_rows(Slot(b.tool, b.argument), b.effects)]
+        rows += [row for slot, each in self.trade_offs.items() for row in frames.trade_off_rows(slot, each)]
+        return frames.frame(rows, frames.EFFECT_COLUMNS)
 
     def __repr__(self) -> str:
         traits = (f"Trait({name}: {display.chances(chances)})" for name, chances in self.traits.items())
@@ -78,11 +90,11 @@ class Timeline:
 
     def to_frame(self) -> Any:
         """A pandas data frame with one row for each value at each step."""
-        return frames.frame({"at": step.at, **row} for step in self.steps for row in frames.rows(step.belief))
+        return frames.frame({"at": step.at, **row} for step in self.steps for row in value_rows(step.belief))
 
     def plot(self, ax: Any = None) -> Any:
         """Each value's probability over time, with 90% intervals and change points. Returns the axes."""
-        return frames.plot([(step.at, step.belief) for step in self.steps], self.change_points, ax)
+        return plots.plot([(step.at, step.belief) for step in self.steps], self.change_points, ax)
 
     def __repr__(self) -> str:
         return (

@@ -9,6 +9,7 @@ from typing import Any
 from penchant.engine import Policy, fit
 from penchant.engine.shards import map_users
 from penchant.errors import InvalidInput, brief, optional
+from penchant.evidence import Call
 from penchant.experiments.calibration.baselines import fit_populations
 from penchant.experiments.calibration.choices import choices
 from penchant.experiments.calibration.figures import Figures
@@ -19,7 +20,7 @@ from penchant.experiments.report import Report
 from penchant.experiments.resume import Checkpoints, Progress, digest, stage
 from penchant.experiments.settings import described, named, policy_or_default, whole
 from penchant.logs import Log
-from penchant.models import Prior
+from penchant.models import Prior, Samples
 from penchant.reasons import observed_in_order
 from penchant.tools import load_tools
 
@@ -37,6 +38,7 @@ def run(
     day_first: bool | None = None,
     prior: Prior | str | os.PathLike[str] | None = None,
     policy: Policy | None = None,
+    given: bool = False,
     ablations: bool = True,
     workers: int = 1,
     client: Any = None,
@@ -54,14 +56,15 @@ def run(
         day_first: How to read 01/02/2026 where no other row shows it.
         prior: A prior that was fitted before. With train, only the baselines are fitted.
         policy: The thresholds to report on.
+        given: Condition each belief on the call's other arguments.
         ablations: Also score the model with no transfer, no change detection and no prior.
         workers: Share the users among this many local Dask processes.
         client: A Dask client to share them among instead.
     """
     seed, workers = whole(seed, "seed", 0), whole(workers, "workers", 1)
     catalogue, policy = load_tools(tools), policy_or_default(policy)
-    given = Prior.load(prior) if isinstance(prior, str | os.PathLike) else prior
-    if not isinstance(given, Prior | None):
+    loaded = Prior.load(prior) if isinstance(prior, str | os.PathLike) else prior
+    if not isinstance(loaded, Prior | None):
         raise InvalidInput(f"prior must be a Prior or the path of one, not {brief(prior)}.")
     reader = Reader(catalogue, columns=columns, day_first=day_first)
     logs, training = reader.by_user(test), None if train is None else reader.by_user(train)
@@ -70,7 +73,7 @@ def run(
 
     def prior_for(transfer: bool) -> Prior:
         if training is None or prior is not None:
-            return given or Prior()
+            return _without_draws(loaded or Prior())
         report = stage(on_progress, 0 if transfer else len(logs), total)
         records = [record for log in training.values() for record in log]
 
@@ -78,14 +81,15 @@ def run(
             def follow(share: float) -> object:
                 return report(int(share * len(logs)), total)
 
-            return fit(catalogue, records, transfer=transfer, seed=seed, on_progress=follow).to_dict()
+            learned = fit(catalogue, records, transfer=transfer, seed=seed, on_progress=follow)
+            return _without_draws(learned).to_dict()
 
         kept = Checkpoints(out, "prior", described(catalogue), records, seed)
         return Prior.from_dict(kept.result(transfer, fitted))
 
     whole_model = prior_for(transfer=True)
     others = ablated(whole_model, prior_for(transfer=False)) if ablations else {}
-    replay = Replay(catalogue, policy, {PENCHANT: Variant(whole_model), **others})
+    replay = Replay(catalogue, policy, {PENCHANT: Variant(whole_model), **others}, given=given)
     if training is not None:
         histories = (
             own_choices(observed_in_order(catalogue, log), replay.is_preference) for log in training.values()
@@ -97,7 +101,7 @@ def run(
     if not results or not (figures := Figures(results, list(others), seed)).scored:
         raise InvalidInput(
             "The test log holds no choice to score: no call by a user sets an argument that these tools "
-            "have and that counts as a preference. Policy(fill=[...]) makes an argument one."
+            "have and that counts as a preference or has options. Policy(fill=[...]) makes it a preference."
             + reader.skipped()
         )
     settings = {
@@ -105,6 +109,7 @@ def run(
         "test": named(test),
         "train": named(train),
         "prior": named(prior) or ("default" if train is None else "fitted on train"),
+        **({"given": True} if given else {}),
         "users": len(logs),
         "choices": figures.scored,
         "seed": seed,
@@ -120,6 +125,11 @@ def run(
     ).save(out)
 
 
+def _without_draws(prior: Prior) -> Prior:
+    """Scoring does not use them, and they would go to every worker and into every checkpoint."""
+    return replace(prior, draws=Samples())
+
+
 @contextmanager
 def _cluster(client: Any, workers: int) -> Iterator[Any]:
     if client is not None or workers == 1:
@@ -132,9 +142,8 @@ def _cluster(client: Any, workers: int) -> Iterator[Any]:
 
 def _replayed(replay: Replay, logs: Logs, client: Any, out: Folder | None, progress: Progress) -> list[Any]:
     populations = replay.populations and list(replay.populations.items())
-    kept = Checkpoints(
-        out, "calibration", described(replay.catalogue), replay.policy, replay.variants, populations
-    )
+    scoring = replay.policy, replay.variants, populations, replay.given
+    kept = Checkpoints(out, "calibration", described(replay.catalogue), *scoring)
     units = {user: digest(records) if out else user for user, records in logs.items()}
     results = {user: kept.get(unit) for user, unit in units.items()}
     waiting = [user for user, result in results.items() if result is None]
@@ -151,6 +160,7 @@ def _replayed(replay: Replay, logs: Logs, client: Any, out: Folder | None, progr
 def _notes(replay: Replay, logs: Logs, training: Logs | None) -> Iterator[str]:
     prior, arguments = replay.variants[PENCHANT].prior, list(replay.catalogue.arguments())
     domains = [argument.domain for argument in arguments if replay.is_preference(argument.slot)]
+    has_options = any(isinstance(r, Call) and r.options for records in logs.values() for r in records)
     if training is not None and (shared := len(logs.keys() & training.keys())):
         yield f"{shared:,} of the test users are also in the training log, which flatters the fit."
     if prior.diagnostics and not prior.diagnostics.get("converged"):
@@ -161,7 +171,14 @@ def _notes(replay: Replay, logs: Logs, training: Logs | None) -> Iterator[str]:
         unfitted = " No prior was fitted, so it is the same model here." * (prior == Prior())
         yield f"The model with no prior has the default one, which has seen none of your users.{unfitted}"
     if len(domains) < len(arguments):
-        yield f"Only preferences are scored: {len(domains):,} of the tools' {len(arguments):,} arguments."
+        yield (
+            f"Only preferences are scored: {len(domains):,} of the tools' {len(arguments):,} arguments."
+            + " So is any choice among options." * has_options
+        )
+    if has_options:
+        yield "Each predictor is kept to the options on offer. The baselines do not read their attributes."
+    if replay.given:
+        yield "Each belief is given the call's other arguments. The baselines are not."
     if any(domain.values is None for domain in domains):
         yield "In an open domain, log loss and Brier score count all values new to a user as one outcome."
     if any(domain.many for domain in domains):

@@ -134,13 +134,25 @@ def _base(made: Sequence[Choice]) -> Chances:
     return {value: (counts[value] + 1) / (len(made) + outcomes) for value in listed}
 
 
+def _with_new_options(choice: Choice, base: Chances) -> Chances:
+    """The base with a chance for each option that it does not list. They share that of something new."""
+    new = [option for option in choice.options if option not in base]
+    rest = len(new) / (len(choice.options) + 1) if choice.many else max(1 - sum(base.values()), 1e-6)
+    return {**base, **{option: rest / len(new) for option in new}}
+
+
 def _pulled(choice: Choice, base: Chances, counts: Mapping[str, int], pull: float) -> Chances:
     """The shares in ``counts``, pulled toward the base, and kept to the values that were allowed."""
+    if choice.is_offer:
+        base = _with_new_options(choice, base)
     chances = {
         value: pull * base.get(value, 0.0) + (1 - pull) * counts.get(value, 0) / max(choice.times, 1)
         for value in (*choice.options, *base, *counts)
     }
     if choice.allowed is None or choice.many:
         return chances
+    if choice.is_offer:
+        total = sum(chances[option] for option in choice.options)
+        return {option: chances[option] / total for option in choice.options}
     barred = sum(chance for value, chance in chances.items() if value not in choice.allowed)
     return {v: chance / max(1 - barred, 1e-12) for v, chance in chances.items() if v in choice.allowed}

@@ -22,6 +22,7 @@ class Choice(NamedTuple):
     times: int
     counts: Mapping[str, int]
     last: frozenset[str]
+    is_offer: bool = False  # Were ``options`` all that could be had? Then nothing else is possible.
 
     def events(self) -> list[tuple[frozenset[str], bool]]:
         """What happened, as sets of values and whether the choice was among them.
@@ -42,10 +43,12 @@ def choices(catalogue: Catalogue, history: Iterable[Observation]) -> Iterator[Ch
         chosen = frozenset(map(domain.key, seen.value if domain.many else [seen.value]))
         times, counts, last = earlier.get(seen.slot) or (0, Counter(), frozenset())
         allowed = None if seen.allowed is None else frozenset(map(domain.key, seen.allowed))
-        closed = domain.values is not None
-        options = counts if domain.values is None else map(domain.key, domain.values)
-        offered = tuple(option for option in options if allowed is None or option in allowed)
-        yield Choice(seen.slot, domain.many, closed, chosen, offered, allowed, times, counts, last)
+        closed, is_offer = domain.values is not None, seen.offer is not None
+        values = domain.values if seen.offer is None else [value for value, _ in seen.offer]
+        listed = counts if values is None else map(domain.key, values)
+        options = tuple(option for option in listed if allowed is None or option in allowed)
+        allowed = frozenset(options) if is_offer else allowed
+        yield Choice(seen.slot, domain.many, closed, chosen, options, allowed, times, counts, last, is_offer)
         earlier[seen.slot] = times + 1, counts + Counter(sorted(chosen)), chosen
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from penchant.engine import Belief, Policy, build_model, forecasts, states
+from penchant.engine import Belief, Policy, build_model, forecasts, is_forecast, states
 from penchant.evidence import Record
 from penchant.experiments.calibration.baselines import Population, baselines
 from penchant.experiments.calibration.choices import Chances, Choice, choices
 from penchant.experiments.calibration.scores import tally
-from penchant.models import SAID, Kind, Model, Observation, Prior
+from penchant.models import Model, Observation, Prior
 from penchant.reasons import observed_in_order
 from penchant.tools import Catalogue, Slot
 
@@ -25,15 +25,23 @@ class Variant(NamedTuple):
 def ablated(prior: Prior, alone: Prior) -> dict[str, Variant]:
     """The model without each of its parts. ``alone`` is the prior for an engine without transfer."""
     steady = tuple(style._replace(hazard=0.0, hazard_per_day=0.0) for style in prior.styles)
+    unchanging = replace(
+        prior,
+        styles=steady,
+        trait_hazard=0.0,
+        hazard_floors=dict.fromkeys(prior.hazard_floors, 0.0),
+        manners=tuple(manner._replace(fading=0.0) for manner in prior.manners),
+        switch=0.0,
+    )
     return {
         "no transfer": Variant(replace(alone, links=()), transfer=False),
-        "no change detection": Variant(replace(prior, styles=steady, trait_hazard=0.0)),
+        "no change detection": Variant(unchanging),
         "no prior": Variant(Prior()),
     }
 
 
-def own_choices(history: Iterable[Observation], scored: Callable[[Slot], bool]) -> list[Observation]:
-    return [seen for seen in history if seen.kind not in (*SAID, Kind.UNREMARKED) and scored(seen.slot)]
+def own_choices(history: Iterable[Observation], is_preference: Callable[[Slot], bool]) -> list[Observation]:
+    return [seen for seen in history if is_forecast(seen, is_preference)]
 
 
 @dataclass(frozen=True)
@@ -44,12 +52,13 @@ class Replay:
     policy: Policy
     variants: Mapping[str, Variant]
     populations: Mapping[Slot, Population] | None = None
+    given: bool = False  # Is each belief conditioned on the call's other arguments?
 
     def __call__(self, user: str, records: Sequence[Record]) -> dict[str, Any]:
         history = observed_in_order(self.catalogue, records)
         made = list(choices(self.catalogue, own_choices(history, self.is_preference)))
         by_model = {
-            model: [belief for _, belief in forecasts(model, self.policy, history)]
+            model: [belief for _, belief in forecasts(model, self.policy, history, self.given)]
             for model in set(self._models.values())
         }
         beliefs = {

@@ -1,7 +1,7 @@
 """Running SVI or NUTS on the hierarchy, and judging whether it converged."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -18,11 +18,18 @@ from numpyro.optim import ClippedAdam
 from penchant.models.filter import Array
 from penchant.models.fitting.hierarchy import Expectations, hierarchy, population_parameters
 from penchant.models.fitting.population import Batch, Layout, Parameters
+from penchant.models.samples import Variable, drawn
 
 LOCK = threading.Lock()  # NumPyro's effect handlers share one stack per process.
 DRAWS = 200
 CHAINS = 2
 RATE = 0.03  # Adam's mean rate in a round, and so about the farthest that it goes in a step.
+SAMPLE_STATS = {  # NumPyro's names, and ArviZ's.
+    "diverging": "diverging",
+    "energy": "energy",
+    "num_steps": "n_steps",
+    "accept_prob": "acceptance_rate",
+}
 
 Latents = Mapping[str, Array]
 Progress = Callable[[float], object]
@@ -47,6 +54,14 @@ def mean_field(start: Latents) -> None:
         loc = numpyro.param(f"{name}_loc", value)
         log_scale = numpyro.param(f"{name}_log_scale", jnp.full_like(value, -3.0))
         numpyro.sample(name, dist.Normal(loc, jnp.exp(log_scale)).to_event())
+
+
+def mean_field_draws(
+    fitted: Latents, names: Iterable[str], shape: tuple[int, ...], rng: np.random.Generator
+) -> Latents:
+    """[*shape, ...] for each latent, from the guide's ``fitted`` parameters."""
+    pairs = {name: (np.asarray(fitted[f"{name}_loc"]), fitted[f"{name}_log_scale"]) for name in names}
+    return {name: rng.normal(loc, np.exp(log), (*shape, *loc.shape)) for name, (loc, log) in pairs.items()}
 
 
 class Variational:
@@ -89,10 +104,11 @@ class Variational:
     def draws(self) -> Latents:
         """[1 chain, DRAWS, ...] for each latent."""
         fitted = self._svi.optim.get_params(self._state.optim_state)
-        return {
-            name: self._rng.normal(loc, np.exp(fitted[f"{name}_log_scale"]), (1, DRAWS, *loc.shape))
-            for name, loc in self.median().items()
-        }
+        return mean_field_draws(fitted, self._names, (1, DRAWS), self._rng)
+
+    def sample_stats(self) -> dict[str, Variable]:
+        """The negative ELBO at each step."""
+        return {"loss": Variable(("step",), np.array(self._losses))}
 
     def diagnostics(self, observations: int) -> dict[str, Any]:
         """The negative ELBO per observation at the end, and how far it fell over the last steps."""
@@ -117,24 +133,26 @@ def nuts(
     steps: int,
     seed: int,
     progress: Progress,
-) -> tuple[Latents, dict[str, Any]]:
-    """[CHAINS, steps, ...] for each latent after as many steps of warm-up, and the usual diagnostics."""
+) -> tuple[Latents, dict[str, Variable], dict[str, Any]]:
+    """[CHAINS, steps, ...] for each latent after as many steps of warm-up, with statistics and diagnostics."""
     model = partial(hierarchy, batches, slots, expected)
     kernel = NUTS(model, init_strategy=init_to_value(values=dict(start)), max_tree_depth=6)
     sampler = MCMC(kernel, num_warmup=steps, num_samples=steps, progress_bar=False)
 
     @jax.jit
-    def chain(key: Array) -> tuple[Latents, Array]:
-        sampler.run(key, extra_fields=("diverging",))
-        return sampler.get_samples(), sampler.get_extra_fields()["diverging"].sum()
+    def chain(key: Array) -> tuple[Latents, Latents]:
+        sampler.run(key, extra_fields=tuple(SAMPLE_STATS))
+        return sampler.get_samples(), sampler.get_extra_fields()
 
     chains = []
     for key in jax.random.split(jax.random.PRNGKey(seed), CHAINS):
         chains.append(jax.device_get(chain(key)))
         progress(len(chains) / CHAINS)
     draws = {name: np.stack([samples[name] for samples, _ in chains]) for name in start}
-    divergences = int(sum(count for _, count in chains))
+    stats = {name: drawn([extra[field] for _, extra in chains]) for field, name in SAMPLE_STATS.items()}
+    stats["tree_depth"] = drawn(np.log2(stats["n_steps"].data).astype(int) + 1)
+    divergences = int(stats["diverging"].data.sum())
     r_hat = max(float(np.max(split_gelman_rubin(x))) for x in draws.values())
     ess = min(float(np.min(effective_sample_size(x))) for x in draws.values())
     diagnostics = {"method": "nuts", "steps": steps, "r_hat": r_hat, "ess": ess, "divergences": divergences}
-    return draws, diagnostics | {"converged": r_hat < 1.1 and not divergences}
+    return draws, stats, diagnostics | {"converged": r_hat < 1.1 and not divergences}

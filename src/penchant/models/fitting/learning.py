@@ -19,6 +19,7 @@ from penchant.models.fitting.panel import MIN_USERS, Column, choices
 from penchant.models.fitting.population import Batch, Layout, Parameters
 from penchant.models.observations import Observation
 from penchant.models.prior import Prior, SlotPrior, Style
+from penchant.models.samples import Samples, drawn
 from penchant.tools import Slot
 from penchant.vocabulary import (
     ArgumentRole,
@@ -57,10 +58,11 @@ def learn(
         declared = [link for link in graph.links if link.origin is Origin.DECLARED]
         linked = build_graph(graph.catalogue, links=[*prior.links, *declared], transfer=transfer)
         model = HabitsAlone(graph.catalogue, linked, prior, columns.__contains__, transfer)
-        slots = dict(prior.slots)
+        slots, draws = dict(prior.slots), prior.draws
         by_slot = occasions(model, histories)
         for done, (slot, rows) in enumerate(by_slot.items(), 1):
-            fitted = _responding(model, slot, columns.get(slot), rows, steps // 2, seed)
+            fitted, more = _responding(model, slot, columns.get(slot), rows, steps // 2, seed)
+            draws |= more
             if fitted != SlotPrior({}):
                 slots[slot] = fitted
             progress((1 + done / len(by_slot)) / 2)
@@ -68,7 +70,7 @@ def learn(
         raise InvalidInput(
             f"Nothing to fit: no preference argument of these tools was chosen by {MIN_USERS} users."
         )
-    return replace(prior, slots=slots)
+    return replace(prior, slots=slots, draws=draws)
 
 
 def _links(
@@ -86,16 +88,17 @@ def _links(
 
 def _responding(
     model: HabitsAlone, slot: Slot, column: Column | None, rows: Sequence[Occasion], steps: int, seed: int
-) -> SlotPrior:
-    """A slot's prior with its effects, its tastes and the relevance of each feature."""
+) -> tuple[SlotPrior, Samples]:
+    """A slot's prior with its effects, its tastes and the relevance of each feature, and their draws."""
     fitted, response = model.prior.slots.get(slot, SlotPrior({})), model.response(slot)
+    draws, shape = Samples(), model.prior.draws.shape if model.prior.draws else (1, inference.DRAWS)
     if not response.domain.many:
         values = column.values if column else response.domain.values or (None,)
-        effects, tastes = responses.fit(response, values, rows, steps, seed)
+        effects, tastes, draws = responses.fit(response, values, rows, steps, seed, shape)
         fitted = fitted._replace(effects=effects, tastes=tastes)
         response = response._replace(effects=effects, tastes=tastes or response.tastes)
     odds, manners = relevance.fit(response, rows)
-    return fitted._replace(relevance=odds, manners=manners)
+    return fitted._replace(relevance=odds, manners=manners), draws
 
 
 def _columns(
@@ -150,9 +153,10 @@ def _fit(
     svi.run(expected, lambda done: progress((1 + done) / whole))
 
     latents, draws, diagnostics = svi.median(), svi.draws(), svi.diagnostics(size)
+    stats = svi.sample_stats()
     if method == "nuts":
         problem = batches, slots, expected
-        draws, diagnostics = inference.nuts(
+        draws, stats, diagnostics = inference.nuts(
             *problem, latents, steps // 4, seed, lambda x: progress(0.2 + 0.8 * x)
         )
         latents = {name: np.median(x, axis=(0, 1)) for name, x in draws.items()}
@@ -168,7 +172,7 @@ def _fit(
             if link is not None and keep is not None and (keep or link.origin is not Origin.LEARNED)
         ),
         diagnostics={**diagnostics, "users": int((batches.users >= 0).sum()), "observations": size},
-        draws=_labelled(draws, expected, by_slot),
+        draws=replace(_labelled(draws, expected, by_slot), sample_stats=stats),
     )
 
 
@@ -220,7 +224,7 @@ def _reweighed(link: Link, column: Column, loadings: Array, keep: bool) -> Link:
     return replace(link, weight=weight, origin=Origin.LEARNED, scores=scores)
 
 
-def _labelled(draws: Latents, expected: Expectations, by_slot: Mapping[Slot, Column]) -> dict[str, Any]:
+def _labelled(draws: Latents, expected: Expectations, by_slot: Mapping[Slot, Column]) -> Samples:
     """Draws of the parameters themselves, without their padding, and the names along their axes."""
     posterior = jax.jit(jax.vmap(jax.vmap(lambda x: inference.parameters_of(x, expected))))(dict(draws))
     arrays = {name: np.asarray(x) for name, x in posterior._asdict().items()}
@@ -239,7 +243,7 @@ def _labelled(draws: Latents, expected: Expectations, by_slot: Mapping[Slot, Col
         if fitted.any():
             arrays[name], coords[axis] = whole[..., fitted], names[fitted].tolist()
             dims[name] = [*dims.get(name, []), axis]
-    return {"posterior": arrays, "dims": dims, "coords": coords}
+    return Samples({name: drawn(x, *dims.get(name, [])) for name, x in arrays.items()}, coords)
 
 
 def _named(column: Column, row: Array) -> dict[Any, Any]:

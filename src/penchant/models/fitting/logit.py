@@ -21,7 +21,7 @@ from numpyro.infer import SVI, Trace_ELBO
 from numpyro.optim import ClippedAdam
 
 from penchant.models.filter import Array
-from penchant.models.fitting.inference import mean_field
+from penchant.models.fitting.inference import Latents, mean_field, mean_field_draws
 from penchant.models.tastes import standard_normal
 
 
@@ -46,6 +46,14 @@ class Coefficients(NamedTuple):
     weights: Array  # [B, K]
     taste_mean: Array  # [D]
     taste_root: Array  # [D, D]  the Cholesky factor of the tastes' covariance
+
+
+class Estimate(NamedTuple):
+    """A mean-field posterior."""
+
+    centre: Coefficients
+    draws: Coefficients  # Each field starts with the axes [chains, draws].
+    losses: Array  # [steps]  the negative ELBO
 
 
 def coefficients(data: Data) -> Coefficients:
@@ -81,14 +89,29 @@ def mixed_logit(data: Data) -> None:
     numpyro.factor("choices", (logsumexp(by_user, 1) - jnp.log(len(tastes))).sum())
 
 
-def estimate(data: Data, steps: int, seed: int) -> Coefficients:
-    """The coefficients at the centre of a mean-field posterior."""
-    found = _estimate(jax.tree.map(jnp.asarray, data), steps, jax.random.PRNGKey(seed))
-    return Coefficients(*(np.asarray(x, float) for x in found))
+def estimate(data: Data, steps: int, seed: int, shape: tuple[int, int]) -> Estimate:
+    """Fit by SVI, and take draws in the ``shape`` [chains, draws]."""
+    data = jax.tree.map(jnp.asarray, data)
+    centre, fitted, losses = _estimate(data, steps, jax.random.PRNGKey(seed))
+    names = [name.removesuffix("_loc") for name in fitted if name.endswith("_loc")]
+    rng = np.random.default_rng([seed, 1])  # Another stream than that of the first stage's draws.
+    draws = _each_draw(mean_field_draws(fitted, names, shape, rng), data)
+    return Estimate(
+        Coefficients(*(np.asarray(x, float) for x in centre)), jax.device_get(draws), np.asarray(losses)
+    )
+
+
+def _coefficients_at(latents: Latents, data: Data) -> Coefficients:
+    found: Coefficients = handlers.substitute(coefficients, dict(latents))(data)
+    return found
+
+
+_each_draw = jax.jit(jax.vmap(jax.vmap(_coefficients_at, (0, None)), (0, None)))
 
 
 @partial(jax.jit, static_argnums=1)
-def _estimate(data: Data, steps: int, key: Array) -> Coefficients:
+def _estimate(data: Data, steps: int, key: Array) -> tuple[Coefficients, Latents, Array]:
+    """The coefficients at the guide's centre, its parameters, and the loss at each step."""
     trace = handlers.trace(handlers.seed(coefficients, 0)).get_trace(data)
     start: Mapping[str, Array] = {name: jnp.zeros_like(site["value"]) for name, site in trace.items()}
 
@@ -98,11 +121,8 @@ def _estimate(data: Data, steps: int, key: Array) -> Coefficients:
     svi = SVI(
         mixed_logit, lambda data: mean_field(start), ClippedAdam(rate, b2=0.99, clip_norm=1e4), Trace_ELBO()
     )
-    state, _ = jax.lax.scan(
+    state, losses = jax.lax.scan(
         lambda state, _: svi.stable_update(state, data), svi.init(key, data), length=steps
     )
     fitted = svi.get_params(state)
-    centre: Coefficients = handlers.substitute(coefficients, {name: fitted[f"{name}_loc"] for name in start})(
-        data
-    )
-    return centre
+    return _coefficients_at({name: fitted[f"{name}_loc"] for name in start}, data), fitted, losses

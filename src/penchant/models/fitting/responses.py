@@ -1,7 +1,9 @@
 """The fit's second stage: each slot's effects and tastes, given what the habit predicted of each choice."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,13 +11,15 @@ from scipy.linalg import block_diag
 
 from penchant.models import choice, tastes
 from penchant.models.choice import Response
-from penchant.models.circumstances import FeatureSource
-from penchant.models.effects import MAX_LISTED, Effects, Term, expanded
+from penchant.models.circumstances import FeatureSource, Scale
+from penchant.models.effects import MAX_LISTED, Basis, Effects, Term, expanded
 from penchant.models.filter import Array
 from penchant.models.fitting import logit, terms
 from penchant.models.fitting.occasions import Occasion
 from penchant.models.fitting.panel import MIN_USERS
+from penchant.models.samples import Samples, Variable, drawn, labels
 from penchant.models.tastes import TastePrior
+from penchant.tools import Slot
 
 MAX_OFFERS = 4000  # Choices among options with attributes, each of which is simulated many times.
 MAX_OPTIONS = 16  # Of a longer list, the chosen option and a random sample of the others are fitted on.
@@ -32,10 +36,24 @@ class Table(NamedTuple):
     attributes: Array
 
 
+class Fitted(NamedTuple):
+    """Either of the first two is ``None`` if there is no sign of it."""
+
+    effects: Effects | None = None
+    tastes: TastePrior | None = None
+    draws: Samples = Samples()
+
+
 def fit(
-    response: Response, values: Sequence[Any], rows: Sequence[Occasion], steps: int, seed: int
-) -> tuple[Effects | None, TastePrior | None]:
-    """``values`` are those that the prior may name. Either part is ``None`` if there is no sign of it."""
+    response: Response,
+    values: Sequence[Any],
+    rows: Sequence[Occasion],
+    steps: int,
+    seed: int,
+    shape: tuple[int, int],
+) -> Fitted:
+    """``values`` are those that the prior may name, and ``shape`` is the numbers of chains and draws."""
+    slot = rows[0].seen.slot
     rng, names = np.random.default_rng(seed), _attribute_names(rows)
     by_option = bool(names) and not response.domain.is_closed
     if names and response.domain.is_closed and len(values) <= MAX_LISTED:
@@ -46,16 +64,21 @@ def fit(
     described = [row._replace(features=expanded(row.features, row.seen.offer)) for row in rows]
     selected = [] if by_option else terms.select(described, table.chosen, table.chances)
     if not (selected or names):
-        return None, None
+        return Fitted()
     variances = table.attributes.var(1)
     scale = np.sqrt(variances.sum(0) / np.maximum((variances > 0).sum(0), 1)) + 1e-100
     data = _data(rows, table._replace(attributes=table.attributes / scale), selected, rng)
-    found = logit.estimate(data._replace(free=np.float32(not by_option)), steps, seed)
-    root = found.taste_root / scale[:, None]
-    prior = (
-        TastePrior(names, (found.taste_mean / scale).tolist(), (root @ root.T).tolist()) if names else None
-    )
-    return None if by_option else _effects(found, values, [term for term, _ in selected], data), prior
+    found, draws, losses = logit.estimate(data._replace(free=np.float32(not by_option)), steps, seed, shape)
+    effects, prior = None, None
+    samples = Samples(sample_stats={f"{slot}:loss": Variable(("response_step",), losses)})
+    if names:
+        root = found.taste_root / scale[:, None]
+        prior = TastePrior(names, (found.taste_mean / scale).tolist(), (root @ root.T).tolist())
+        samples |= _taste_draws(slot, draws, names, scale)
+    if not by_option:
+        effects = _effects(found, values, [term for term, _ in selected], data)
+        samples |= _effect_draws(slot, draws, effects, data)
+    return Fitted(effects, prior, samples)
 
 
 def _attribute_names(rows: Sequence[Occasion]) -> tuple[str, ...]:
@@ -156,6 +179,39 @@ def _effects(
         for t, term in enumerate(selected, 1)
     )
     return Effects(tuple(values), found.intercept.tolist(), float(found.power), tuple(fitted))
+
+
+def _taste_draws(slot: Slot, draws: logit.Coefficients, names: Sequence[str], scale: Array) -> Samples:
+    """The mean and the standard deviation of users' tastes, in log-odds per unit of each attribute."""
+    dim, spread = f"{slot}:attribute", np.linalg.norm(draws.taste_root, axis=-1)
+    posterior = {
+        f"{slot}:taste_mean": drawn(draws.taste_mean / scale, dim),
+        f"{slot}:taste_spread": drawn(spread / scale, dim),
+    }
+    return Samples(posterior, {dim: names})
+
+
+def _effect_draws(slot: Slot, draws: logit.Coefficients, effects: Effects, data: logit.Data) -> Samples:
+    """λ, and the log-odds that each value has of its own and at each level of each term."""
+    value, level = f"{slot}:value", f"{slot}:level"
+    posterior = {
+        f"{slot}:power": drawn(draws.power),
+        f"{slot}:intercept": drawn(draws.intercept, value),
+    }
+    coords = {value: labels(effects.values)}
+    if effects.terms:
+        posterior[f"{slot}:effect"] = drawn(draws.weights[:, :, data.term > 0], level, value)
+        cells = (cell for term in effects.terms for cell in product(*map(_level_names, term.bases)))
+        coords[level] = [" & ".join(cell) for cell in cells]
+    return Samples(posterior, coords)
+
+
+def _level_names(basis: Basis) -> list[str]:
+    """Such as ``context.trip=work`` for a label, and ``time.hour~8`` for a knot of a spline."""
+    name, scale = f"{basis.feature.origin}.{basis.feature}", basis.feature.scale
+    if scale not in (Scale.NUMBER, Scale.HOUR):
+        return [f"{name}={label}" for label in basis.levels]
+    return [f"{name}~{math.sinh(knot) if scale is Scale.NUMBER else knot:g}" for knot in basis.levels]
 
 
 def _rounded_up(size: int, least: int) -> int:
