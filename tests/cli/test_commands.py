@@ -222,6 +222,38 @@ def test_fit_writes_a_prior_that_other_commands_use(penchant, panel):
     assert belief["probabilities"]["expensive"] < 0.2
 
 
+def test_fit_reads_the_store_unless_it_has_a_log(penchant, panel, monkeypatch):
+    assert "no store at" in penchant("fit", "--store", "missing.db", status=2).err
+    assert not Path("missing.db").exists()
+    assert "Nothing to fit" in penchant("fit", status=2).err
+    penchant("import", panel, "--store", "panel.db")
+    assert penchant("fit", "--store", "panel.db", "--steps", "20", "--json").json["diagnostics"]["users"] == 12
+    both = penchant("fit", "calls.jsonl", "--store", "panel.db", status=2)
+    assert "LOG alone" in both.err and "Nothing to fit" in both.err
+    monkeypatch.delenv("PENCHANT_STORE")
+    assert "needs a LOG" in penchant("fit", status=2).err
+
+
+def test_show_and_decide_take_options_and_the_rest_of_the_call(penchant):
+    with Engine("tools.json", store="prefs.db") as engine:
+        for to, cabin in random.Random(0).choices([("Rome", "economy"), ("Tokyo", "business")], k=24):
+            engine.observe("bo", "book_flight", {"to": to, "cabin": cabin})
+        for price in range(50, 58):
+            offer = {"standard": {"price": price}, "suite": {"price": 90}}
+            engine.observe("bo", "book_hotel", {"room": "standard"}, options={"room": offer})
+    show = ("show", "bo", "book_flight", "cabin", "--json")
+    for to, cabin in (("Rome", "economy"), ("Tokyo", "business")):
+        assert penchant(*show, "--given", f"to={to}").json["probabilities"][cabin] > 0.8
+    for offer in ("cabin=business,first", '{"cabin": {"business": {"price": 3}, "first": {"price": 5}}}'):
+        assert penchant(*show, "--options", offer).json["probabilities"]["economy"] == 0
+    decide = ("decide", "ana", "book_flight", "to=Rome", "--json")
+    assert penchant(*decide).json["arguments"]["cabin"] == "economy"
+    assert penchant(*decide, "--options", "cabin=business,first").json["arguments"].get("cabin") != "economy"
+    assert "Each 1 more of price" in penchant("show", "bo").out
+    assert "'business'" in penchant(*show, "--options", "cabin=busines", status=2).err
+    assert "--given needs a TOOL" in penchant("show", "bo", "--given", "to=Rome", status=2).err
+
+
 def test_calibration_prints_the_report_that_it_saves(penchant, panel, monkeypatch):
     words = ("experiment", "calibration", "--tools", "tools.json", "--test", panel, "--no-ablations")
     report = penchant(*words, "--seed", "3", "--out", "results", "--json").json

@@ -135,6 +135,36 @@ def test_each_ablation_loses_where_its_part_matters():
     assert report["First use"]["room"]["no transfer"].value == pytest.approx(math.log(3))
 
 
+def test_the_baselines_are_kept_to_what_was_on_offer():
+    rows = [row("ana", day, "book_flight", cabin="economy") for day in range(2)]
+    rows[1]["options"] = {"cabin": CABINS[:2]}
+    assert figure(run(rows), "counts, flat prior") == pytest.approx(-np.log([1 / 3, 1.5 / 2]).mean())
+
+
+def test_an_id_is_scored_among_its_options():
+    def journeys(user):
+        for day in range(12):
+            offer = {f"{user}-{day}-{k}": {"price": 20 + 10 * ((day + k) % 3)} for k in range(3)}
+            cheapest = min(offer, key=lambda id: offer[id]["price"])
+            yield row(user, day, "book_train", journey_id=cheapest) | {"options": {"journey_id": offer}}
+        yield row(user, 12, "book_train", journey_id="not among any options")
+
+    tools = [tool("book_train", journey_id={"type": "string"})]
+    report = calibration.run(tools, journeys("ana"), train=journeys("bo"), prior=Prior())
+    assert report.settings["choices"] == 12
+    assert figure(report, "Penchant") < 0.7
+    for baseline in ("counts, flat prior", "last value", "counts, fitted prior", "population only"):
+        assert figure(report, baseline) == pytest.approx(math.log(3))
+
+
+def test_given_conditions_each_belief_on_the_rest_of_the_call(tmp_path):
+    trips = random.Random(0).choices([("TAP", "economy"), ("KLM", "business")], k=30)
+    rows = [row("ana", day, "book_flight", airline=a, cabin=c) for day, (a, c) in enumerate(trips)]
+    alone, together = (run(rows, given=given, out=tmp_path) for given in (False, True))
+    assert figure(together, "Penchant") < figure(alone, "Penchant") - 0.2
+    assert figure(together, "last value") == figure(alone, "last value")
+
+
 def test_a_training_log_fits_the_baselines_and_overlap_is_called_out():
     report = run(log(), train=log(8, prefix="t") + log(1), prior=Prior())
     assert figure(report, "counts, fitted prior") < figure(report, "population only")

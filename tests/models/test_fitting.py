@@ -130,7 +130,11 @@ def test_nuts_samples_the_same_posterior_and_reports_on_it(log):
     sampled = penchant.fit(TOOLS, few, method="nuts", steps=200, on_progress=done.append)
     assert list(sampled.slots[Slot("t3", "flavour")].base.values()) == pytest.approx(POPULATION[3], abs=0.15)
     assert sampled.diagnostics["r_hat"] < 1.5
-    assert sampled.to_arviz().posterior.sizes["chain"] == 2
+    data = Prior.from_json(sampled.to_json()).to_arviz()
+    assert data.posterior.sizes["chain"] == 2
+    stats = data.sample_stats
+    assert stats["energy"].shape == (2, 50) and stats["diverging"].sum() == sampled.diagnostics["divergences"]
+    assert 0.5 < stats["acceptance_rate"].mean() <= 1 and (stats["n_steps"] < 2 ** stats["tree_depth"]).all()
     assert done == sorted(done) and done[-1] == pytest.approx(1)
 
 
@@ -213,7 +217,7 @@ def test_bad_input_to_fit_is_named():
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        ({"format": 2}, "format 2"),
+        ({"format": 3}, "format 3"),
         ({"kind": None}, "not a prior"),
         ({"memory": math.nan}, "memory"),
         ({"styles": 3}, ""),

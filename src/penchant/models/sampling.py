@@ -90,7 +90,7 @@ class Sampler:
 
     def _deviating(self, chances: Array, deviation: Deviation) -> Array:
         """Where a draw has it that some feature matters, the urn of the similar choices replaces the habit."""
-        weights = (deviation.weights * deviation.speaks[:, None]).ravel()
+        weights = deviation.weights.ravel()
         hypotheses = self._categorical(np.append(weights, max(1 - weights.sum(), 0.0)))
         deviates = hypotheses < len(weights)
         counts = (deviation.sizes[..., None, None] * deviation.chances).reshape(-1, *chances.shape[1:])

@@ -63,7 +63,7 @@ class Figures:
                 "Policy",
                 self._policy(),
                 "strategy",
-                "What the policy does before each choice. Right: the value that it fills or confirms, or one "
+                "What the policy does about each preference. Right: the value that it fills or confirms, or one "
                 "that it offers, is the one chosen.",
             ),
             Table(

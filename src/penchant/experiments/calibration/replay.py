@@ -100,8 +100,10 @@ class Replay:
         return unlisted | {key(value): chance for value, chance in belief.probabilities.items()}
 
     def _fills(self, beliefs: Iterable[tuple[Choice, Belief]]) -> Iterator[tuple[str, bool]]:
-        """What the policy does about each choice, and whether the values that it names hold the choice."""
+        """What the policy does about each preference, and whether the values that it names hold the choice."""
         for choice, belief in beliefs:
+            if not self.is_preference(choice.slot):  # An id is ranked, but never filled.
+                continue
             strategy, options = states.strategy(belief, self.policy)
             key = self.catalogue.argument(choice.slot).domain.key
             named = (frozenset(map(key, option if choice.many else [option])) for option in options)
