@@ -102,7 +102,7 @@ def test_a_trait_must_be_new():
     engine.reflect("ana")
     assert "known trait" in problems(engine, proposal(SEA[:3], reason="boats"))
     choose(engine, cheap := ["book_flight.cabin=economy", "book_hotel.room=budget"], 6)
-    assert "thrift explains it" in problems(engine, proposal(cheap))
+    assert "thrift explains book_hotel.room" in problems(engine, proposal(cheap))
 
 
 def test_a_trait_must_fit_the_latest_behaviour():
@@ -147,7 +147,33 @@ def test_a_trait_fades_when_contradicted_and_grows_when_borne_out():
         choose(engine, later, 5, since=20)
         posteriors[name] = engine.hypotheses("ana")[0].posterior
     assert posteriors["turns"] < 0.05 < posteriors["differs"] < posteriors["none"] < posteriors["agrees"]
-    assert cake(engine).probabilities["ship"] < 0.27
+    assert cake(engine).probabilities["ship"] < 0.28
+
+
+def test_a_later_trait_takes_the_arguments_of_one_that_has_faded():
+    engine = sailor(proposal(SEA), proposal(WOODS, reason="the woods"))
+    [sea] = engine.reflect("ana")
+    choose(engine, WOODS[:3], 12, since=20)
+    [woods] = engine.reflect("ana")
+    assert {found.id: found.posterior for found in engine.hypotheses("ana")}[sea.id] == 0
+    assert 0.5 < woods.posterior <= 0.8 and cake(engine).best == "acorn"
+
+
+def test_an_argument_keeps_the_link_that_it_has():
+    engine = sailor(proposal([*SEA, "book_hotel.room=luxury"]))
+    choose(engine, ["book_flight.cabin=economy"], 1, since=20)
+    before = engine.belief("ana", "book_hotel", "room")
+    assert engine.reflect("ana") and cake(engine).best == "ship"
+    after = engine.belief("ana", "book_hotel", "room")
+    assert after.best == "budget" and "thrift" in after.transfer
+    assert dict(after.probabilities) == pytest.approx(dict(before.probabilities), abs=0.05)
+    assert list(engine.profile("ana").traits) == ["thrift"]
+
+
+def test_a_long_history_does_not_count_for_the_trait_that_it_inspired():
+    engine = engine_with(proposal(SEA))
+    choose(engine, SEA[:3], 30)
+    assert 0.75 < engine.reflect("ana")[0].posterior <= 0.8
 
 
 def test_a_trait_yields_to_the_users_word_and_falls_with_its_evidence():
@@ -233,7 +259,7 @@ def test_beliefs_are_a_function_of_the_log(reflected, tmp_path):
         cake(piecemeal)
     assert everything(piecemeal, hours=9) == expected
     known = engine._journal.history("ana")
-    restored = snapshot.load(known.model, known.cursor, snapshot.dump(known))
+    restored = snapshot.load(engine.model, known.cursor, snapshot.dump(known))
     piecemeal._journal.history = lambda user, version=None: restored
     assert everything(piecemeal, hours=9) == expected
 

@@ -20,7 +20,7 @@ def profile(believer: Believer, rulebook: Rulebook, user: str, when: object) -> 
     at = journal.local(known, when)
     account, now = known.account(journal.state(user, known, at)), journal.now()
     beliefs = (believer.belief(known, account.state, a, Premises(at)) for a in _touched(account))
-    traits = known.model.traits(account.state)
+    traits = {n: t for n, t in known.model.traits(account.state).items() if n not in account.added_traits}
     rules = [
         rule for rule in (*journal.history(None).rules, *known.rules) if rule.status is not Status.RETRACTED
     ]
@@ -75,14 +75,13 @@ def _touched(account: Account) -> list[Argument]:
     """The preferences that the user's evidence may bear on."""
     model = account.model
     slots = {link.slot for name in model.traits(account.state) for link in model.graph.links_to(name)}
-    slots |= {choice.slot for trait in account.reasons.leanings.values() for choice in trait.choices}
     slots |= model.evidence(account.state).keys()
     return [a for a in model.catalogue.arguments() if a.slot in slots and model.is_preference(a.slot)]
 
 
 def _traits(account: Account) -> Iterator[Hypothesis]:
     for name, (chances, slots) in account.model.traits(account.state).items():
-        if chances:
+        if chances and name not in account.added_traits:
             level = max(chances, key=chances.__getitem__)
             yield Hypothesis(
                 "trait", f"{name} is {level}", chances[level], tuple(str(s) for s in slots if s.tool)

@@ -19,7 +19,7 @@ from penchant.models.prior import Prior
 from penchant.models.protocol import PreferenceModel, UserState
 from penchant.models.reading import Beta, Change, Predictive
 from penchant.models.slots import Item
-from penchant.models.traits import Source
+from penchant.models.traits import Conjecture, Source
 from penchant.models.user import STATE_TYPES, Model
 
 __all__ = [
@@ -31,6 +31,7 @@ __all__ = [
     "Beta",
     "Change",
     "Circumstances",
+    "Conjecture",
     "Effect",
     "Facts",
     "Item",

@@ -8,7 +8,7 @@ import numpy as np
 from penchant.erasable import erasable_cache
 from penchant.models.filter import Array
 from penchant.models.prior import SlotPrior
-from penchant.models.traits import SCALE, SCALE_PRIOR
+from penchant.models.traits import SCALE, SCALE_PRIOR, Conjecture
 from penchant.tools import Domain, Value, fold
 from penchant.vocabulary import Link
 
@@ -70,7 +70,7 @@ class Bases:
 
     def shares(self, value: Value) -> bool:
         """Does a value bear on a common-value trait? ``vegetarian=False`` names no diet."""
-        if self.link is None or self.link.trait.kind != "value":
+        if self.link is None or self.link.trait.kind != "value" or isinstance(self.link.trait, Conjecture):
             return False
         return not self._meanings or self.domain.type != "boolean" or str(value) in self._meanings
 
@@ -129,9 +129,12 @@ class Bases:
             return population[None]
         if self.link.trait.kind == "scale":
             return balanced(population, np.array([self._loading(value) for value in values]))
-        favoured = self._matches(values, levels)
-        favoured[0] = ~favoured.any(0)
-        favoured[~favoured.any(1)] = favoured[0] if favoured[0].any() else True
+        if isinstance(self.link.trait, Conjecture):
+            favoured = np.array([[True] * len(values), [value in self.link.meanings for value in values]])
+        else:
+            favoured = self._matches(values, levels)
+            favoured[0] = ~favoured.any(0)
+            favoured[~favoured.any(1)] = favoured[0] if favoured[0].any() else True
         common = favoured * population
         agreement = AGREEMENT * min(abs(self.link.weight), 1.0)
         return (1 - agreement) * population + agreement * common / common.sum(1, keepdims=True)

@@ -8,7 +8,7 @@ from penchant.models.observations import Observation
 from penchant.models.posterior import Posterior
 from penchant.models.slots import Item
 from penchant.tools import Catalogue, Slot, Value
-from penchant.vocabulary import PreferenceGraph
+from penchant.vocabulary import Link, PreferenceGraph
 
 UserState = Any  # Immutable, and opaque outside the model. Snapshots store it as named tuples of arrays.
 
@@ -39,6 +39,12 @@ class PreferenceModel(Protocol):
         """All that a state depends on besides the observations, as JSON."""
 
     def is_preference(self, slot: Slot) -> bool: ...
+
+    def with_conjectures(self, links: Iterable[Link]) -> "PreferenceModel":
+        """The model with these links to conjectures, and no others.
+
+        A slot keeps any link to another trait. Of several conjectures, it leans on the last.
+        """
 
     def replay(self, state: UserState, history: Iterable[Observation]) -> UserState:
         """The state after further observations, in order of time."""

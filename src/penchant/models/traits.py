@@ -2,13 +2,14 @@
 
 A scale has five fixed levels. A common value has one level for each value that the user has shown,
 after a first that stands for all others; a new value splits off from that one, which is exact, since
-the history so far cannot tell them apart.
+the history so far cannot tell them apart. A conjecture has two levels: it fails, or it holds.
 
 A trait that changes draws a new level and ends the current run in every slot that leans on it. The
 posterior is kept in the form p(style) · p(level | style) · Π p(run | style, level), so each change is
 an assumed-density step, and with no changes the inference is exact.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,14 @@ SCALE_PRIOR = np.full(5, 0.2)
 MAX_LEVELS = 12
 MAX_SOURCES = 6
 NEWS = 0.98  # Each further observation leaves this much of a change's claim to be recent.
+
+
+@dataclass(frozen=True)
+class Conjecture(Trait):
+    """A common value, ``claim``, that one user may have. If they do not, they choose as anybody does."""
+
+    claim: str = ""
+    chance: float = 0.5  # Before any evidence.
 
 
 class Source(NamedTuple):
@@ -46,11 +55,12 @@ def init(trait: Trait | None, styles: int) -> TraitState:
     """No evidence. A slot without a trait leans on one that has a single level."""
     scale = trait is not None and trait.kind == "scale"
     prior = SCALE_PRIOR if scale else np.ones(1)
+    levels: tuple[Value | None, ...] = () if scale else (None,)
+    if isinstance(trait, Conjecture):
+        levels, prior = (None, trait.claim), np.array([1 - trait.chance, trait.chance])
     shape = (styles, len(prior))
     posterior = np.broadcast_to(prior, shape)
-    return TraitState(
-        () if scale else (None,), prior, posterior, np.zeros(shape), np.zeros((*shape, shape[1]))
-    )
+    return TraitState(levels, prior, posterior, np.zeros(shape), np.zeros((*shape, shape[1])))
 
 
 def drift(state: TraitState, hazard: float) -> TraitState:

@@ -20,9 +20,9 @@ from penchant.models.quality import Quality
 from penchant.models.slots import Item, SlotState
 from penchant.models.tastes import TastePrior
 from penchant.models.track import Dynamics, Setting
-from penchant.models.traits import TraitState
+from penchant.models.traits import Conjecture, TraitState
 from penchant.tools import Catalogue, Slot, Value
-from penchant.vocabulary import Origin, PreferenceGraph
+from penchant.vocabulary import Link, Origin, PreferenceGraph
 
 OPEN_CONCENTRATION = 1.5  # With no list to choose from, something new is likelier.
 ORDERED_MEMORY = 0.5  # On a scale, a user who strays mostly lands near their usual value.
@@ -76,6 +76,13 @@ class Model:
     def is_preference(self, slot: Slot) -> bool:
         return self._is_preference(slot)
 
+    def with_conjectures(self, links: Iterable[Link]) -> "Model":
+        own = (link for link in self.graph.links if not isinstance(link.trait, Conjecture))
+        graph = PreferenceGraph(self.catalogue, tuple({link.slot: link for link in (*links, *own)}.values()))
+        if graph == self.graph:
+            return self
+        return Model(self.catalogue, graph, self.prior, self._is_preference, self.transfer)
+
     def replay(self, state: UserState, history: Iterable[Observation]) -> UserState:
         return reduce(self.update, history, state)
 
@@ -105,6 +112,10 @@ class Model:
 
     def posterior(self, state: UserState, slot: Slot, now: Circumstances) -> Posterior:
         setting = self.setting(state, slot, now.day)
+        link = setting.bases.link
+        if link is not None and isinstance(link.trait, Conjecture) and not setting.trait.sources:
+            # It was drawn from the user's choices, so without any of them it says nothing.
+            setting = setting._replace(trait=traits.condition(setting.trait, np.array([1.0, 0.0]))[0])
         return posterior(
             state.slots.get(slot) or slots.init(setting), setting, self.response(slot), slot, now
         )

@@ -5,6 +5,7 @@ from penchant.reasons.casebook import Casebook
 from penchant.reasons.factors import Factor, describe_factors, learn_factors
 from penchant.reasons.forms import MAX_REQUEST, TOPIC, Choice, Reasons, in_force, request_of, terms
 from penchant.reasons.hypothesise import ALWAYS
+from penchant.reasons.leaning import model_under
 from penchant.reasons.observing import observed, observed_in_order
 from penchant.reasons.precedents import Precedent, find_precedents
 from penchant.reasons.reflection import reflect
@@ -27,6 +28,7 @@ __all__ = [
     "find_precedents",
     "in_force",
     "learn_factors",
+    "model_under",
     "observed",
     "observed_in_order",
     "reflect",

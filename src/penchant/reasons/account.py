@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from penchant.models import Circumstances, Posterior, PreferenceModel, UserState
 from penchant.reasons.forms import FACTOR, Conditional, Reasons, with_keys
-from penchant.reasons.leaning import leaned, standing
+from penchant.reasons.leaning import conjectures
 from penchant.tools import Slot
 
 
@@ -27,7 +27,7 @@ class Hypothesis:
 
 
 class Account(NamedTuple):
-    model: PreferenceModel
+    model: PreferenceModel  # The user's own, from ``model_under``.
     state: UserState
     reasons: Reasons
 
@@ -35,14 +35,18 @@ class Account(NamedTuple):
         self, slot: Slot, now: Circumstances, given: Mapping[str, Any], context: Mapping[str, Any]
     ) -> Posterior:
         """``given`` and ``context`` are those of ``now`` in their own spellings, which the reasons read."""
-        return self.under(
-            slot, now._replace(context=with_keys(now.context, self.reasons.keys(slot, given, context)))
-        )
+        keyed = with_keys(now.context, self.reasons.keys(slot, given, context))
+        return self.under(slot, now._replace(context=keyed))
 
     def under(self, slot: Slot, now: Circumstances) -> Posterior:
         """The posterior in a context that has the reasons' keys already."""
-        found = self.model.posterior(self.state, slot, now)
-        return leaned(self.model, self.state, slot, found, self.reasons.leanings.values())
+        return self.model.posterior(self.state, slot, now)
+
+    def credence(self, id: str) -> float:
+        """The chance that a leaning holds. It is 0 without any evidence in the slots that lean on it."""
+        trait = conjectures(self.reasons)[id]
+        found = self.model.traits(self.state).get(trait.name)
+        return 0.0 if found is None else found.chances[trait.claim]
 
     def dependence(self, slot: Slot, key: str) -> float:
         """The chance that the slot depends on a key."""
@@ -54,12 +58,17 @@ class Account(NamedTuple):
         cues = {str(reason.cue) for reason in self.reasons.conditionals.values()}
         return cues | {FACTOR} if self.reasons.factors else cues
 
+    @property
+    def added_traits(self) -> set[str]:
+        """The traits that the reasons add to the graph."""
+        return {trait.name for trait in conjectures(self.reasons).values()}
+
     def hypotheses(self, day: int) -> Iterator[Hypothesis]:
         """Each reason, with its posterior probability."""
         for id, trait in self.reasons.leanings.items():
             text = f"{trait.name}: {', '.join(map(str, trait.choices))}"
             slots = tuple(str(choice.slot) for choice in trait.choices)
-            yield Hypothesis("trait", text, standing(self.model, self.state, trait).probability, slots, id)
+            yield Hypothesis("trait", text, self.credence(id), slots, id)
         for id, rule in self.reasons.conditionals.items():
             text = f"{rule.name}: {rule.choice} when {rule.cue}"
             yield Hypothesis("conditional", text, self._holds(rule, day), (str(rule.choice.slot),), id)

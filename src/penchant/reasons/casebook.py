@@ -20,7 +20,7 @@ MAX_CUES = 6  # Of one argument or key.
 MAX_VALUES = 50  # An argument that lists more is left out.
 
 
-class Occasion(NamedTuple):
+class PastChoice(NamedTuple):
     seen: Observation
     arguments: Mapping[str, Any]
     context: Mapping[str, Any]
@@ -47,15 +47,15 @@ class Casebook:
         self.bases = {slot: base for slot, base in bases if 1 < len(base) <= MAX_VALUES}
         calls = {record.id: record for record in records if isinstance(record, Call)}
         evidence = model.evidence(account.state)
-        self.cases: dict[Slot, list[Occasion]] = {}
+        self.cases: dict[Slot, list[PastChoice]] = {}
         for slot in self.bases:
             for item in evidence.get(slot, ()):
                 if call := calls.get(item.seen.id):
                     arguments, context = arguments_of(call, self.tools), leaves(call.context)
-                    case = Occasion(item.seen, arguments, context, request_of(call.context))
+                    case = PastChoice(item.seen, arguments, context, request_of(call.context))
                     self.cases.setdefault(slot, []).append(case)
 
-    def chosen(self, slot: Slot, cases: Sequence[Occasion]) -> Array:
+    def chosen(self, slot: Slot, cases: Sequence[PastChoice]) -> Array:
         """[N, K] indicator."""
         return np.array([[case.seen.value == value for value in self.bases[slot]] for case in cases], float)
 
@@ -75,7 +75,7 @@ class Casebook:
     def cues(self) -> dict[Slot, list[Cue]]:
         """Every test that has both held and failed at least twice in a slot's cases."""
 
-        def splits(cue: Cue, cases: list[Occasion]) -> bool:
+        def splits(cue: Cue, cases: list[PastChoice]) -> bool:
             counts = Counter(case.shows(cue) for case in cases)
             return min(counts[True], counts[False]) >= 2
 
@@ -85,7 +85,7 @@ class Casebook:
         }
 
 
-def _cues(slot: Slot, cases: list[Occasion]) -> Iterator[Cue]:
+def _cues(slot: Slot, cases: list[PastChoice]) -> Iterator[Cue]:
     found: dict[tuple[str, bool], list[Value]] = {}
     for case in cases:
         for in_context, values in ((False, case.arguments), (True, case.context)):

@@ -11,7 +11,7 @@ from penchant.evidence import Note, Status
 from penchant.llm_adapters import LLM
 from penchant.models import Array
 from penchant.reasons import features, forms, grouping, search
-from penchant.reasons.casebook import Casebook, Occasion
+from penchant.reasons.casebook import Casebook, PastChoice
 from penchant.reasons.forms import NO_FACTOR, spellings, terms
 from penchant.reasons.grouping import Share
 from penchant.reasons.reflection import note_of
@@ -26,7 +26,7 @@ MAX_FACTORS = 8
 
 
 @dataclass(frozen=True)
-class Effect:
+class FactorEffect:
     """What a factor does to one argument."""
 
     propensity: Mapping[Value, Share]
@@ -46,7 +46,7 @@ class Factor:
     features: tuple[str, ...]
     coverage: Share
     """How often it is in a request."""
-    effects: Mapping[str, Effect]
+    effects: Mapping[str, FactorEffect]
     """By ``tool.argument``."""
 
     def to_dict(self) -> dict[str, Any]:
@@ -71,7 +71,7 @@ class Requests:
     def __init__(self, book: Casebook) -> None:
         self.book = book
         worded = {slot: [case for case in cases if case.request] for slot, cases in book.cases.items()}
-        self.cases: dict[Slot, list[Occasion]] = {slot: cases for slot, cases in worded.items() if cases}
+        self.cases: dict[Slot, list[PastChoice]] = {slot: cases for slot, cases in worded.items() if cases}
         every = sorted((c for cases in self.cases.values() for c in cases), key=lambda case: case.seen.at)
         self.texts = {case.seen.id: case.request or "" for case in every}
         self.terms = {id: terms(text) for id, text in self.texts.items()}
@@ -215,11 +215,11 @@ def describe_factors(book: Casebook) -> list[Factor]:
     return found
 
 
-def _effect(requests: Requests, factor: forms.Factor, slot: Slot) -> Effect:
+def _effect(requests: Requests, factor: forms.Factor, slot: Slot) -> FactorEffect:
     [present], chosen = requests.present(slot, [factor.features]), requests.chosen(slot)
     propensity, influence, polarity = grouping.effect(present @ chosen, (1 - present) @ chosen)
     values = requests.book.bases[slot]
-    return Effect(
+    return FactorEffect(
         FrozenDict(zip(values, propensity, strict=True)),
         influence,
         FrozenDict(zip(values, polarity.tolist(), strict=True)),

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from penchant.models import Circumstances, clock_of
-from penchant.reasons.casebook import Casebook, Occasion
+from penchant.reasons.casebook import Casebook, PastChoice
 from penchant.reasons.factors import Requests
 from penchant.reasons.forms import FACTOR, NO_FACTOR, terms
 from penchant.results import FrozenDict
@@ -34,7 +34,7 @@ class Precedent:
 def find_precedents(book: Casebook, tool: str, request: str, limit: int) -> list[Precedent]:
     """The most similar first, and of equals the latest."""
     requests, reasons, said = Requests(book), book.account.reasons, terms(request)
-    calls: dict[str, list[Occasion]] = {}
+    calls: dict[str, list[PastChoice]] = {}
     for case in (case for slot, cases in requests.cases.items() if slot.tool == tool for case in cases):
         calls.setdefault(case.seen.id, []).append(case)
     factors = [f for f in reasons.factors.values() if any(slot.tool == tool for slot in f.slots)]
@@ -57,7 +57,7 @@ def find_precedents(book: Casebook, tool: str, request: str, limit: int) -> list
             slot, Circumstances(book.now.toordinal(), clock_of(book.now), keys)
         ).reading.probabilities
 
-    def step(case: Occasion) -> str:
+    def step(case: PastChoice) -> str:
         slot, value, past = case.seen.slot, case.seen.value, requests.terms[case.seen.id]
         choice, usual = f"{slot.argument}={value}", chances(slot, NO_FACTOR)[value]
         factor = next((f for f in factors if slot in f.slots and f.found(past)), None)

@@ -4,12 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from penchant.evidence import Note, current, digest, unexpired
 from penchant.llm_adapters import LLM
 from penchant.reasons import search
 from penchant.reasons.account import Account
-from penchant.reasons.casebook import Casebook, Occasion
+from penchant.reasons.casebook import Casebook, PastChoice
 from penchant.reasons.forms import (
     TOPIC,
     Choice,
@@ -22,7 +23,7 @@ from penchant.reasons.forms import (
     to_body,
 )
 from penchant.reasons.hypothesise import Brief, Proposal, hypothesise
-from penchant.reasons.leaning import logistic, standing
+from penchant.reasons.leaning import MAX_LOG_ODDS, logistic, model_under
 from penchant.reasons.observing import observed_in_order
 from penchant.reasons.verify import MIN_OCCASIONS, Referee, Verifier
 
@@ -32,6 +33,7 @@ MAX_CONDITIONS = 12
 # One user's choices can show that a pattern is real, but not that one reason rather than several habits
 # lies behind it. That rests on the model's word, which is given this much credit.
 CREDIT = 0.8
+PRECISION = 0.02  # Of a trait's prior log-odds, which are rounded down.
 
 
 def reflect(
@@ -69,30 +71,45 @@ def _weighed(verifier: Verifier, reason: Leaning | Conditional) -> Reason:
 
     Those choices inspired it, so they must not count for it a second time.
     """
+    from scipy.optimize import brentq
+
     if isinstance(reason, Conditional):
         return reason
     evidence, book = verifier.evidence(reason), verifier.book
     credence = CREDIT * logistic(evidence.log_bayes_factor - evidence.bar + math.log(19))
-    at_even_odds = min(standing(book.account.model, book.account.state, reason).probability, 1 - 1e-12)
-    return replace(reason, prior_log_odds=min(_logit(credence) - _logit(at_even_odds), 0.0))
+
+    @cache
+    def excess(log_odds: float) -> float:
+        trait = replace(reason, prior_log_odds=log_odds)
+        return _logit(_posterior(book, note_of(book, trait, trait))) - _logit(credence)
+
+    if excess(0.0) <= 0:
+        return reason
+    if excess(-MAX_LOG_ODDS) >= 0:
+        return replace(reason, prior_log_odds=-MAX_LOG_ODDS)
+    return replace(reason, prior_log_odds=brentq(excess, -MAX_LOG_ODDS, 0.0, xtol=PRECISION) - PRECISION)
 
 
 def _logit(chance: float) -> float:
-    return math.log(chance / (1 - chance))
+    return math.log((chance + 1e-15) / (1 - chance + 1e-15))
 
 
 def _on_trial(book: Casebook, note: Note) -> list[str]:
     """Replay the log with the note. The filter knows of changes over time, which the other checks do not."""
     if note.id in book.notes:
         return ["It was accepted before, and has faded or been retracted."]
-    model, (items, _) = book.account.model, unexpired(current([*book.records, note]), book.now)
-    trial = Account(
-        model, model.replay(model.start, observed_in_order(book.tools, items)), in_force(items) or Reasons()
-    )
-    chances = {found.id: found.posterior for found in trial.hypotheses(book.now.toordinal())}
-    if chances[note.id] < 0.5:
-        return [f"Habit and change explain the choices better: its posterior is {chances[note.id]:.0%}."]
+    if (chance := _posterior(book, note)) < 0.5:
+        return [f"Habit and change explain the choices better: its posterior is {chance:.0%}."]
     return []
+
+
+def _posterior(book: Casebook, note: Note) -> float:
+    """The chance of a note's reason, if the note were in the log."""
+    items, _ = unexpired(current([*book.records, note]), book.now)
+    reasons = in_force(items) or Reasons()
+    model = model_under(book.account.model, reasons)
+    trial = Account(model, model.replay(model.start, observed_in_order(book.tools, items)), reasons)
+    return next((found.posterior for found in trial.hypotheses(book.now.toordinal()) if found.id == note.id), 0.0)
 
 
 def _options(book: Casebook) -> dict[str, Choice]:
@@ -116,7 +133,7 @@ def _conditions(book: Casebook) -> dict[str, Cue]:
 
 def _brief(book: Casebook, options: dict[str, Choice], cues: dict[str, Cue]) -> Brief:
     def under(cue: Cue) -> Counter[str]:
-        cases: list[Occasion] = [c for slot in book.cases if cue in book.cues[slot] for c in book.cases[slot]]
+        cases: list[PastChoice] = [c for slot in book.cases if cue in book.cues[slot] for c in book.cases[slot]]
         return Counter(str(Choice(case.seen.slot, case.seen.value)) for case in cases if case.shows(cue))
 
     shown = {choice.slot for choice in options.values()}

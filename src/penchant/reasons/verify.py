@@ -12,11 +12,10 @@ from typing import Protocol
 
 from penchant.constraints import Undecided, spelled
 from penchant.errors import InvalidInput
-from penchant.models import Circumstances, Posterior
+from penchant.models import Circumstances, Conjecture, Posterior
 from penchant.reasons import search
-from penchant.reasons.casebook import Casebook, Occasion
+from penchant.reasons.casebook import Casebook, PastChoice
 from penchant.reasons.forms import Choice, Conditional, Cue, Leaning
-from penchant.reasons.leaning import standing
 from penchant.tools import Argument, Tool, Value
 
 # The chance that a history with no pattern lets any trait, or any conditional preference, pass.
@@ -85,7 +84,7 @@ class Verifier:
         slots = [self.book.cued(slot, cues) for slot, cues in self.book.cues.items()]
         return search.cue_bar(slots, CONDITIONAL_LEVEL)
 
-    def _cases(self, choice: Choice, cue: Cue | None) -> list[Occasion]:
+    def _cases(self, choice: Choice, cue: Cue | None) -> list[PastChoice]:
         """Those in which the reason predicts the choice, and the choice was on offer."""
         return [
             case
@@ -93,12 +92,12 @@ class Verifier:
             if (cue is None or case.shows(cue)) and choice.value in (case.seen.allowed or [choice.value])
         ]
 
-    def _supported(self, cases: dict[Choice, list[Occasion]]) -> Iterator[str]:
+    def _supported(self, cases: dict[Choice, list[PastChoice]]) -> Iterator[str]:
         agreeing = (c.seen for choice in cases for c in cases[choice] if c.seen.value == choice.value)
         if (occasions := len({seen.session or seen.id for seen in agreeing})) < MIN_OCCASIONS:
             yield f"It is backed by {occasions} of the {MIN_OCCASIONS} separate occasions that it needs."
 
-    def _general(self, cases: dict[Choice, list[Occasion]], cue: Cue | None) -> Iterator[str]:
+    def _general(self, cases: dict[Choice, list[PastChoice]], cue: Cue | None) -> Iterator[str]:
         backed = {choice.slot for choice in cases if any(c.seen.value == choice.value for c in cases[choice])}
         if cue is None and len(backed) < 2:
             yield "A trait must explain past choices in at least two arguments."
@@ -115,25 +114,16 @@ class Verifier:
             return
         if len({choice.slot for choice in reason.choices}) < len(reason.choices):
             yield "It names two values for one argument."
-        model, taken = self.book.account.model, set[Choice]()
-        for other in self.reasons.leanings.values():
-            if standing(model, self.book.account.state, other).probability >= 0.5:
-                taken |= set(other.choices)
-        if shared := [str(choice) for choice in reason.choices if choice in taken]:
+        held = (other for id, other in self.reasons.leanings.items() if self.book.account.credence(id) >= 0.5)
+        taken = {choice.slot for other in held for choice in other.choices}
+        if shared := [str(choice.slot) for choice in reason.choices if choice.slot in taken]:
             yield f"A known trait explains {', '.join(shared)} already."
-        if len(ends := set(map(self._end, reason.choices))) == 1 and (end := ends.pop()):
-            yield f"The trait {end[0]} explains it already."
+        links = (self.book.account.model.graph.link(choice.slot) for choice in reason.choices)
+        linked = [link for link in links if link and not isinstance(link.trait, Conjecture)]
+        if len(reason.choices) - len(linked) < 2:
+            yield from (f"The trait {link.trait.name} explains {link.slot} already." for link in linked)
 
-    def _end(self, choice: Choice) -> tuple[str, object] | None:
-        """The graph's trait that the choice speaks for, and which way."""
-        if (link := self.book.account.model.graph.link(choice.slot)) is None:
-            return None
-        if link.trait.kind == "value":
-            return link.trait.name, link.meanings.get(choice.value, choice.value)
-        loading = link.weight * link.scores.get(choice.value, 0.0)
-        return (link.trait.name, loading > 0) if loading else None
-
-    def _current(self, choice: Choice, cases: Sequence[Occasion], cue: Cue | None) -> Iterator[str]:
+    def _current(self, choice: Choice, cases: Sequence[PastChoice], cue: Cue | None) -> Iterator[str]:
         book, (slot, value) = self.book, choice
         found = book.account.under(slot, Circumstances(book.now.toordinal()))
         settled = self._referee.settled(book.tools.argument(slot), found)

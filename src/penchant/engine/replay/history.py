@@ -17,14 +17,14 @@ import numpy as np
 from penchant.engine.replay.spending import Spending
 from penchant.evidence import EARLIEST, LATEST, Mark, Note, Record, Rule, Statement, current, unexpired
 from penchant.models import SAID, Array, Observation, PreferenceModel, UserState, in_order
-from penchant.reasons import TOPIC, Account, Reasons, in_force, observed
+from penchant.reasons import TOPIC, Account, Reasons, in_force, model_under, observed
 
 TAIL = 24  # The tail is cut back to this many observations when it reaches twice as many.
 
 
 @dataclass(frozen=True)
 class History:
-    model: PreferenceModel
+    model: PreferenceModel  # With the traits that were found for this user.
     cursor: int
     standing: dict[str, Rule | Note]  # What applies whatever its date, with today's status.
     checkpoint: UserState
@@ -60,6 +60,7 @@ class History:
 def build(model: PreferenceModel, records: list[Record], cursor: int, reach: float = 0) -> History:
     """The history of a whole log, without expired statements, and with ``reach`` seconds of spending."""
     items, valid = unexpired(current(records), datetime.now(UTC))
+    model = model_under(model, in_force(items))
     empty = History(model, cursor, {}, model.start, None, np.empty(0, np.int64), [], model.start, valid)
     built = _advanced(empty, cursor, _standing(items), observed(model.catalogue, items))
     return replace(built, spending=Spending(reach).extended(records))

@@ -114,7 +114,8 @@ def load(model: PreferenceModel, cursor: int, data: bytes) -> History | None:
     }
     try:
         text, _, blob = zlib.decompress(data).partition(b"\n")
-        return History(model, cursor, *json.loads(text, object_hook=decode))
+        standing, *rest = json.loads(text, object_hook=decode)
+        return History(reasons.model_under(model, reasons.in_force(standing.values())), cursor, standing, *rest)
     except (zlib.error, LookupError, TypeError, ValueError):
         return None
 
