@@ -48,3 +48,16 @@ def belief_after(engine, events, slot, user="u"):
     for t, event in enumerate(events):
         engine.observe(**record(user, t, *event))
     return engine.belief(user, f"t{slot}", "flavour", at=day(0.5))
+
+
+def chosen(engine, user, t, k, **more):
+    engine.observe(**record(user, t, 0, k), **more)
+
+
+def belief(engine, user="u", **more):
+    return engine.belief(user, "t0", "flavour", at=day(0.5), **more)
+
+
+def distance(belief, chances):
+    """The largest difference in any value's chance."""
+    return max(abs(p - q) for p, q in zip(belief.probabilities.values(), chances, strict=True))
