@@ -4,6 +4,7 @@ There are three values, and the user has one habit that never changes.
 """
 
 import math
+from functools import cache
 from itertools import combinations, product
 from statistics import pstdev
 
@@ -32,12 +33,28 @@ def hypotheses(context, prior):
     return found | {((), None): 1 / total}
 
 
+@cache
 def similarities(past, context, key, width):
     if width is None:
-        return [float(then[key] == context[key]) for then, _ in past]
-    *places, here = [math.asinh(then[key]) for then, _ in [*past, (context, None)]]
-    spread = width * pstdev([*places, here])
+        return [float(dict(then)[key] == dict(context)[key]) for then, _ in past]
+    *places, here = [math.asinh(dict(then)[key]) for then, _ in [*past, (context, None)]]
+    usual = width * pstdev([*places, here])
+    third_nearest = sorted(abs(place - here) for place in places)[:3][-1]
+    spread = min(max(usual, third_nearest), 3 * usual)
     return [math.exp(-0.5 * ((place - here) / spread) ** 2) for place in places]
+
+
+@cache
+def newness(past, context, key, width):
+    """1 for the first choice in its circumstances, 1/2 for the second, and so on."""
+    return 1 / (1 + sum(similarities(past, context, key, width))) if past else 1.0
+
+
+def in_new_circumstances(views, past):
+    urn = list(EVEN)
+    for t, (then, x) in enumerate(past):
+        urn[x] += max(newness(past[:t], then, *view) for view in views) ** 2
+    return normalised(urn)
 
 
 def under(views, manner, past, context, variety):
@@ -46,20 +63,31 @@ def under(views, manner, past, context, variety):
     if not views:
         return base
     similar = [math.prod(row) for row in zip(*(similarities(past, context, *v) for v in views), strict=True)]
-    urn = [manner.concentration * ((1 - manner.novelty) * b + manner.novelty / 3) for b in base]
+    fresh, novelty = in_new_circumstances(views, past), manner.novelty
+    urn = [manner.concentration * ((1 - novelty) * base[x] + novelty * fresh[x]) for x in VALUES]
     for i, (_, x) in enumerate(past):
         urn[x] += similar[i] * math.exp(-manner.fading * sum(similar[i + 1 :]))
     return normalised(urn)
 
 
+def switched(weights, start, prior):
+    """The user may draw another hypothesis, and may then go over to its shifting manner."""
+    total, after = sum(weights.values()), dict.fromkeys(weights, 0.0)
+    for (views, manner), p in weights.items():
+        drawn = (1 - prior.switch) * p / total + prior.switch * start[views, manner]
+        after[views, manner] += (1 - prior.switch) * drawn
+        after[views, manner and prior.manners[-1]] += prior.switch * drawn
+    return after
+
+
 def deviating(history, context, prior):
     """p(next choice), over every sequence of hypotheses. The first two contexts must differ in every key."""
     start, variety = hypotheses(context, prior), prior.styles[0].variety
-    weights = start
+    history = tuple((tuple(then.items()), x) for then, x in history)
+    weights, context = start, tuple(context.items())
     for t, (then, x) in list(enumerate(history))[1:]:
         joint = {h: p * under(*h, history[:t], then, variety)[x] for h, p in weights.items()}
-        total = sum(joint.values())
-        weights = {h: (1 - prior.switch) * p / total + prior.switch * start[h] for h, p in joint.items()}
+        weights = switched(joint, start, prior)
     predictions = {h: under(*h, history, context, variety) for h in weights}
     return [sum(p * predictions[h][x] for h, p in weights.items()) for x in VALUES]
 

@@ -51,16 +51,17 @@ def weight(kind, style, begins_run):
 
 
 def enumerated(events, styles):
-    """p(next choice). All fills must be of one value, and a correction must go against the habit."""
+    """p(next choice). All fills must be of one value, and a correction must not agree with the habit."""
     worlds, leader = {(style, EMPTY): style.share for style in styles}, None
     for kind, x, passed in counted(events):
         after = defaultdict(float)
+        is_meant = kind == "told" or (kind == "corrected" and leader is None)  # It cannot be a lapse.
         for (style, old), p in worlds.items():
             hazard = max(style.hazard, least_hazard(kind, passed) * (x != leader))
             for urn, q in ((old, 1 - hazard), (EMPTY, hazard)):
                 added = tuple(n + (k == x) * weight(kind, style, urn == EMPTY) for k, n in enumerate(urn))
                 after[style, added] += p * q * (1 - style.lapse) * from_urn(style, urn, x)
-                after[style, added if kind == "told" else urn] += p * q * style.lapse / 3
+                after[style, added if is_meant else urn] += p * q * style.lapse / 3
         worlds = after
         leader = max(range(3), key=predicted(worlds).__getitem__)
     return predicted(worlds)

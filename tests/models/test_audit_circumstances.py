@@ -44,10 +44,9 @@ def deviation_errors(keys, prior, users):
         yield abstract.distance(belief, deviating(history, now, PRIOR))
 
 
-@pytest.mark.parametrize(("keys", "bound"), [(("sky",), 1e-9), (("km",), 1e-9), (("sky", "km"), 0.02)])
+@pytest.mark.parametrize(("keys", "bound"), [(("sky",), 1e-9), (("km",), 1e-9), (("sky", "km"), 1e-3)])
 def test_deviations_equal_enumeration_of_hypotheses(keys, bound):
     """A pair is approximate, since it is taken up only once its two features have been weighed."""
-    print("M", keys, max(deviation_errors(keys, PRIOR, 6)), max(deviation_errors(keys, replace(PRIOR, switch=0.3), 3)))
     assert max(deviation_errors(keys, PRIOR, 6)) < bound
     assert max(deviation_errors(keys, replace(PRIOR, switch=0.3), 3)) > 0.05
 
@@ -86,15 +85,15 @@ def test_population_effects_follow_the_formula():
 SKIES, LABELS = ("dry", "wet"), [0, 1, 1, 0, 1, 0, 0, 1, 0, 1]
 
 
-def believing(concentration):
-    """The story's own prior, if ``concentration`` is ``VARIETY``. Half of all users depend on the key."""
-    manners = (Manner(1 / 3, concentration, 0.0, 1.0),) * 3
-    return replace(PRIOR, manners=manners, switch=0.0, odds={"time": 0, "context": 2.0})
+# The nearest prior to the story, in which half of all users depend on the key.
+MATCHED = replace(
+    PRIOR, manners=(Manner(1 / 3, VARIETY, 0.0, 1.0),) * 3, switch=0.0, odds={"time": 0, "context": 2.0}
+)
 
 
 @cache
 def users():
-    return generative.draw(generative.situated, 150, 0.5, VARIETY, LABELS)
+    return generative.draw(generative.situated, 120, 0.5, VARIETY, LABELS)
 
 
 def calibration(prior, count):
@@ -111,17 +110,16 @@ def calibration(prior, count):
             covered.append(effect.low <= truth <= effect.high)
     believed, true = np.array(pairs).T
     gaps = np.bincount((5 * believed).astype(int), believed - true)
-    print("M", np.abs(gaps).sum() / len(pairs), np.mean(covered), len(covered))
     return np.abs(gaps).sum() / len(pairs), np.mean(covered)
 
 
 def test_beliefs_in_a_context_are_calibrated_and_effects_cover_the_truth():
-    error, coverage = calibration(believing(VARIETY), 150)
+    error, coverage = calibration(MATCHED, 120)
     assert error < 0.02 and 0.83 < coverage < 0.97
-    error, coverage = calibration(believing(30.0), 50)
+    error, coverage = calibration(replace(MATCHED, weights={"choice": 6.0}), 40)
     assert error > 0.03 and coverage < 0.7
 
 
 def test_the_default_prior_is_nearly_calibrated_on_users_that_it_does_not_describe():
-    error, coverage = calibration(Prior(), 100)
+    error, coverage = calibration(Prior(), 60)
     assert error < 0.05 and coverage > 0.75

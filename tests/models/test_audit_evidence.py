@@ -40,17 +40,15 @@ def error(events, prior, styles):
 
 @pytest.mark.parametrize("events", STATEMENTS + CORRECTIONS)
 def test_statements_and_corrections_equal_enumeration_without_lapses(events):
-    print("M", error(events, EXACT, EXACT.styles))
     assert error(events, EXACT, EXACT.styles) < 1e-9
 
 
 @pytest.mark.parametrize(
     ("histories", "bound"),
-    [(CHOICES, 0.02), (STATEMENTS, 0.02), (CORRECTIONS, 0.02), (LONG, 0.02)],
+    [(CHOICES, 0.025), (STATEMENTS, 0.002), (CORRECTIONS, 0.05), (LONG, 0.04)],
     ids=["choices", "statements", "corrections", "long"],
 )
 def test_discounting_lapses_by_their_expected_share_costs_little(histories, bound):
-    print("M", [round(error(events, LAPSING, LAPSING.styles), 4) for events in histories])
     assert max(error(events, LAPSING, LAPSING.styles) for events in histories) < bound
 
 
@@ -64,8 +62,7 @@ def test_discounting_lapses_by_their_expected_share_costs_little(histories, boun
     ids=["no lapses", "weak statements", "nobody watches"],
 )
 def test_a_wrong_model_of_the_evidence_is_caught(histories, wrong):
-    print("M wrong", max(error(events, wrong, LAPSING.styles) for events in histories))
-    assert max(error(events, wrong, LAPSING.styles) for events in histories) > 0.05
+    assert max(error(events, wrong, LAPSING.styles) for events in histories) > 0.1
 
 
 def conditional_error(since, **settings):

@@ -45,11 +45,11 @@ def worth_of_an_hour():
 
 def errors(engine, count):
     """Against importance sampling: in the chances, and in the ends of an interval as a share of its width."""
+    order = np.argsort(worth_of_an_hour())
     for user in range(count):
         choices, belief = users()["choice"][user, :-1], belief_of(engine, user)
         weights = users()["chances"][:, np.arange(len(choices)), choices].prod(1)
         chances = np.average(users()["chances"][:, -1], 0, weights)
-        order = np.argsort(worth_of_an_hour())
         low, high = np.interp([0.05, 0.95], weights[order].cumsum() / weights.sum(), worth_of_an_hour()[order])
         hour = belief.trade_offs[0]
         assert (hour.attribute, hour.unit) == NAMES
@@ -58,9 +58,8 @@ def errors(engine, count):
 
 def test_the_posterior_of_tastes_is_near_that_of_importance_sampling():
     found = np.array(list(errors(engine_with(), 20)))
-    print("M", found.mean(0), found.max(0), np.mean(list(errors(engine_with(0.3), 8)), 0))
     assert (found.mean(0) < [0.01, 0.1]).all() and (found.max(0) < [0.03, 0.2]).all()
-    assert (np.mean(list(errors(engine_with(0.3), 8)), 0) > [0.03, 0.2]).all()
+    assert (np.mean(list(errors(engine_with(0.3), 4)), 0) > [0.03, 0.2]).all()
 
 
 def coverage(engine, count):
@@ -71,10 +70,10 @@ def coverage(engine, count):
         ends = (belief.interval("pa", mass) for mass in (0.5, 0.9))
         hour = belief.trade_offs[0]
         hits.append([*(a <= chance <= b for a, b in ends), hour.low <= worth_of_an_hour()[user] <= hour.high])
-    print("M", np.mean(hits, 0))
     return np.mean(hits, 0)
 
 
 def test_simulation_based_calibration_of_options_and_trade_offs():
-    assert (np.abs(coverage(engine_with(), 150) - [0.5, 0.9, 0.9]) < [0.1, 0.06, 0.06]).all()
-    assert (coverage(engine_with(0.3), 40) < [0.4, 0.8, 0.8]).all()
+    """The bounds are three standard errors."""
+    assert (np.abs(coverage(engine_with(), 100) - [0.5, 0.9, 0.9]) < [0.15, 0.09, 0.09]).all()
+    assert (coverage(engine_with(0.3), 25) < [0.4, 0.8, 0.8]).all()

@@ -206,6 +206,13 @@ def test_a_preference_may_depend_on_another_argument():
     assert next(h for h in engine.hypotheses("ana") if h.id == found.id).posterior < 0.1
 
 
+def test_a_condition_is_not_doubted_for_repeating_a_key_of_the_context():
+    engine = engine_with(proposal(["book_flight.cabin=business"], "context.purpose == work"))
+    trips = [("business", "work") if hours > 6 else ("economy", "home") for hours in HOURS]
+    fly(engine, [({"cabin": cabin}, {"purpose": purpose}) for cabin, purpose in trips])
+    assert engine.reflect("ana")[0].posterior > 0.9
+
+
 def test_an_answer_is_filed_under_the_condition_of_its_call():
     engine = engine_with(LONG_HAUL)
     fly(engine, BY_LENGTH)

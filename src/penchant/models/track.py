@@ -173,7 +173,8 @@ def update(track: Track, setting: Setting, seen: Observation) -> tuple[Track, Ar
     assert k is not None
     as_draw = _as_dislike if seen.kind is Kind.DISLIKE and len(track.values) > 1 else _as_choice
     draw, own, aversion = as_draw(track, setting, seen, k)
-    contradicts = (track.values[k] == track.revision.leader) == (seen.kind is Kind.DISLIKE)
+    has_habit, leads = track.day is not None, track.values[k] == track.revision.leader
+    contradicts = has_habit and leads == (seen.kind is Kind.DISLIKE)
     parameters = urn(track, setting, setting.quality.hazard_floor(seen) * contradicts)
     if seen.kind in setting.quality.hazard_floors:
         emphasis = _emphasis(setting.quality, seen, parameters.concentration, contradicts)

@@ -79,11 +79,16 @@ class Account(NamedTuple):
             yield Hypothesis("conditional", text, chance, slots, id)
 
     def _holds(self, rule: Conditional, day: int) -> float:
-        """The chance that the cue matters, and that under it the value is chosen more often than not."""
+        """The chance that the cue matters, and that under it the value is chosen more often than not.
+
+        What the cue tests is a feature in its own right, so the two share the credit for one dependence.
+        """
         from scipy.special import betainc
 
         (slot, value), key = rule.choice, str(rule.cue)
         if value not in self.model.population(slot):
             return 0.0
-        betas = self.under(slot, Circumstances(day, context=((key, "yes"),))).reading.betas(value)
-        return self.dependence(slot, key) * min(float(sum(w * betainc(b, a, 0.5) for w, a, b in betas)), 1.0)
+        found = self.under(slot, Circumstances(day, context=((key, "yes"),)))
+        matters = sum(p for feature, p in found.relevance.items() if feature.key in (key, rule.cue.name))
+        leads = sum(w * betainc(b, a, 0.5) for w, a, b in found.reading.betas(value))
+        return min(matters, 1.0) * min(float(leads), 1.0)
