@@ -227,7 +227,9 @@ def test_fit_reads_the_store_unless_it_has_a_log(penchant, panel, monkeypatch):
     assert not Path("missing.db").exists()
     assert "Nothing to fit" in penchant("fit", status=2).err
     penchant("import", panel, "--store", "panel.db")
-    assert penchant("fit", "--store", "panel.db", "--steps", "20", "--json").json["diagnostics"]["users"] == 12
+    assert (
+        penchant("fit", "--store", "panel.db", "--steps", "20", "--json").json["diagnostics"]["users"] == 12
+    )
     both = penchant("fit", "calls.jsonl", "--store", "panel.db", status=2)
     assert "LOG alone" in both.err and "Nothing to fit" in both.err
     monkeypatch.delenv("PENCHANT_STORE")

@@ -101,7 +101,9 @@ def test_slots_that_share_a_trait_are_correlated():
     posterior = Engine(TOOLS).draws("new", 4000, seed=0).posterior
     pairs = (("book_flight.cabin", "economy"), ("book_hotel.room", "standard"), ("order_pizza.crust", "thin"))
     cabin, room, crust = (posterior[name].loc[0, :, value] for name, value in pairs)
-    with_room, with_thrift, with_crust = np.corrcoef([cabin, room, posterior["trait:thrift"][0], crust])[0, 1:]
+    with_room, with_thrift, with_crust = np.corrcoef([cabin, room, posterior["trait:thrift"][0], crust])[
+        0, 1:
+    ]
     assert with_room > 0.15 and with_thrift > 0.3 and abs(with_crust) < 0.05
 
 
@@ -175,11 +177,13 @@ def test_draws_are_no_part_of_the_snapshot_key(prior):
     assert whole.parameters == bare.parameters
 
 
-@pytest.mark.parametrize("damage", [{"data": "AAAAAA=="}, {"kind": "O"}, {"sizes": [["draw", 1], ["chain", 200]]}])
+@pytest.mark.parametrize(
+    "damage", [{"data": "AAAAAA=="}, {"kind": "O"}, {"sizes": [["draw", 1], ["chain", 200]]}]
+)
 def test_damaged_draws_are_refused(prior, damage):
     data = prior.to_dict()
     data["draws"]["posterior"]["memory"] |= damage
-    with pytest.raises(InvalidInput, match="axes|not a Prior"):
+    with pytest.raises(InvalidInput, match=r"axes|not a Prior"):
         Prior.from_json(json.dumps(data))
 
 

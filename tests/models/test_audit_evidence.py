@@ -73,7 +73,9 @@ def conditional_error(since, **settings):
     engine.tell("u", "t0", "flavour", "pb", context=short, at=day(0.005))
     for t, x in enumerate(since, 100):
         abstract.chosen(engine, "u", t, x, context=short)
-    return abstract.distance(abstract.belief(engine, context=short), stated_for_a_context(before, 1, since, 1.5))
+    return abstract.distance(
+        abstract.belief(engine, context=short), stated_for_a_context(before, 1, since, 1.5)
+    )
 
 
 def test_a_conditional_statement_equals_enumeration_of_when_it_stopped_holding():

@@ -50,10 +50,15 @@ def errors(engine, count):
         choices, belief = users()["choice"][user, :-1], belief_of(engine, user)
         weights = users()["chances"][:, np.arange(len(choices)), choices].prod(1)
         chances = np.average(users()["chances"][:, -1], 0, weights)
-        low, high = np.interp([0.05, 0.95], weights[order].cumsum() / weights.sum(), worth_of_an_hour()[order])
+        low, high = np.interp(
+            [0.05, 0.95], weights[order].cumsum() / weights.sum(), worth_of_an_hour()[order]
+        )
         hour = belief.trade_offs[0]
         assert (hour.attribute, hour.unit) == NAMES
-        yield abstract.distance(belief, chances), max(abs(hour.low - low), abs(hour.high - high)) / (high - low)
+        yield (
+            abstract.distance(belief, chances),
+            max(abs(hour.low - low), abs(hour.high - high)) / (high - low),
+        )
 
 
 def test_the_posterior_of_tastes_is_near_that_of_importance_sampling():

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from penchant.integrations import Attempt, Gate
 from penchant import Belief, Engine, Policy, Prior, State
+from penchant.integrations import Attempt, Gate
 from tests.travel import day, one_of, tool
 
 TOOLS = [
@@ -221,7 +221,7 @@ def test_a_general_statement_or_a_dislike_beats_a_conditional_habit(engine):
 
 def test_a_change_in_one_context_is_revised_there_alone(engine):
     holiday = [("economy", {"purpose": "holiday"})]
-    fly(engine, (WORK + holiday) * 12 + ([("first", {"purpose": "work"})] + holiday) * 4)
+    fly(engine, (WORK + holiday) * 12 + [("first", {"purpose": "work"}), *holiday] * 4)
     work = cabin(engine, purpose="work")
     assert (work.best, work.state, work.former) == ("first", State.REVISED, "business")
     assert cabin(engine, purpose="holiday").state is State.ESTABLISHED

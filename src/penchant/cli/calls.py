@@ -4,7 +4,6 @@ import json
 from argparse import Namespace
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
 
 from penchant.cli import inputs, views
 from penchant.cli.parsing import Parser, at_flag, context_flag, options_flag

@@ -142,7 +142,9 @@ def mapping(words: Iterable[str] | None, what: str, tool: Tool | None = None) ->
 def offers(words: Iterable[str] | None) -> dict[str, Any]:
     """What ``--options`` says was on offer. ``NAME=a,b`` is short for a list of values."""
     found = mapping(words, "--options")
-    return {path: offer if isinstance(offer, list | dict) else _listed(offer) for path, offer in found.items()}
+    return {
+        path: offer if isinstance(offer, list | dict) else _listed(offer) for path, offer in found.items()
+    }
 
 
 def _listed(offer: Any) -> list[Any]:

@@ -58,7 +58,9 @@ def draws(journal: Journal, user: str, n: int, seed: int | None) -> Samples:
     for part in known.model.sample(journal.state(user, known, at), now, int(n), seed):
         found, size = found | part if part else found, size + part.size
         if size > MAX_NUMBERS:
-            raise InvalidInput(f"{n:,} draws for these tools are over {MAX_NUMBERS:,} numbers. Ask for fewer.")
+            raise InvalidInput(
+                f"{n:,} draws for these tools are over {MAX_NUMBERS:,} numbers. Ask for fewer."
+            )
     return found
 
 

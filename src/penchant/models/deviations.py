@@ -21,13 +21,13 @@ each with K = 2. A single choice has E = 1.
 
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from penchant.erasable import erasable_cache
-from functools import lru_cache
 from penchant.models.circumstances import Feature, Features, FeatureSource, Scale
 from penchant.models.filter import Array
 

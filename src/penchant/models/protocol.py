@@ -54,7 +54,7 @@ class PreferenceModel(Protocol):
         """The distribution of the next choice in a slot."""
 
     def sample(self, state: UserState, now: Circumstances, n: int, seed: int | None) -> Iterator[Samples]:
-        """``n`` joint draws, a variable at a time: the style, traits, tastes and each preference's chances."""
+        """``n`` joint draws, a variable at a time: style, traits, tastes and each preference's chances."""
 
     def bears_on(self, state: UserState, slot: Slot) -> bool:
         """Does anything in the state set this user apart from an unknown one, in this slot?"""

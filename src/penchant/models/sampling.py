@@ -89,7 +89,7 @@ class Sampler:
         return (1 - pull - lapse) * in_urn + pull * mix.recent + lapse * base
 
     def _deviating(self, chances: Array, deviation: Deviation) -> Array:
-        """Where a draw has it that some feature matters, the urn of the similar choices replaces the habit."""
+        """In a draw where some feature matters, the urn of the similar choices replaces the habit."""
         weights = deviation.weights.ravel()
         hypotheses = self._categorical(np.append(weights, max(1 - weights.sum(), 0.0)))
         deviates = hypotheses < len(weights)

@@ -109,7 +109,9 @@ def _posterior(book: Casebook, note: Note) -> float:
     reasons = in_force(items) or Reasons()
     model = model_under(book.account.model, reasons)
     trial = Account(model, model.replay(model.start, observed_in_order(book.tools, items)), reasons)
-    return next((found.posterior for found in trial.hypotheses(book.now.toordinal()) if found.id == note.id), 0.0)
+    return next(
+        (found.posterior for found in trial.hypotheses(book.now.toordinal()) if found.id == note.id), 0.0
+    )
 
 
 def _options(book: Casebook) -> dict[str, Choice]:
@@ -133,7 +135,9 @@ def _conditions(book: Casebook) -> dict[str, Cue]:
 
 def _brief(book: Casebook, options: dict[str, Choice], cues: dict[str, Cue]) -> Brief:
     def under(cue: Cue) -> Counter[str]:
-        cases: list[PastChoice] = [c for slot in book.cases if cue in book.cues[slot] for c in book.cases[slot]]
+        cases: list[PastChoice] = [
+            c for slot in book.cases if cue in book.cues[slot] for c in book.cases[slot]
+        ]
         return Counter(str(Choice(case.seen.slot, case.seen.value)) for case in cases if case.shows(cue))
 
     shown = {choice.slot for choice in options.values()}

@@ -101,11 +101,13 @@ def _advanced(old: History, cursor: int, standing: dict[str, Rule | Note], new: 
 
 
 def _checkpointed(history: History) -> History:
-    """The history with its checkpoint moved on. The replay starts from the waypoint, if that is on the way."""
+    """The history with its checkpoint moved on. The replay starts from the waypoint, if it can."""
     tail, cut = history.tail, _cut(history.tail)
     if not cut:
         return history
-    done, state = history.waypoint if history.waypoint and history.waypoint[0] <= cut else (0, history.checkpoint)
+    done, state = (
+        history.waypoint if history.waypoint and history.waypoint[0] <= cut else (0, history.checkpoint)
+    )
     return replace(
         history,
         checkpoint=history.model.replay(state, tail[done:cut]),

@@ -115,7 +115,9 @@ def load(model: PreferenceModel, cursor: int, data: bytes) -> History | None:
     try:
         text, _, blob = zlib.decompress(data).partition(b"\n")
         standing, *rest = json.loads(text, object_hook=decode)
-        return History(reasons.model_under(model, reasons.in_force(standing.values())), cursor, standing, *rest)
+        return History(
+            reasons.model_under(model, reasons.in_force(standing.values())), cursor, standing, *rest
+        )
     except (zlib.error, LookupError, TypeError, ValueError):
         return None
 

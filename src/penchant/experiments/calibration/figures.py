@@ -63,8 +63,8 @@ class Figures:
                 "Policy",
                 self._policy(),
                 "strategy",
-                "What the policy does about each preference. Right: the value that it fills or confirms, or one "
-                "that it offers, is the one chosen.",
+                "What the policy does about each preference. Right: the value that it fills or confirms, or "
+                "one that it offers, is the one chosen.",
             ),
             Table(
                 "Questions saved against wrong fills",

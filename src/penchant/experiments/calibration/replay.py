@@ -100,7 +100,7 @@ class Replay:
         return unlisted | {key(value): chance for value, chance in belief.probabilities.items()}
 
     def _fills(self, beliefs: Iterable[tuple[Choice, Belief]]) -> Iterator[tuple[str, bool]]:
-        """What the policy does about each preference, and whether the values that it names hold the choice."""
+        """What the policy does about each preference, and whether it names the value that was chosen."""
         for choice, belief in beliefs:
             if not self.is_preference(choice.slot):  # An id is ranked, but never filled.
                 continue

@@ -134,7 +134,7 @@ def nuts(
     seed: int,
     progress: Progress,
 ) -> tuple[Latents, dict[str, Variable], dict[str, Any]]:
-    """[CHAINS, steps, ...] for each latent after as many steps of warm-up, with statistics and diagnostics."""
+    """[CHAINS, steps, ...] for each latent after as many of warm-up, with statistics and diagnostics."""
     model = partial(hierarchy, batches, slots, expected)
     kernel = NUTS(model, init_strategy=init_to_value(values=dict(start)), max_tree_depth=6)
     sampler = MCMC(kernel, num_warmup=steps, num_samples=steps, progress_bar=False)
