@@ -10,8 +10,8 @@ import pytest
 
 from penchant import Engine, Prior
 from penchant.models.circumstances import Feature, FeatureSource, Scale
-from penchant.models.deviations import Manner
 from penchant.models.effects import Basis, Effects, Term
+from penchant.models.hypotheses import Manner
 from penchant.models.prior import SlotPrior, Style
 from penchant.tools import Slot
 from tests.models import abstract, generative

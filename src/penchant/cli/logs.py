@@ -25,23 +25,28 @@ def import_flags(parser: Parser) -> None:
     parser.add_argument(
         "--replace", action="store_true", help="retract rows that were read with other columns"
     )
+    parser.add_argument(
+        "--snapshots", action="store_true", help="replay every user now, so that no first read is slow"
+    )
 
 
 def import_log(options: Namespace, terminal: Terminal) -> None:
     """Store a log of calls, or an export: all of it or nothing."""
-    tools = inputs.catalogue(options) if inputs.setting(options, "tools") else None
+    tools = inputs.catalogue(options) if inputs.setting(options, "tools") or options.snapshots else None
+    model = inputs.engine_options(options) if options.snapshots else {}
     log, reading = inputs.source(options.log), inputs.log_options(options)
     if not os.path.exists(os.path.expanduser(log)):  # Before a store is created for it.
         raise InvalidInput(f"There is no such file as {brief(log, 300)}.")
     with (
         inputs.store(options, create=True) as store,
-        Engine(Catalogue(()) if tools is None else tools, store=store) as engine,
+        Engine(Catalogue(()) if tools is None else tools, store=store, **model) as engine,
         terminal.progress("Importing") as show,
     ):
         report = engine.import_log(
             log,
             **reading,
             replace=options.replace,
+            snapshots=options.snapshots,
             on_progress=lambda n: n < LONG or show(f"{n:,} records"),
         )
     if tools is None:

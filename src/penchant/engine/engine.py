@@ -25,7 +25,7 @@ from penchant.engine.dialogue.wording import word
 from penchant.engine.edges import as_links
 from penchant.engine.policy import Policy
 from penchant.engine.replay import spending
-from penchant.engine.replay.journal import Journal, new_id
+from penchant.engine.replay.journal import CACHE_MB, Journal, new_id
 from penchant.engine.rules import budgets, making
 from penchant.engine.rules.imported import conflicts
 from penchant.engine.rules.rulebook import Rulebook
@@ -80,6 +80,7 @@ class Engine:
         edges: Links from arguments to traits, or a file of them. They override the built-in ones.
         transfer: ``False`` keeps every argument's evidence to itself.
         aliases: The present name of each renamed tool or ``tool.argument``, by its old one.
+        cache_mb: About how much memory to spend on users' replayed histories.
 
     Each method that may wait has an async twin whose name starts with ``a``, such as ``adecide``.
     """
@@ -95,7 +96,10 @@ class Engine:
         edges: Any = (),
         transfer: bool = True,
         aliases: Mapping[str, str] | None = None,
+        cache_mb: float = CACHE_MB,
     ) -> None:
+        if isinstance(cache_mb, bool) or not isinstance(cache_mb, int | float) or not 0 <= cache_mb < 2**40:
+            raise InvalidInput(f"cache_mb must be a number of megabytes from 0, not {brief(cache_mb)}.")
         self.tools = load_tools(tools) if aliases is None else with_aliases(load_tools(tools), aliases)
         self.llm = open_llm(llm)
         self.prior = Prior.load(prior) if isinstance(prior, str | os.PathLike) else _own(Prior, prior)
@@ -106,7 +110,7 @@ class Engine:
             self.tools, self.prior, policy.treats_as_preference, links, transfer
         )
         all_links = partial(build_graph, self.tools, links=[*self.prior.links, *links])
-        self._journal = Journal(store, model)
+        self._journal = Journal(store, model, cache_mb)
         self._rulebook = Rulebook(self._journal, (lambda: model.graph) if transfer else all_links)
         self._decider = Decider(self._rulebook, policy)
 
@@ -271,10 +275,13 @@ class Engine:
         day_first: bool | None = None,
         replace: bool = False,
         on_progress: Callable[[int], object] | None = None,
+        snapshots: bool | None = None,
     ) -> "ImportReport":
         """Store a log of calls, or what ``export`` gave, all or nothing. Twice counts as once.
 
-        ``replace`` retracts rows that were imported before with other ``columns``.
+        ``replace`` retracts rows that were imported before with other ``columns``. ``snapshots`` says
+        whether to replay each user now, so that their first read is quick. By default a few with long
+        histories are replayed.
         """
         from penchant.logs import import_log
 
@@ -288,6 +295,7 @@ class Engine:
             on_progress=on_progress,
             replace=replace,
             find_conflicts=lambda ids: conflicts(store, self.tools, self._rulebook.graph, ids),
+            on_stored=lambda counts: self._journal.imported(counts, snapshots),
         )
 
     def decide(

@@ -52,15 +52,19 @@ def import_log(
     on_progress: Callable[[int], object] | None = None,
     replace: bool = False,
     find_conflicts: Callable[[RuleIds], Iterable[str]],
+    on_stored: Callable[[Mapping[str, int]], object],
 ) -> ImportReport:
     """Store every record of a log or an export, or none of them. See ``read_log`` for the options.
 
     ``replace`` retracts rows that were imported with other columns, which are otherwise refused.
     ``find_conflicts`` describes those that the imported rules have brought, once they are stored.
+    ``on_stored`` is given the number of each user's records in the log, if any record was new.
     """
     tally, again = Tally(catalogue), Rereading(store, catalogue, columns, replace)
     records = tally.read(log, columns=columns, day_first=day_first, on_progress=on_progress)
     added = store.append(again.through(records)) - again.marks
+    if added:
+        on_stored(tally.users)
     return tally.report(added, again.replaced, tuple(find_conflicts(tally.rules)))
 
 
@@ -72,7 +76,7 @@ class Tally:
         self._read = self._undated = self._future = 0
         self.rules: dict[str | None, set[str]] = defaultdict(set)
         self._among: dict[str, tuple[object, Iterable[object]]] = {}  # What was written, and what would fit.
-        self._users: set[str | None] = set()
+        self.users = Counter[str]()
         self._tools, self._arguments, self._values = Counter[str](), Counter[str](), Counter[str]()
 
     def read(self, log: Log, **options: Any) -> Iterator[Record]:
@@ -86,7 +90,8 @@ class Tally:
     def through(self, records: Iterable[Record]) -> Iterator[Record]:
         for record in records:
             self._read += 1
-            self._users.add(record.user)
+            if record.user is not None:
+                self.users[record.user] += 1
             if isinstance(record, Call):
                 self._compare(record.tool, record.arguments)
             elif isinstance(record, Statement) and record.tool is not None:
@@ -100,11 +105,10 @@ class Tally:
         tools, arguments, values = (
             dict(counts.most_common()) for counts in (self._tools, self._arguments, self._values)
         )
-        users = len(self._users - {None})
         return ImportReport(
             self._read,
             added,
-            users,
+            len(self.users),
             tools,
             arguments,
             values,

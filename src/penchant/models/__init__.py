@@ -13,7 +13,16 @@ from penchant.models.circumstances import (
 )
 from penchant.models.contrasts import Effect, TradeOff, interval
 from penchant.models.filter import Array
-from penchant.models.observations import SAID, Kind, Observation, arguments_in, in_order, observations_of
+from penchant.models.observations import (
+    SAID,
+    Kind,
+    Observation,
+    arguments_in,
+    in_order,
+    observations_of,
+    rank,
+    which_count,
+)
 from penchant.models.posterior import Posterior, Transfer
 from penchant.models.prior import Prior
 from penchant.models.protocol import PreferenceModel, UserState
@@ -56,5 +65,7 @@ __all__ = [
     "interval",
     "observations_of",
     "offer_of",
+    "rank",
+    "which_count",
     "without",
 ]

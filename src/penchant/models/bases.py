@@ -1,6 +1,7 @@
 """A slot's base distribution: what the population and a trait level predict, before any habit."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,23 @@ def leaning(base: Array, log_odds: Array, xp: Any = np, axis: int = -3) -> Array
     return odds / odds.sum(-1, keepdims=True)
 
 
+def neighbours(domain: Domain, values: Values, k: int) -> Array:
+    """[K]: how one choice is shared out along a scale, by a kernel as wide as the usual step."""
+    near = np.zeros(len(values))
+    near[k] = 1.0
+    if not domain.ordered or domain.many:
+        return near
+    places = np.array([None if value is None else domain.position(value) for value in values], dtype=float)
+    line = np.unique(places[~np.isnan(places)])
+    if len(line) < 2 or np.isnan(places[k]):
+        return near
+    distance = np.abs(places - places[k])
+    if domain.format == "time":
+        distance = np.minimum(distance, 24 - distance)
+    kernel = np.nan_to_num(np.exp(-0.5 * np.minimum(distance / np.median(np.diff(line)), 30) ** 2))
+    return kernel / kernel.sum()
+
+
 class Bases:
     """The base distributions of one slot, for whichever values and trait levels a user has shown."""
 
@@ -61,6 +79,7 @@ class Bases:
         known = {domain.key(v): v for v in map(domain.canonical, listed) if v is not None}
         self.values: Values = domain.values or (None, *known.values())
         self.of_choice = erasable_cache(64)(self._of_choice)
+        self.neighbours = erasable_cache(64)(partial(neighbours, domain))
         self.of_element = erasable_cache(256)(self._of_element)
 
     def meaning(self, value: Value) -> Value:

@@ -8,20 +8,22 @@ those terms one by one, and ``learn`` updates each on what was chosen.
 Shapes: K values, and E elements of an array, each with K = 2. A single choice has E = 1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from penchant.models import conditions, deviations, tastes
+from penchant.models import conditions, deviations, recollection, tastes
 from penchant.models.circumstances import Circumstances, Features, Offer
 from penchant.models.conditions import Condition
-from penchant.models.deviations import Base, Deviation, Recollection, Sensitivity
+from penchant.models.deviations import Base, Deviation
 from penchant.models.effects import Effects, expanded
 from penchant.models.filter import Array
 from penchant.models.habits import Habit
+from penchant.models.hypotheses import Sensitivity
 from penchant.models.observations import SAID, Kind, Observation
 from penchant.models.quality import Quality
+from penchant.models.recollection import Recollection, code
 from penchant.models.tastes import TastePrior, Tastes
 from penchant.tools import Domain
 
@@ -35,6 +37,7 @@ class Response(NamedTuple):
     tastes: TastePrior
     effects: Effects | None
     is_followed: bool  # Circumstances are followed for preferences, and not for ids or dates.
+    listed: Array = None  # The codes of the values, if the choice is one of a list.
 
 
 class Experience(NamedTuple):
@@ -73,7 +76,7 @@ class Forecast(NamedTuple):
 
     def cell(self, domain: Domain, value: Any) -> tuple[int, int] | None:
         """Where a value's chance is, if it is listed."""
-        [places] = np.nonzero(self.base.codes == deviations.code(domain.key(value)))
+        [places] = np.nonzero(self.base.codes == code(domain.key(value)))
         if not len(places):
             return None
         return (int(places[0]), 1) if domain.many else (0, int(places[0]))
@@ -103,21 +106,22 @@ def learn(
     known: Experience, response: Response, found: Forecast, seen: Observation, features: Features
 ) -> Experience:
     """The experience after a choice that was ``found`` so likely."""
-    chance, quality = _Chance(found, response.domain, seen), response.quality
+    chance, quality = _chance(found, response.domain, seen, seen.reliability), response.quality
     past, floor = known.past, quality.hazard_floor(seen)
     if found.deviation is not None:
-        by_hypothesis, by_base = chance.of(found.deviation.chances), float(chance.of(found.base.chances))
+        by_hypothesis, by_base = chance(found.deviation.chances), float(chance(found.base.chances))
         past = deviations.update(past, response.sensitivity, found.deviation, by_hypothesis, by_base)
-        past = deviations.shifted(past, response.sensitivity.manners, max(floor, response.sensitivity.switch))
+        past = deviations.shifted(past, response.sensitivity, max(floor, response.sensitivity.switch))
     base, weight = found.base, quality.weight(seen)
     tilt = None if base.untilted is None else base.chances[0] / base.untilted + 1e-12
     if features:
-        past = deviations.remember(past, response.sensitivity, features, chance.codes, weight, tilt)
+        chosen, manners = _chosen(response.domain, seen), len(response.sensitivity.manners)
+        past = recollection.remember(past, manners, features, chosen, weight, tilt)
 
     stated = list(known.conditions)
     for place, condition, if_holds, otherwise in found.stated:
         hazard = max(floor, conditions.HAZARD)
-        stated[place] = conditions.tested(condition, chance.of(if_holds), chance.of(otherwise), hazard)
+        stated[place] = conditions.tested(condition, chance(if_holds), chance(otherwise), hazard)
     live = tuple(condition for condition in stated if condition.holds > conditions.DEAD)
     return Experience(past, _tastes_after(known, response, found, seen, min(weight, 1.0)), live)
 
@@ -132,39 +136,44 @@ def told(known: Experience, response: Response, seen: Observation) -> Experience
         return known._replace(past=deviations.overruled(known.past, seen.reliability))
     if seen.reliability < 0.5:
         return known
-    return known._replace(past=deviations.disowned(known.past, deviations.code(domain.key(seen.value))))
+    return known._replace(past=recollection.disowned(known.past, code(domain.key(seen.value))))
 
 
 def chance_of(found: Forecast, domain: Domain, seen: Observation) -> float:
     """The chance that a forecast gave an observation."""
     if seen.kind not in SAID:
-        return float(_Chance(found, domain, seen._replace(reliability=1.0)).of(found.chances))
+        return float(_chance(found, domain, seen, 1.0)(found.chances))
     cell = found.cell(domain, seen.value)
     chance = 0.0 if cell is None else float(found.chances[cell])
     return 1 - chance if seen.kind is Kind.DISLIKE else chance
 
 
-class _Chance:
-    """The likelihood of one choice: among what was allowed, and mixed with noise unless it is reliable."""
+def _chance(found: Forecast, domain: Domain, seen: Observation, trust: float) -> Callable[[Array], Array]:
+    """The likelihood of one choice, as a function of predictions of shape [..., E, K].
 
-    def __init__(self, found: Forecast, domain: Domain, seen: Observation) -> None:
-        self.codes = codes(domain, seen.value if domain.many else [seen.value])
-        chosen, self._trust = _among(found.base.codes, self.codes), seen.reliability
+    The choice was among what was allowed, and is noise unless it is to be trusted.
+    """
+    is_limited, own = seen.allowed is not None and domain.is_closed, _chosen(domain, seen)
+    if not domain.many and not is_limited:
+        k = int((found.base.codes == own[0]).argmax())  # The first stands for all that are not listed.
+        noise = (1 - trust) / len(found.values)
+        return lambda chances: np.maximum(trust * chances[..., 0, k] + noise, 1e-100)
+    chosen = _among(found.base.codes, np.array(own))
+    allowed = chosen | (_among(found.base.codes, codes(domain, seen.allowed or ())) if is_limited else True)
+    if domain.many:
+        chosen = np.stack([~chosen | ~allowed, chosen | ~allowed], -1)
         allowed = np.ones_like(chosen)
-        if seen.allowed is not None and domain.is_closed:
-            allowed = chosen | _among(found.base.codes, codes(domain, seen.allowed))
-        if domain.many:
-            self._chosen = np.stack([~chosen | ~allowed, chosen | ~allowed], -1)
-            self._allowed = np.ones_like(self._chosen)
-        else:
-            chosen[0] |= not chosen.any()  # It is among the unlisted values.
-            self._chosen, self._allowed = chosen[None], allowed[None]
+    noise = (1 - trust) * chosen.sum(-1) / allowed.sum(-1)
 
-    def of(self, chances: Array) -> Array:
-        """For predictions of shape [..., E, K]."""
-        each = (chances * self._chosen).sum(-1) / ((chances * self._allowed).sum(-1) + 1e-300)
-        noise = self._chosen.sum(-1) / self._allowed.sum(-1)
-        return np.maximum((self._trust * each + (1 - self._trust) * noise).prod(-1), 1e-100)
+    def of(chances: Array) -> Array:
+        each = (chances * chosen).sum(-1) / ((chances * allowed).sum(-1) + 1e-300)
+        return np.maximum((trust * each + noise).prod(-1), 1e-100)
+
+    return of
+
+
+def _chosen(domain: Domain, seen: Observation) -> list[float]:
+    return [code(domain.key(value)) for value in (seen.value if domain.many else [seen.value])]
 
 
 def population_base(
@@ -181,7 +190,8 @@ def population_base(
     if offer is not None:
         values, chances, usual = _on_offer(domain, offer, values, chances, usual)
     is_tilted = (offer or response.effects) and domain.is_closed and not domain.many
-    return values, Base(codes(domain, values), chances, usual, untilted if is_tilted else None, domain.many)
+    listed = codes(domain, values) if response.listed is None else response.listed
+    return values, Base(listed, chances, usual, untilted if is_tilted else None, domain.many)
 
 
 def _aligned(domain: Domain, shift: Array, fitted: Sequence[Any], values: Sequence[Any]) -> Array:
@@ -247,7 +257,7 @@ def _under(found: Forecast, response: Response, place: int, condition: Condition
 
 def codes(domain: Domain, values: Sequence[Any]) -> Array:
     """Values as numbers that can be compared in bulk."""
-    return np.array([-1.0 if value is None else deviations.code(domain.key(value)) for value in values])
+    return np.array([-1.0 if value is None else code(domain.key(value)) for value in values])
 
 
 def _among(some: Array, others: Array) -> Array:

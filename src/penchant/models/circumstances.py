@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from enum import StrEnum
+from functools import cache
 from typing import Any, NamedTuple
 
+from penchant.erasable import erasable_cache
 from penchant.tools import MAX_LABEL, Domain, Tool, Value, as_number, fold, position
 
 Facts = tuple[tuple[str, str], ...]  # Names, each with its folded value.
@@ -57,10 +59,10 @@ class Circumstances(NamedTuple):
     offer: Offer | None = None  # ``None`` if every value can be had.
 
     def features(self) -> dict[Feature, str | float]:
-        found = dict(_of_clock(FeatureSource.TIME, "at", *self.clock)) if self.clock else {}
+        found = dict(_of_time(self.clock)) if self.clock else {}
         for origin, facts in ((FeatureSource.CONTEXT, self.context), (FeatureSource.ARGUMENT, self.given)):
             for key, text in facts:
-                found.update(_of_fact(origin, key, text))
+                found.update(_of_known_fact(origin, key, text))
         return found
 
 
@@ -105,6 +107,16 @@ def _attributes(about: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
     for name, text in facts_of(about):
         place = {"true": 1, "false": 0}.get(text, position(text))
         yield (f"{name}={text}", 1.0) if place is None else (name, float(place))
+
+
+@cache
+def _of_time(clock: tuple[int, int]) -> dict[Feature, str | float]:
+    return dict(_of_clock(FeatureSource.TIME, "at", *clock))
+
+
+@erasable_cache(1024)
+def _of_known_fact(origin: FeatureSource, key: str, text: str) -> dict[Feature, str | float]:
+    return dict(_of_fact(origin, key, text))
 
 
 def _of_fact(origin: FeatureSource, key: str, text: str) -> Iterator[tuple[Feature, str | float]]:

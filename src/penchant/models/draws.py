@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from penchant.models.bases import Values
 from penchant.models.filter import Array, Draw
-from penchant.tools import Domain
 
 MAX_IMPUTED = 10.0
 
@@ -35,20 +33,3 @@ def dislike(k: int, expected: Array, trust: float) -> Draw:
     others[k] = 0.0
     left = (1 - trust) * (1 - expected[k]) / (1 - (1 - trust) * expected[k])
     return Draw(others, None, nothing, nothing, others + left * (1 - others), trust=trust)
-
-
-def neighbours(domain: Domain, values: Values, k: int) -> Array:
-    """[K]: how one choice is shared out along a scale, by a kernel as wide as the usual step."""
-    near = np.zeros(len(values))
-    near[k] = 1.0
-    if not domain.ordered or domain.many:
-        return near
-    places = np.array([None if value is None else domain.position(value) for value in values], dtype=float)
-    line = np.unique(places[~np.isnan(places)])
-    if len(line) < 2 or np.isnan(places[k]):
-        return near
-    distance = np.abs(places - places[k])
-    if domain.format == "time":
-        distance = np.minimum(distance, 24 - distance)
-    kernel = np.nan_to_num(np.exp(-0.5 * np.minimum(distance / np.median(np.diff(line)), 30) ** 2))
-    return kernel / kernel.sum()

@@ -43,7 +43,7 @@ def predict(tracks: Tracks, setting: Setting, more: Iterable[Value] = ()) -> Hab
 
 
 def _habit(values: tuple[Any, ...], outlooks: list[Outlook]) -> Habit:
-    chances, usual = np.array([(outlook.chances, outlook.usual) for outlook in outlooks]).swapaxes(0, 1)
+    chances, usual = np.array([o.chances for o in outlooks]), np.array([o.usual for o in outlooks])
     return Habit(values, chances, usual, tuple(outlooks))
 
 

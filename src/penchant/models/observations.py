@@ -1,10 +1,11 @@
 """What the model reads in a log: one observation per slot, in an order that ignores arrival."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from enum import StrEnum
+from itertools import compress
 from typing import Any, NamedTuple
 
 from penchant.evidence import Call, Record, Source, Stance, Statement
@@ -165,13 +166,19 @@ def in_order(arrived: Iterable[Observation]) -> list[Observation]:
     say which came last.
     """
     ordered = sorted(arrived, key=rank)
+    return list(compress(ordered, which_count(ordered)))
+
+
+def which_count(ordered: Sequence[Observation]) -> list[bool]:
+    """For each, whether it counts. A fill that was let pass does not take the place of a choice."""
     last: dict[tuple[str, Slot], Observation] = {}
+    fill = Kind.UNREMARKED
     for seen in ordered:
         if seen.session is not None and seen.kind not in SAID:
             earlier = last.get((seen.session, seen.slot))
-            if earlier is None or seen.kind is not Kind.UNREMARKED or earlier.kind is Kind.UNREMARKED:
+            if earlier is None or seen.kind is not fill or earlier.kind is fill:
                 last[seen.session, seen.slot] = seen
-    return [o for o in ordered if o.session is None or o.kind in SAID or last[o.session, o.slot].id == o.id]
+    return [o.session is None or o.kind in SAID or last[o.session, o.slot].id == o.id for o in ordered]
 
 
 def rank(seen: Observation) -> tuple[Any, ...]:

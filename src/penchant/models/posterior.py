@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from penchant.models import choice, contrasts, deviations, reading, slots
+from penchant.models import choice, contrasts, reading, slots
 from penchant.models.choice import Forecast, Response
 from penchant.models.circumstances import Circumstances, Feature, Features, FeatureSource, Scale
 from penchant.models.contrasts import Effect, TradeOff
@@ -103,7 +103,7 @@ def levels(trait: Trait, state: TraitState, style: Array) -> dict[Value, float]:
 def _relevance(known: SlotState, found: Forecast) -> dict[Feature, float]:
     """A feature matters if the choices show it, or if the user has said so."""
     chances = (
-        {} if found.deviation is None else deviations.relevance(found.deviation, found.deviation.posterior)
+        {} if found.deviation is None else found.deviation.hypotheses.relevance(found.deviation.posterior)
     )
     for condition in known.experience.conditions:
         for key, _ in condition.when:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Self
 
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.models.circumstances import Feature
-from penchant.models.deviations import Manner
 from penchant.models.effects import Effects, feature_from
+from penchant.models.hypotheses import Manner
 from penchant.models.quality import HAZARD_FLOORS, WEIGHTS
 from penchant.models.samples import Samples
 from penchant.models.tastes import TastePrior

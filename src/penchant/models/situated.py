@@ -7,8 +7,9 @@ import numpy as np
 
 from penchant.models import deviations
 from penchant.models.choice import Experience, Forecast, Response, Stated
-from penchant.models.deviations import MILD, SHIFTING, STEADY, Deviation
+from penchant.models.deviations import Deviation
 from penchant.models.filter import Array
+from penchant.models.hypotheses import MILD, SHIFTING, STEADY
 from penchant.models.observations import Kind
 from penchant.models.reading import Beta, Change, Predictive
 from penchant.tools import Domain, Value

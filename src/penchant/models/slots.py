@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from penchant.models import choice, deviations, habits, track
+from penchant.models import choice, habits, track
 from penchant.models.choice import Experience, Forecast, Response
-from penchant.models.circumstances import Circumstances, FeatureSource
+from penchant.models.circumstances import Circumstances
 from penchant.models.fills import Fills
 from penchant.models.filter import Array
 from penchant.models.habits import Habit, Tracks
+from penchant.models.hypotheses import MILD
 from penchant.models.observations import SAID, Kind, Observation
 from penchant.models.track import Setting
 
@@ -80,7 +81,5 @@ def _circumstantial(found: Forecast) -> float:
     """The chance that the context or the time decides. Then the habit says nothing of style or traits."""
     if found.deviation is None:
         return 0.0
-    decides = found.deviation.weights.copy()
-    decides[:, deviations.MILD] = 0.0
-    chances = deviations.relevance(found.deviation, decides)
-    return min(sum(p for feature, p in chances.items() if feature.origin is not FeatureSource.ARGUMENT), 1.0)
+    weights = found.deviation.weights
+    return min(float(found.deviation.hypotheses.circumstantial.dot(weights.sum(1) - weights[:, MILD])), 1.0)

@@ -1,5 +1,7 @@
 """One categorical choice of one user over time: the filter, its values, and whether it was revised."""
 
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +18,8 @@ MAX_VALUES = 48  # Of an open domain, beyond those that the prior lists.
 MAX_NEWS = 32  # Items of evidence since a change.
 
 
-class Dynamics(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Dynamics:
     """A slot's parameters, [S] by style."""
 
     concentration: Array
@@ -141,11 +144,17 @@ def urn(track: Track, setting: Setting, hazard_floor: float = 0.0) -> filter.Urn
         return filter.Urn(
             base, dynamics.concentration, np.zeros((1, 1)), dynamics.pull, dynamics.memory, dynamics.lapse
         )
-    days = setting.day - track.day
-    own = np.maximum(filter.hazard(dynamics.hazard, dynamics.hazard_per_day, days), hazard_floor)
-    hazard = 1 - (1 - own)[:, None] * np.exp(setting.trait.survival - track.survival)
-    pull = dynamics.pull * np.exp(-dynamics.hazard_per_day * days)
+    stays, hazard, pull = _aged(dynamics, setting.day - track.day, hazard_floor)
+    if len(setting.trait.prior) > 1:
+        hazard = 1 - stays * np.exp(setting.trait.survival - track.survival)
     return filter.Urn(base, dynamics.concentration, hazard, pull, dynamics.memory, dynamics.lapse)
+
+
+@lru_cache(4096)
+def _aged(dynamics: Dynamics, days: int, hazard_floor: float) -> tuple[Array, Array, Array]:
+    """Some days after a choice: the chances that a run goes on and that it ends, [S, 1], and the pull."""
+    stays = 1 - np.maximum(filter.hazard(dynamics.hazard, dynamics.hazard_per_day, days), hazard_floor)
+    return stays[:, None], 1 - stays[:, None], dynamics.pull * np.exp(-dynamics.hazard_per_day * days)
 
 
 def joint(track: Track, setting: Setting) -> Array:
@@ -228,7 +237,7 @@ def _as_choice(track: Track, setting: Setting, seen: Observation, k: int) -> tup
     """Any other observation as a draw, likewise."""
     trust, weight = seen.reliability, setting.quality.weight(seen)
     own, aversion = track.own.copy(), None if track.aversion is None else track.aversion.copy()
-    draw = draws.choice(k, weight, trust, draws.neighbours(setting.bases.domain, track.values, k))
+    draw = draws.choice(k, weight, trust, setting.bases.neighbours(track.values, k))
     own[k] += weight
     if aversion is not None:  # One lapse does not take back a dislike, but a statement does.
         aversion[k] += (trust if weight > 2 else 0.3 * min(weight, 1.0)) * (1 - aversion[k])

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from penchant.models import choice, conditions, deviations, fills, filter, slots, tastes, track, traits
+from penchant.models import choice, conditions, fills, filter, recollection, slots, tastes, track, traits
 from penchant.models.bases import Bases
 from penchant.models.choice import Response
 from penchant.models.circumstances import Circumstances, Feature, FeatureSource, Scale
-from penchant.models.deviations import Sensitivity
 from penchant.models.filter import Array
+from penchant.models.hypotheses import Sensitivity
 from penchant.models.observations import Kind, Observation
 from penchant.models.posterior import Posterior, by_context_key, levels, posterior
 from penchant.models.prior import Prior, SlotPrior
@@ -42,8 +42,8 @@ STATE_TYPES = (  # The named tuples and enums that a state is made of, for snaps
     *(SlotState, slots.Item, TraitState, traits.Source),
     *(
         choice.Experience,
-        deviations.Recollection,
-        deviations.View,
+        recollection.Recollection,
+        recollection.Column,
         Feature,
         tastes.Tastes,
         conditions.Condition,
@@ -217,6 +217,7 @@ class Model:
             (fitted.tastes or TastePrior())._replace(width=prior.taste_width),
             None if domain.many else fitted.effects,
             self.is_preference(slot),
+            choice.codes(domain, domain.values) if domain.values and not domain.many else None,
         )
 
     def _compile(self, slot: Slot) -> tuple[Bases, Dynamics, bool]:

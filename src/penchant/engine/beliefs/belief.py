@@ -37,6 +37,26 @@ class Evidence(NamedTuple):
     context: Mapping[str, str]
 
 
+class _OnDemand:
+    """A field that may be given as a function, which is called when the field is first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(
+        self, belief: "Belief", value: tuple[Evidence, ...] | Callable[[], tuple[Evidence, ...]]
+    ) -> None:
+        vars(belief)[self._name] = value
+
+    def __get__(self, belief: "Belief | None", owner: type) -> tuple[Evidence, ...]:
+        if belief is None:
+            raise AttributeError(self._name)  # So the field has no default.
+        held = vars(belief)[self._name]
+        found: tuple[Evidence, ...] = held() if callable(held) else held
+        vars(belief)[self._name] = found
+        return found
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Belief(Result):
     """The posterior predictive of the user's next choice, and how far it can be trusted."""
@@ -52,8 +72,8 @@ class Belief(Result):
     """In nats. For an array, the mean over its elements."""
     change_probability: float
     state: State
-    evidence: tuple[Evidence, ...]
-    """The user's last 64 items about this argument, oldest first."""
+    evidence: _OnDemand = _OnDemand()
+    """A tuple of the user's last 64 items about this argument, oldest first."""
     former: Value | None
     """The value that led before the change, if ``state`` is revised."""
     population: Mapping[Value, float]
@@ -221,6 +241,13 @@ class Belief(Result):
         shown = display.likeliest(self.probabilities)
         rows = [(value, self.probabilities[value], *self.interval(value)) for value in shown]
         return display.chances_html(f"{self.tool}.{self.argument}: {self.state}", rows, self.unseen)
+
+
+def changed(belief: Belief, **changes: Any) -> Belief:
+    """``dataclasses.replace``, without reading the evidence."""
+    other = object.__new__(Belief)
+    vars(other).update(vars(belief), **changes)
+    return other
 
 
 def value_rows(belief: Belief) -> Iterator[dict[str, Any]]:

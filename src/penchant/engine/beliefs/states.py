@@ -1,11 +1,10 @@
 """From a posterior to a state, and from a state to a strategy. Pure functions."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
-from penchant.engine.beliefs.belief import Belief, Evidence, State, entropy
+from penchant.engine.beliefs.belief import Belief, Evidence, State, changed, entropy
 from penchant.engine.beliefs.thresholds import Thresholds
 from penchant.models import Beta, Item, Kind, Posterior, Transfer
 from penchant.results import FrozenDict
@@ -38,7 +37,7 @@ def belief_of(argument: Argument, posterior: Posterior, policy: Thresholds) -> B
         entropy=entropy(chances, unseen, domain.many),
         change_probability=min(max(reading.change.probability, 0.0), 1.0),
         state=State.UNCERTAIN,
-        evidence=tuple(map(_evidence, posterior.evidence)),
+        evidence=lambda: tuple(map(_evidence, posterior.evidence)),
         former=reading.change.former if _is_news(argument, posterior, policy) else None,
         population=FrozenDict(reading.population),
         support=FrozenDict(reading.own),
@@ -85,8 +84,8 @@ def _borrowed(posterior: Posterior, guess: Value | None) -> tuple[str | None, fl
 def assessed(belief: Belief, policy: Thresholds) -> Belief:
     """The belief with the state that a policy gives it."""
     if belief.former is not None and belief.change_probability >= policy.change_threshold:
-        return replace(belief, state=State.REVISED)
-    return replace(belief, state=State.ESTABLISHED if firm(belief, policy) else State.UNCERTAIN, former=None)
+        return changed(belief, state=State.REVISED)
+    return changed(belief, state=State.ESTABLISHED if firm(belief, policy) else State.UNCERTAIN, former=None)
 
 
 def firm(belief: Belief, policy: Thresholds) -> bool:
@@ -122,7 +121,7 @@ def restricted(belief: Belief, allowed: Collection[Value], policy: Thresholds) -
     def betas(value: Value) -> list[Beta]:  # The same count for the value, of fewer in all.
         return [(w, a, max(mass * (a + b) - a, 1e-3 * a)) for w, a, b in belief._betas(value)]
 
-    narrower = replace(
+    narrower = changed(
         belief,
         probabilities=chances,
         unseen=belief.unseen / mass,

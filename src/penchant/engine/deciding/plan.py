@@ -173,8 +173,8 @@ def _with_answers(request: Request, situation: Situation) -> Request:
     tool, answers = situation.tool, {}
     untouched = updates.untouched(tool, {**request.suggested, **request.given}, situation.policy)
     closed = {*request.given, *request.skipped, *request.kept, *untouched}
-    for seen in situation.history.tail:
-        if (seen.session, seen.slot.tool) != (request.session, tool.name) or not seen.id.startswith(ANSWER):
+    for seen in situation.in_session(request.session):
+        if not seen.id.startswith(ANSWER):
             continue
         path = seen.slot.argument
         is_open = path not in closed and seen.value not in request.declined.get(path, ())

@@ -10,7 +10,7 @@ from penchant.engine.deciding.measures import Measures
 from penchant.engine.policy import Policy
 from penchant.engine.replay.history import History
 from penchant.engine.replay.omissions import Omission
-from penchant.models import UserState
+from penchant.models import Observation, UserState
 from penchant.tools import Argument, Slot, Tool
 
 
@@ -23,6 +23,7 @@ class Situation(NamedTuple):
     beliefs: Callable[[Mapping[str, Any]], Mapping[str, Belief]]  # Given some of the call's values.
     line_beliefs: Callable[[Iterable[Argument], Mapping[str, Any]], Mapping[str, Belief]]
     omission: Callable[[Slot], Omission]
+    in_session: Callable[[str | None], list[Observation]]  # What counts of the tool's calls in one.
     measures: Measures
     policy: Policy
     checker: Checker

@@ -219,7 +219,5 @@ def _is_protested(case: Case, unread: Plan, path: str) -> bool:
     earlier = case.turns[: request_start(case.turns, case.tool.name)]
     calls = (call.arguments or {} for turn in earlier for call in turn.calls if call.name == case.tool.name)
     is_repeated = any(case.tool.flatten(call).get(path) == case.proposed[path] for call in calls)
-    filled = case.session, case.tool.arguments[path].slot, Kind.UNREMARKED
-    return is_repeated or any(
-        (seen.session, seen.slot, seen.kind) == filled for seen in unread.situation.history.tail
-    )
+    filled = (seen for seen in unread.situation.in_session(case.session) if seen.kind is Kind.UNREMARKED)
+    return is_repeated or any(seen.slot.argument == path for seen in filled)

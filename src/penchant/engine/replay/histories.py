@@ -1,31 +1,34 @@
-"""A bounded cache of users' histories over a store that other engines write to as well."""
+"""Users' histories, kept up to date with a store that other engines write to as well."""
 
+import os
 import threading
-from collections import Counter, OrderedDict
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 from penchant.engine.replay import history, snapshot
+from penchant.engine.replay.cache import Cache, Held
 from penchant.engine.replay.history import History
 from penchant.errors import StoreError
-from penchant.evidence import current, unexpired
-from penchant.models import PreferenceModel, UserState
-from penchant.reasons import observed_in_order
+from penchant.models import Observation, PreferenceModel, UserState
 from penchant.stores import Store
 
-MAX_USERS = 512
-SNAPSHOT_EVERY = 32  # Records. Fewer than this replay about as fast as a snapshot loads.
+SNAPSHOT_EVERY = 16  # Records.
+WORTH_SAVING = 4  # Fewer records than this replay about as fast as a snapshot is written.
+SAVED_ON_CLOSE = 32  # Users.
+MAX_COUNTED = 50_000  # Users whose unsaved records are counted.
 
 
 class Histories:
     """Each read first asks the store whether anything has changed, so no engine ever acts on old rules."""
 
-    def __init__(self, store: Store, model: PreferenceModel) -> None:
-        self._store, self._model = store, model
-        self._cached: OrderedDict[str | None, tuple[Hashable, History]] = OrderedDict()
-        self._unsaved: Counter[str] = Counter()  # Records that are not in the user's snapshot.
+    def __init__(self, store: Store, model: PreferenceModel, megabytes: float) -> None:
+        self._store, self._model, self._cache = store, model, Cache(megabytes)
+        self._unsaved: Counter[str] = Counter()  # Records that are not in the user's stored snapshot.
+        self._turns: WeakValueDictionary[tuple[int, str | None], threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     def get(self, user: str | None, version: Hashable | None, reach: float = 0) -> History:
@@ -33,95 +36,108 @@ class Histories:
 
         Its spending goes back at least ``reach`` seconds.
         """
-        with self._lock:
-            seen, known = self._cached.get(user, (None, None))
-            if known is not None and not _has_lapsed(known):
-                self._cached.move_to_end(user)
-                if version is not None and version == seen and known.spending.reach >= reach:
-                    return known
-        known = known or self._from_snapshot(user)
-        is_usable = known is not None and not _has_lapsed(known) and known.spending.reach >= reach
-        known = self._refreshed(
-            user, known if is_usable else None, max(reach, known.spending.reach if known else 0)
-        )
-        with self._lock:
-            self._cached[user] = version, known
-            if len(self._cached) > MAX_USERS:
-                self._cached.popitem(last=False)
-        return known
+        held = self._cache.active(user)
+        if held is None:
+            with self._turn(user):
+                held = self._cache.active(user)
+                if held is None:
+                    return self._refreshed(user, self._from_snapshot(user), version, reach)
+        if version is not None and version == held.version and held.history.spending.reach >= reach:
+            return held.history
+        return self._refreshed(user, held.history, version, reach)
 
     def state(self, user: str, known: History, at: datetime) -> UserState:
         """The user's state as of a time, from the evidence dated up to then."""
-        if (known.tail and at < known.tail[-1].at) or not known.valid[0] <= at < known.valid[1]:
-            # A session counts at its last value so far, which may be one that a later call replaced.
-            return self._past(user, known, at)
-        return known.state
+        with self._turn(user):
+            return known.state(at) or self._widened(user, known).state(at)
 
-    def _past(self, user: str, known: History, at: datetime) -> UserState:
-        since, until, state = known.memo.get("past", (None, None, None))
-        if state is None or not since <= at < until:
-            items, valid = unexpired(current(self._store.read(user).records), at)
-            earlier = [item for item in items if item.at <= at]
-            since = max([valid[0], *(item.at for item in earlier)])
-            until = min([valid[1], *(item.at for item in items if item.at > at)])
-            timeline = observed_in_order(known.model.catalogue, [*earlier, *known.standing.values()])
-            state = known.model.replay(known.model.start, timeline)
-            known.memo["past"] = since, until, state
-        past: UserState = state
-        return past
+    def in_session(self, user: str, known: History, session: str, tool: str) -> list[Observation]:
+        found = known.window.in_session(session, tool)
+        if found is None:
+            found = self._widened(user, known).window.in_session(session, tool)
+        return found or []
 
     def wrote(self, counts: Counter[str]) -> None:
         """Note new records. A user whose history is at hand anyway gets a snapshot now and then."""
-        with self._lock:
-            self._unsaved.update(counts)
-            due = [user for user in counts if self._unsaved[user] >= SNAPSHOT_EVERY and user in self._cached]
-            if len(self._unsaved) > 16 * MAX_USERS:
-                self._unsaved = Counter(dict(self._unsaved.most_common(8 * MAX_USERS)))
-        self._save(due)
+        due = []
+        for user, count in counts.items():
+            if self._cache.active(user) is None:
+                self._count(user, count)
+            elif self._unsaved[user] + count >= SNAPSHOT_EVERY:
+                due.append(user)
+        self.save(due)
 
-    def drop(self, user: str) -> None:
-        with self._lock:
-            self._cached.pop(user, None)
-            self._unsaved.pop(user, None)
-
-    def close(self) -> None:
-        with self._lock:
-            longest = self._unsaved.most_common(MAX_USERS // 16)
-        self._save(user for user, count in longest if count >= SNAPSHOT_EVERY)
-        self._cached.clear()
-
-    def _refreshed(self, user: str | None, known: History | None, reach: float) -> History:
-        page = self._store.read(user, known.cursor if known else 0)
-        if known is not None and not page.whole:
-            if not page.records:
-                return known
-            if extended := history.extend(known, page.records, page.cursor):
-                return extended
-            page = self._store.read(user)
-        elif known is not None and not known.cursor and not page.records:
-            return known
-        if user is not None and len(page.records) >= SNAPSHOT_EVERY:
-            with self._lock:
-                self._unsaved[user] = max(self._unsaved[user], len(page.records))
-        return history.build(self._model, page.records, page.cursor, reach)
-
-    def _from_snapshot(self, user: str | None) -> History | None:
-        saved = None if user is None else self._store.load_snapshot(user, self._key)
-        return saved and snapshot.load(self._model, *saved)
-
-    def _save(self, users: Iterable[str]) -> None:
+    def save(self, users: Iterable[str]) -> None:
+        """Bring some users' snapshots in the store up to date."""
         for user in users:
             with suppress(StoreError):  # A cache that cannot be written is only a miss later.
                 known = self.get(user, None)
+                self.state(user, known, datetime.now(UTC))
                 self._store.save_snapshot(user, self._key, known.cursor, snapshot.dump(known))
             with self._lock:
                 self._unsaved.pop(user, None)
 
+    def drop(self, user: str) -> None:
+        self._cache.drop(user)
+        with self._lock:
+            self._unsaved.pop(user, None)
+
+    def close(self) -> None:
+        with self._lock:
+            most = self._unsaved.most_common(SAVED_ON_CLOSE)
+        at_hand = {user for user, _ in most if self._cache.active(user)}
+        self.save(user for user, n in most if n >= (WORTH_SAVING if user in at_hand else 2 * SNAPSHOT_EVERY))
+        self._cache.clear()
+
+    def _turn(self, user: str | None) -> "threading.Lock":
+        """Lets one thread at a time load or replay a user. A forked process has locks of its own."""
+        with self._lock:
+            return self._turns.setdefault((os.getpid(), user), threading.Lock())
+
+    def _refreshed(
+        self, user: str | None, known: History | None, version: Hashable | None, reach: float
+    ) -> History:
+        page = self._store.read(user, known.cursor if known else 0)
+        reach = max(reach, known.spending.reach if known else 0)
+        if known is None or (page.whole and (known.cursor or page.records)):
+            fresh: History | None = history.build(self._model, page.records, page.cursor, reach)
+        elif reach > known.spending.reach:
+            fresh = None
+        else:
+            fresh = history.extend(known, page.records, page.cursor) if page.records else known
+        self._count(user, len(page.records))
+        fresh = fresh or self._rebuilt(user, known, reach)
+        self._cache.put(user, Held(fresh, version))
+        return fresh
+
+    def _rebuilt(self, user: str | None, known: History | None, reach: float) -> History:
+        """The history from the whole log, with whichever of the checkpoints still hold."""
+        page = self._store.read(user)
+        if known is not None and self._store.read(user, known.cursor).whole:
+            known = None  # The user has been erased since.
+        self._count(user, min(len(page.records), SNAPSHOT_EVERY))
+        return history.build(self._model, page.records, page.cursor, reach, known)
+
+    def _widened(self, user: str, known: History) -> History:
+        if "whole" not in known.memo:
+            known.memo["whole"] = self._rebuilt(user, known, known.spending.reach)
+            self._cache.put(user, Held(known.memo["whole"], None))
+        whole: History = known.memo["whole"]
+        return whole
+
+    def _from_snapshot(self, user: str | None) -> History | None:
+        saved = self._cache.resting(user)
+        if saved is None and user is not None:
+            saved = self._store.load_snapshot(user, self._key)
+        return saved and snapshot.load(self._model, *saved)
+
+    def _count(self, user: str | None, records: int) -> None:
+        if user is not None and records:
+            with self._lock:
+                self._unsaved[user] += records
+                if len(self._unsaved) > MAX_COUNTED:
+                    self._unsaved = Counter(dict(self._unsaved.most_common(MAX_COUNTED // 2)))
+
     @cached_property
     def _key(self) -> str:
         return snapshot.key(self._model)
-
-
-def _has_lapsed(known: History) -> bool:
-    """Has a statement expired since the history was built?"""
-    return known.valid[1] <= datetime.now(UTC)

@@ -1,25 +1,18 @@
-"""One user's log, folded into a model state that is cheap to bring up to date.
-
-Evidence may arrive late, and a session may be revised by its own retries. So the state is kept twice:
-at a checkpoint, and after the tail of observations since. Whatever lands in the tail costs a replay of
-the tail; only what lands before the checkpoint costs a replay of everything.
-"""
+"""What is kept of one user's log up to a cursor, and how later records extend it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cached_property
-from hashlib import blake2b
 from typing import Any
 
-import numpy as np
-
+from penchant.engine.replay.checkpoints import Checkpoints
+from penchant.engine.replay.omissions import Omissions
 from penchant.engine.replay.spending import Spending
-from penchant.evidence import EARLIEST, LATEST, Mark, Note, Record, Rule, Statement, current, unexpired
-from penchant.models import SAID, Array, Observation, PreferenceModel, UserState, in_order
+from penchant.engine.replay.window import Window
+from penchant.evidence import Mark, Note, Record, Rule, Statement, Status, current
+from penchant.models import PreferenceModel, UserState
 from penchant.reasons import TOPIC, Account, Reasons, in_force, model_under, observed
-
-TAIL = 24  # The tail is cut back to this many observations when it reaches twice as many.
 
 
 @dataclass(frozen=True)
@@ -27,16 +20,11 @@ class History:
     model: PreferenceModel  # With the traits that were found for this user.
     cursor: int
     standing: dict[str, Rule | Note]  # What applies whatever its date, with today's status.
-    checkpoint: UserState
-    horizon: datetime | None  # The time of the last observation in the checkpoint.
-    closed: Array  # Hashes of the sessions and slots in the checkpoint.
-    tail: list[Observation]
-    state: UserState
-    # The statements that expire are the same ones for any reading from ``valid[0]`` to before ``valid[1]``.
-    valid: tuple[datetime, datetime] = (EARLIEST, LATEST)
-    spending: Spending = field(default_factory=Spending)
+    window: Window
+    checkpoints: Checkpoints  # Shared with the user's earlier and later histories.
+    omissions: Omissions
+    spending: Spending
     memo: dict[Any, Any] = field(default_factory=dict)  # What has been derived from this very history.
-    waypoint: tuple[int, UserState] | None = None  # The state after so much of the tail: the next checkpoint.
 
     @property
     def rules(self) -> list[Rule]:
@@ -45,82 +33,68 @@ class History:
     @cached_property
     def zone(self) -> timezone:
         """That of the user's latest call."""
-        offsets = [seen.utc_offset for seen in self.tail if seen.kind not in SAID]
-        return timezone(timedelta(minutes=offsets[-1] if offsets else 0))
+        return timezone(timedelta(minutes=self.window.latest_offset()))
 
     @cached_property
     def reasons(self) -> Reasons | None:
         return in_force(self.standing.values())
+
+    def state(self, at: datetime) -> UserState | None:
+        """The model's state from the evidence dated up to a time, or ``None`` if the window is too short."""
+        counted, state = self.memo.get("state", (None, None))
+        if state is None or not counted.holds_at(at):
+            counted = self.window.counted(at)
+            state = counted and self.checkpoints.state(counted, counted.holds_at(datetime.now(UTC)))
+            self.memo["state"] = counted, state
+        return state
 
     def account(self, state: UserState) -> Account:
         """One of this user's states, to be read under their reasons."""
         return Account(self.model, state, self.reasons or Reasons())
 
 
-def build(model: PreferenceModel, records: list[Record], cursor: int, reach: float = 0) -> History:
-    """The history of a whole log, without expired statements, and with ``reach`` seconds of spending."""
-    items, valid = unexpired(current(records), datetime.now(UTC))
-    model = model_under(model, in_force(items))
-    empty = History(model, cursor, {}, model.start, None, np.empty(0, np.int64), [], model.start, valid)
-    built = _advanced(empty, cursor, _standing(items), observed(model.catalogue, items))
-    return replace(built, spending=Spending(reach).extended(records))
+def build(
+    model: PreferenceModel, records: list[Record], cursor: int, reach: float, former: History | None = None
+) -> History:
+    """The history of a whole log, with ``reach`` seconds of spending. It replays nothing yet.
+
+    It takes over the checkpoints of a ``former`` history of the same log.
+    """
+    items = current(records)
+    reasons = in_force(items)
+    if former is not None and former.reasons == reasons:
+        model, checkpoints = former.model, former.checkpoints
+    else:
+        model = model_under(model, reasons)
+        checkpoints = Checkpoints(model)
+    window = Window().extended(observed(model.catalogue, items), _expiries(items))
+    assert window is not None  # Nothing has been cut off.
+    omissions, spending = Omissions().extended(model.catalogue, items), Spending(reach).extended(records)
+    return History(model, cursor, _standing(items), window, checkpoints, omissions, spending)
 
 
 def extend(history: History, records: list[Record], cursor: int) -> History | None:
-    """The history with later arrivals, or ``None`` if they reach back before its checkpoint."""
-    items = current([*history.standing.values(), *records])
+    """The history with later arrivals, or ``None`` if they bear on more than its window."""
+    catalogue, items = history.model.catalogue, current([*history.standing.values(), *records])
     known = {item.id for item in items}
-    if any(isinstance(item, Statement) and item.expires for item in items):
-        return None
-    if any(isinstance(record, Mark) and record.target not in known for record in records):
+    marks = {
+        mark.target: mark.status for mark in records if isinstance(mark, Mark) and mark.target not in known
+    }
+    if Status.ACCEPTED in marks.values() or not history.omissions.witnesses.isdisjoint(marks):
         return None
     if in_force(items) != history.reasons:  # They bear on how every earlier call is read.
         return None
-    new = observed(history.model.catalogue, items)
-    if history.horizon is not None and new:
-        early = min(seen.at for seen in new) <= history.horizon
-        if early or np.isin(_sessions(new), history.closed).any():
-            return None
-    advanced = _advanced(history, cursor, _standing(items), new)
-    return replace(advanced, spending=history.spending.extended(records))
-
-
-def _advanced(old: History, cursor: int, standing: dict[str, Rule | Note], new: list[Observation]) -> History:
-    model, tail = old.model, in_order([*old.tail, *new])
-    is_appended = tail[: len(old.tail)] == old.tail
-    history = replace(old, cursor=cursor, standing=standing, tail=tail, memo={})
-    if not is_appended:
-        history = replace(history, waypoint=None)
-    elif old.waypoint is None and len(old.tail) >= TAIL:
-        history = replace(history, waypoint=(len(old.tail), old.state))
-    if len(tail) >= 2 * TAIL:
-        history = _checkpointed(history)
-    if is_appended and len(new) <= len(history.tail):
-        return replace(history, state=model.replay(old.state, tail[len(old.tail) :]))
-    return replace(history, state=model.replay(history.checkpoint, history.tail))
-
-
-def _checkpointed(history: History) -> History:
-    """The history with its checkpoint moved on. The replay starts from the waypoint, if it can."""
-    tail, cut = history.tail, _cut(history.tail)
-    if not cut:
-        return history
-    done, state = (
-        history.waypoint if history.waypoint and history.waypoint[0] <= cut else (0, history.checkpoint)
-    )
-    return replace(
+    window = history.window.trimmed(datetime.now(UTC)).without(marks)
+    window = window and window.extended(observed(catalogue, items), _expiries(items))
+    return window and replace(
         history,
-        checkpoint=history.model.replay(state, tail[done:cut]),
-        horizon=tail[cut - 1].at,
-        closed=np.concatenate([history.closed, _sessions(tail[:cut])]),
-        tail=tail[cut:],
-        waypoint=None,
+        cursor=cursor,
+        standing=_standing(items),
+        window=window,
+        omissions=history.omissions.extended(catalogue, items),
+        spending=history.spending.extended(records),
+        memo={},
     )
-
-
-def _cut(tail: list[Observation]) -> int:
-    """Where to end the checkpoint: never within one moment, for more of that moment may yet arrive."""
-    return next((n for n in range(len(tail) - TAIL, 0, -1) if tail[n - 1].at < tail[n].at), 0)
 
 
 def _standing(items: Iterable[Record]) -> dict[str, Rule | Note]:
@@ -131,6 +105,5 @@ def _is_hypothesis(item: Record) -> bool:
     return isinstance(item, Note) and item.topic == TOPIC
 
 
-def _sessions(seen: Iterable[Observation]) -> Array:
-    keys = {repr((o.session, o.slot.tool)) for o in seen if o.session is not None and o.kind not in SAID}
-    return np.frombuffer(b"".join(blake2b(key.encode(), digest_size=8).digest() for key in keys), np.int64)
+def _expiries(items: Iterable[Record]) -> dict[str, datetime]:
+    return {item.id: item.expires for item in items if isinstance(item, Statement) and item.expires}

@@ -3,32 +3,32 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from penchant import validate
 from penchant.engine.replay.histories import Histories
 from penchant.engine.replay.history import History
-from penchant.engine.replay.omissions import Omission, Omissions
 from penchant.errors import StoreError
 from penchant.evidence import Mark, Record, Status, current
-from penchant.models import PreferenceModel, UserState
-from penchant.stores import Store, open_store
-from penchant.tools import Slot
+from penchant.models import Observation, PreferenceModel, UserState
+from penchant.stores import MemoryStore, Store, open_store
 
+CACHE_MB = 320
+LONG = 100  # Imported records, from which a user's first read would be slow.
+REPLAYED_ON_IMPORT = 10_000  # Records.
 _TICK = timedelta(microseconds=1)
 
 
 class Journal:
     """Every read and write of the log goes through here. It closes the store only if it opened it."""
 
-    def __init__(self, store: Any, model: PreferenceModel) -> None:
+    def __init__(self, store: Any, model: PreferenceModel, cache_mb: float = CACHE_MB) -> None:
         self.model = model
         self._store, self._closed = open_store(store), False
         self._borrowed = self._store is store
-        self._histories = Histories(self._store, model)
-        self._omissions = Omissions(self._store, model.catalogue)
+        self._histories = Histories(self._store, model, cache_mb)
         self._clock, self._latest = threading.Lock(), datetime.min.replace(tzinfo=UTC)
 
     @property
@@ -76,7 +76,6 @@ class Journal:
             return self.store.erase(user)
         finally:
             self._histories.drop(user)
-            self._omissions.drop(user)
 
     def records(self, user: str | None) -> list[Record]:
         """The user's whole log, marks included."""
@@ -98,9 +97,23 @@ class Journal:
         """The model's state, from the evidence dated up to a time."""
         return self._histories.state(user, known, at)
 
-    def omission(self, user: str, known: History, slot: Slot, at: datetime) -> Omission:
-        """When the user has done without an optional argument."""
-        return self._omissions.get(user, known.cursor, slot).until(at)
+    def in_session(self, user: str, known: History, tool: str, session: str | None) -> list[Observation]:
+        """What counts of a tool's calls in a session. With none, those among the user's last observations."""
+        if session is not None:
+            return self._histories.in_session(user, known, session, tool)
+        latest = (seen for seen, _ in known.window.entries[-24:])
+        return [seen for seen in latest if seen.session is None and seen.slot.tool == tool]
+
+    def imported(self, counts: Mapping[str, int], snapshots: bool | None) -> None:
+        """Save snapshots of every imported user, of none, or by default of a few with long histories."""
+        if snapshots is not None or isinstance(self._store, MemoryStore):
+            return self._histories.save(counts if snapshots else ())
+        room = REPLAYED_ON_IMPORT
+        for user, count in Counter(counts).most_common():
+            if LONG <= count <= room:
+                room -= count
+                self._histories.save([user])
+        return None
 
 
 def new_id() -> str:

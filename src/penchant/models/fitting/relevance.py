@@ -26,12 +26,12 @@ def fit(response: Response, rows: Sequence[Occasion]) -> tuple[dict[Feature, flo
     users = list(_last_posteriors(response, rows))
     if len(users) < MIN_USERS:
         return {}, ()
-    pairs = [pair for found in users for pair in found.features]
+    pairs = [pair for found in users for pair in found.hypotheses.features]
     features = sorted({feature for pair in pairs for feature in pair})
     members = np.array([[pair.count(feature) / 2 for feature in features] for pair in pairs])  # [ΣH, F]
-    owner = np.repeat(range(len(users)), [len(found.features) for found in users])
+    owner = np.repeat(range(len(users)), [len(found.hypotheses.features) for found in users])
     # Each hypothesis's odds against no dependence, before the user's choices and after them.
-    before = np.vstack([found.prior / (1 - found.prior.sum()) for found in users])
+    before = np.vstack([found.hypotheses.prior / found.hypotheses.independent for found in users])
     after = np.vstack([found.posterior / max(1 - found.posterior.sum(), 1e-12) for found in users])
     shares = np.array([manner.share for manner in response.sensitivity.manners])
     by_feature, by_manner = np.ones(len(features)), np.ones(len(shares))
