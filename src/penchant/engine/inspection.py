@@ -87,7 +87,7 @@ def hypotheses(believer: Believer, user: str, when: object) -> list[Hypothesis]:
 
 def timeline(believer: Believer, user: str, argument: Argument, context: Mapping[str, Any]) -> Timeline:
     journal, known = believer.journal, believer.journal.history(user)
-    items, _ = unexpired(journal.items(user), journal.now())
+    items = unexpired(journal.items(user), journal.now())
     model, state, steps = known.model, known.model.start, []
     for seen in observed_in_order(model.catalogue, items):
         state = model.replay(state, [seen])

@@ -30,4 +30,4 @@ def stored_logs(store: Any) -> Iterator[list[Record]]:
     opened, now = open_store(store), datetime.now(UTC)
     with nullcontext() if opened is store else closing(opened):
         for user in sorted(opened.users()):
-            yield unexpired(current(opened.read(user).records), now)[0]
+            yield unexpired(current(opened.read(user).records), now)

@@ -28,12 +28,11 @@ def accepted(records: Iterable[Record], *kinds: type[R]) -> list[R]:
     return [item for item in current(records) if isinstance(item, kinds) and item.status is Status.ACCEPTED]
 
 
-def unexpired(items: list[Record], at: datetime) -> tuple[list[Record], tuple[datetime, datetime]]:
-    """The items without the statements that have expired by a time, and the period in which that is so."""
-    ends = {item.id: item.expires for item in items if isinstance(item, Statement) and item.expires}
-    since = max((end for end in ends.values() if end <= at), default=EARLIEST)
-    until = min((end for end in ends.values() if end > at), default=LATEST)
-    return [item for item in items if ends.get(item.id, LATEST) > at or item.id not in ends], (since, until)
+def unexpired(items: Iterable[Record], at: datetime) -> list[Record]:
+    """The items without the statements that have expired by a time."""
+    return [
+        item for item in items if not (isinstance(item, Statement) and item.expires and item.expires <= at)
+    ]
 
 
 def by_user(records: Iterable[Record]) -> dict[str, list[Record]]:

@@ -105,7 +105,7 @@ def _on_trial(book: Casebook, note: Note) -> list[str]:
 
 def _posterior(book: Casebook, note: Note) -> float:
     """The chance of a note's reason, if the note were in the log."""
-    items, _ = unexpired(current([*book.records, note]), book.now)
+    items = unexpired(current([*book.records, note]), book.now)
     reasons = in_force(items) or Reasons()
     model = model_under(book.account.model, reasons)
     trial = Account(model, model.replay(model.start, observed_in_order(book.tools, items)), reasons)

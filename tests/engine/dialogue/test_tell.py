@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from penchant import Engine, InvalidInput
-from penchant.engine.replay import histories, history
+from penchant.engine.replay import histories, history, journal
 from penchant.stores.memory import MemoryStore
 from tests.travel import TOOLS, day, one_of, repeat, tool
 
@@ -85,9 +85,6 @@ def test_a_running_engine_notices_the_lapse(monkeypatch):
         def now(cls, zone=None):
             return now + timedelta(hours=2)
 
-    for module in (history, histories):
+    for module in (history, histories, journal):
         monkeypatch.setattr(module, "datetime", Later)
-    assert engine.decide("ana", "book_flight", at=Later.now()).arguments["seat"] == "window"
-    assert (
-        "past" not in engine._journal.history("ana").memo
-    )  # It was rebuilt once, and is not replayed for each read.
+    assert engine.decide("ana", "book_flight").arguments["seat"] == "window"

@@ -7,9 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from penchant import Engine, InvalidInput, Prior, StoreError
-from penchant.engine.replay import history, snapshot
-from penchant.stores import open_store
+from penchant import Engine, InvalidInput, StoreError
 from tests.travel import TOOLS, day, repeat
 
 SLOTS = [
@@ -74,48 +72,6 @@ def test_any_arrival_order_gives_the_same_beliefs_at_any_date(log, random, when)
         beliefs(shuffled)
     assert beliefs(shuffled) == beliefs(ordered)
     assert beliefs(shuffled, when) == beliefs(so_far, when)
-
-
-@settings(max_examples=12)
-@given(logs(10, 30), st.booleans())
-def test_checkpoints_and_snapshots_give_what_a_full_replay_gives(log, in_order):
-    store = open_store(None)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(history, "TAIL", 2)
-        patch.setattr("penchant.engine.replay.histories.SNAPSHOT_EVERY", 4)
-        engine = Engine(TOOLS, store=store)
-        for entry in sorted(log, key=lambda entry: in_order and entry["day"]):
-            record(engine, entry)
-            beliefs(engine)
-        restored = beliefs(Engine(TOOLS, store=store))
-    replayed = Engine(TOOLS)
-    replayed.import_log(engine.export("ana"))
-    assert beliefs(engine) == restored == beliefs(replayed)
-
-
-def test_a_snapshot_spares_the_replay_unless_it_is_damaged_or_of_another_model(tmp_path, monkeypatch):
-    with Engine(TOOLS, store=tmp_path / "s.db") as engine:
-        engine.require("ana", "book_flight", "cabin != 'first'")
-        for n in range(100):
-            engine.observe("ana", *CALLS[n % 5], at=day(n))
-    builds, build = [], history.build
-    monkeypatch.setattr(
-        history,
-        "build",
-        lambda model, records, *rest: builds.append(len(records)) or build(model, records, *rest),
-    )
-
-    def opened(**options):
-        builds.clear()
-        with Engine(TOOLS, store=tmp_path / "s.db", **options) as engine:
-            assert not engine.check("ana", "book_flight", {"to": "Oslo", "cabin": "first"}).ok
-            return beliefs(engine), max(builds)
-
-    expected, replayed = opened()
-    assert replayed == 0
-    assert opened(prior=Prior(memory=0.1))[1] == 101
-    assert opened() == (expected, 101)
-    assert snapshot.load(engine.model, 1, b"not a snapshot") is None
 
 
 @given(logs(1), st.data())

@@ -5,7 +5,7 @@ after a late arrival, a retraction or an expiry, the checkpoints that it affects
 """
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -76,7 +76,7 @@ class Checkpoints:
 def _thinned(trail: list[Checkpoint], end: int) -> list[Checkpoint]:
     """As few as leave no gap that is longer than its distance from the end."""
     kept = trail[:1]
-    for point, following in zip(trail[1:], trail[2:], strict=False):
+    for point, following in pairwise(trail[1:]):
         if following.position - kept[-1].position > end - following.position:
             kept.append(point)
     return [*kept, trail[-1]]

@@ -19,8 +19,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax.nn import logsumexp
 
-from penchant.models import draws, filter
-from penchant.models.bases import NOVELTY, leaning, tilted
+from penchant.models import filter
+from penchant.models.bases import NOVELTY, leaning, neighbours, tilted
 from penchant.models.filter import Array
 from penchant.models.fitting.panel import Column
 from penchant.models.observations import Observation
@@ -70,12 +70,12 @@ class Parameters(NamedTuple):
 def layout(columns: Sequence[Column], traits: Sequence[int]) -> Layout:
     width = max(2, *(min(len(c.values), MAX_COLUMNS) if c.domain.values else MAX_COLUMNS for c in columns))
     rare = np.ones((len(columns), max(len(column.values) for column in columns)))
-    neighbours = np.tile(np.eye(width), (len(columns), 1, 1))
+    familiar = np.tile(np.eye(width), (len(columns), 1, 1))
     for j, column in enumerate(columns):
         rare[j, 0] = 1.0 if column.domain.values else NOVELTY
         for k in range(size := len(column.values) if _direct(column) else 0):
-            neighbours[j, k, :size] = draws.neighbours(column.domain, column.values, k)
-    return Layout(rare, neighbours, np.array([column.domain.ordered for column in columns]), np.array(traits))
+            familiar[j, k, :size] = neighbours(column.domain, column.values, k)
+    return Layout(rare, familiar, np.array([column.domain.ordered for column in columns]), np.array(traits))
 
 
 def pack(columns: Sequence[Column], size: int = BATCH) -> Batch:
