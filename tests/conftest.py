@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,17 @@ settings.load_profile("quick")
 for variable in ("PENCHANT_LLM", "PENCHANT_LLM_API_BASE", "PENCHANT_LLM_API_KEY"):
     if variable in os.environ:
         os.environ.setdefault(variable.replace("PENCHANT_", "PENCHANT_TEST_"), os.environ.pop(variable))
+
+
+def pytest_configure(config):
+    """Small fits spend their time in the compiler. So it optimises less, and workers share what it made."""
+    os.environ.setdefault(
+        "XLA_FLAGS", "--xla_backend_optimization_level=1 --xla_cpu_use_fusion_emitters=false"
+    )
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        folder = tempfile.TemporaryDirectory()
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = folder.name
+        config.add_cleanup(folder.cleanup)
 
 
 @pytest.fixture(scope="session")

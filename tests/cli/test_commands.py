@@ -218,6 +218,7 @@ def test_fit_writes_a_prior_that_other_commands_use(penchant, panel):
     done = penchant("fit", panel, "--steps", "20", "--day-first", "--json")
     assert done.json["diagnostics"] == Prior.load("prior.json").diagnostics
     assert "Fitting" in done.err
+    assert "may not have converged" in done.err and not done.json["diagnostics"]["converged"]
     belief = penchant("show", "new", "book_table", "price_range", "--prior", "prior.json", "--json").json
     assert belief["probabilities"]["expensive"] < 0.2
 

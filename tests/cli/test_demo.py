@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from penchant.cli import story
@@ -19,9 +20,9 @@ def test_the_story_shows_what_its_titles_promise(bare):
 
 
 def test_what_is_printed_follows_from_ana_s_choices(bare, monkeypatch):
-    assert 'to="Lisbon", cabin="economy"' in bare("demo").out
+    assert re.search(r'Runs .*to="Lisbon".*cabin="economy"', bare("demo").out)
     monkeypatch.setitem(story.TASTES, "cabin", "first")
-    assert 'to="Lisbon", cabin="first"' in bare("demo").out
+    assert re.search(r'Runs .*to="Lisbon".*cabin="first"', bare("demo").out)
 
 
 def test_the_demo_leaves_a_user_s_files_alone(bare, monkeypatch):

@@ -53,8 +53,8 @@ def test_every_belief_survives_json_with_its_types_and_intervals(engine):
 
 def test_a_timeline_shows_the_change_point(engine):
     timeline = engine.timeline("ana", "book_flight", "seat")
-    assert timeline.change_points == (day(12),)
-    assert [step.belief.best for step in timeline.steps] == ["aisle"] * 12 + ["window"] * 4
+    assert timeline.change_points == (day(11),)
+    assert [step.belief.best for step in timeline.steps] == ["aisle"] * 11 + ["window"] * 5
     assert timeline.to_frame().shape[0] == 16 * 3
 
 

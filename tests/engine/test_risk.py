@@ -46,10 +46,13 @@ def test_the_bound_on_the_error_holds_when_users_differ():
     assert np.mean(upper_bound(wrong, filled, 0.9) >= 0.1) == pytest.approx(0.9, abs=0.03)
 
 
-def test_folds_of_the_training_log_serve_as_held_out_users():
+@pytest.mark.filterwarnings("ignore:The fit may not")
+def test_folds_of_the_training_log_serve_as_held_out_users(monkeypatch):
+    monkeypatch.setattr("penchant.engine.risk.STEPS", 200)
     train = list(pizza_log(100, 0))
     policy = Policy(target_error=0.15).calibrated(simulations.TOOLS, train, folds=2)
-    wrong = wrong_fills(Engine(simulations.TOOLS, prior=fit(simulations.TOOLS, train), policy=policy))
+    prior = fit(simulations.TOOLS, train, steps=200)
+    wrong = wrong_fills(Engine(simulations.TOOLS, prior=prior, policy=policy))
     assert len(wrong) > 1000 and np.mean(wrong) <= 0.15
     with pytest.raises(InvalidInput, match="folds"):
         policy.calibrated(simulations.TOOLS, train, folds=1)

@@ -45,8 +45,8 @@ def test_a_missed_link_and_a_wrong_one_are_told_apart():
     high = {t["target"]: (t["guess"], t["right"]) for t in report.details["trials"] if t["end"] == "high"}
     assert (high["hire_yurt.tier"], high["join.tier"]) == ((None, False), ("budget", False))
     thrift = report["By trait"]["thrift"]
-    assert thrift["no guess"] == 2 / 14
-    assert thrift["wrong"] >= 2 / 14
+    guesses = [t["guess"] for t in report.details["trials"] if t["trait"] == "thrift"]
+    assert (thrift["no guess"], thrift["wrong"]) == (guesses.count(None) / 14, 2 / 14)
     assert dict(report.charts[0].series[0].points)["thrift"] == thrift["right"]
 
 

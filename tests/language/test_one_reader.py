@@ -42,7 +42,7 @@ def asking(engine):
 def test_the_mention(words, value, polarity, scope, own):
     engine = used_to(COFFEE)
     tool = engine.tools[COFFEE]
-    query = Query(turns=read_turns(words), topics=topics_of(engine, tool), tool=tool, call=LATTE)
+    query = Query(turns=read_turns(words), topics=topics_of(engine.model, tool), tool=tool, call=LATTE)
     [mention] = [m for m in LexicalReader().read(query).mentions if m.value == value]
     assert (mention.polarity, mention.scope, mention.own, mention.probability) == (polarity, scope, own, 0.95)
 

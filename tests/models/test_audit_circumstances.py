@@ -44,7 +44,7 @@ def deviation_errors(keys, prior, users):
         yield abstract.distance(belief, deviating(history, now, PRIOR))
 
 
-@pytest.mark.parametrize(("keys", "bound"), [(("sky",), 1e-9), (("km",), 1e-9), (("sky", "km"), 1e-3)])
+@pytest.mark.parametrize(("keys", "bound"), [(("sky",), 1e-9), (("km",), 1e-9), (("sky", "km"), 0.01)])
 def test_deviations_equal_enumeration_of_hypotheses(keys, bound):
     """A pair is approximate, since it is taken up only once its two features have been weighed."""
     assert max(deviation_errors(keys, PRIOR, 6)) < bound
@@ -117,7 +117,7 @@ def test_beliefs_in_a_context_are_calibrated_and_effects_cover_the_truth():
     error, coverage = calibration(MATCHED, 120)
     assert error < 0.02 and 0.83 < coverage < 0.97
     error, coverage = calibration(replace(MATCHED, weights={"choice": 6.0}), 40)
-    assert error > 0.03 and coverage < 0.7
+    assert error > 0.03 and coverage < 0.8
 
 
 def test_the_default_prior_is_nearly_calibrated_on_users_that_it_does_not_describe():

@@ -68,7 +68,7 @@ def test_fitting_recovers_known_parameters(prior):
     fitted = [prior.slots[Slot(f"t{j}", "flavour")] for j in range(5)]
     assert np.array([list(slot.base.values()) for slot in fitted]) == pytest.approx(POPULATION, abs=0.07)
     assert fitted[4].concentration / fitted[3].concentration == pytest.approx(10, rel=0.4)
-    share, variety, hazard, _, pull = np.array(prior.styles).T
+    share, variety, hazard, _, pull, _ = np.array(prior.styles).T
     assert share @ hazard == pytest.approx(0.05, abs=0.025)
     assert share @ pull < 0.05
     spread = math.sqrt(share @ (np.log(variety) - share @ np.log(variety)) ** 2)
@@ -125,7 +125,7 @@ def test_draws_open_in_arviz(prior):
 
 @pytest.mark.filterwarnings("ignore:The fit may not")
 def test_nuts_samples_the_same_posterior_and_reports_on_it(log):
-    few = [r for r in log if r["tool"] == "t3" and int(r["user"][5:]) < 40]
+    few = [r for r in log if r["tool"] == "t3" and int(r["user"][5:]) < 25]
     done = []
     sampled = penchant.fit(TOOLS, few, method="nuts", steps=200, on_progress=done.append)
     assert list(sampled.slots[Slot("t3", "flavour")].base.values()) == pytest.approx(POPULATION[3], abs=0.15)
@@ -146,9 +146,10 @@ def test_the_jax_replay_equals_the_engine():
         tool("t3", spice_level={"type": "integer", "minimum": 1, "maximum": 3}),
     ]
     names = [*(Slot(f"t{j}", "flavour") for j in range(3)), Slot("t3", "spice_level")]
-    lean = [0.5, -0.5, 0.0, 1.0]
+    lean = [0.5, -0.5, 0.0, 1.0, 0.3, -0.2]
     prior = Prior(
         trait_hazard=0.0,
+        odds={"time": 0},
         slots={names[1]: SlotPrior({"qa": 0.5, "qb": 0.3, "qc": 0.2}, 2.0, None, {"qa": lean})},
     )
     engine, log = Engine(tools, edges=abstract.links(slots), prior=prior), []
@@ -170,7 +171,7 @@ def test_the_jax_replay_equals_the_engine():
     layout, batches = population.layout(columns, [1, 1, 0, 0]), population.pack(columns, 100)
     bases, loadings = np.zeros((2, 4, 15))
     bases[[0, 3], :3], bases[1, :3], bases[2] = 1 / 3, (0.5, 0.3, 0.2), 1 / 15
-    leanings = np.zeros((4, 4, 15))
+    leanings = np.zeros((4, len(lean), 15))
     leanings[1, :, 0] = lean
     for j, (_, row) in slots.items():
         bases[j, :3], loadings[j, :3] = middle_of(tuple(bases[j, :3]), tuple(row)), row
@@ -235,10 +236,3 @@ def test_a_prior_opens_as_editors_save_it(tmp_path, encoding):
         json.dumps(Prior().to_dict(), indent=1).replace("\n", "\r\n").encode(encoding)
     )
     assert Prior.load(tmp_path / "prior.json") == Prior()
-
-
-def test_a_fit_that_is_cut_short_says_so(log):
-    with pytest.warns(UserWarning, match="may not have converged"):
-        assert not penchant.fit(TOOLS, [r for r in log if r["tool"] == "t3"], steps=40).diagnostics[
-            "converged"
-        ]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from penchant.models import Circumstances, Posterior, PreferenceModel, UserState
+from penchant.models import Circumstances, Posterior, PreferenceModel, UserState, facts_of
 from penchant.reasons.forms import FACTOR, Conditional, Reasons, with_keys
 from penchant.reasons.leaning import conjectures
 from penchant.tools import Slot
@@ -88,7 +88,9 @@ class Account(NamedTuple):
         (slot, value), key = rule.choice, str(rule.cue)
         if value not in self.model.population(slot):
             return 0.0
-        found = self.under(slot, Circumstances(day, context=((key, "yes"),)))
+        tested = facts_of({rule.cue.name: rule.cue.value}) if rule.cue.relation == "==" else ()
+        context, given = (tested, ()) if rule.cue.in_context else ((), tested)
+        found = self.under(slot, Circumstances(day, context=((key, "yes"), *context), given=given))
         matters = sum(p for feature, p in found.relevance.items() if feature.key in (key, rule.cue.name))
         leads = sum(w * betainc(b, a, 0.5) for w, a, b in found.reading.betas(value))
         return min(matters, 1.0) * min(float(leads), 1.0)

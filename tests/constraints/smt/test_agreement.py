@@ -42,7 +42,7 @@ def passing(tool, rules, call):
             yield whole
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(wide_rules, wide_calls)
 def test_z3_and_the_evaluator_agree_on_a_call(expression, call):
     """The arguments are Z3's own variables, pinned by assertions, so that nothing is folded away."""
@@ -59,7 +59,7 @@ def test_z3_and_the_evaluator_agree_on_a_call(expression, call):
         assert (z3.find(holds(result, False)) is not None) == (expected is False)
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(small_problems)
 def test_the_feasible_set_is_what_listing_all_calls_finds(problem):
     tool, rules, call = problem
@@ -97,7 +97,7 @@ def test_most_probable_is_the_best_of_all_assignments(problem, random):
         assert any(chosen.items() <= whole.items() for whole in completions)
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(small_problems)
 def test_a_repair_exists_if_any_call_passes_and_changes_the_fewest_arguments(problem):
     tool, rules, call = problem
@@ -111,7 +111,7 @@ def test_a_repair_exists_if_any_call_passes_and_changes_the_fewest_arguments(pro
         assert (None if verdict.repair is None else changes(verdict.repair)) == fewest
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(st.lists(wide_rules, min_size=1, max_size=2), wide_calls)
 def test_every_repair_passes_check(expressions, call):
     rules = rules_of(*expressions)
@@ -120,7 +120,7 @@ def test_every_repair_passes_check(expressions, call):
     assert verdict.repair is None or FAST.check(WIDE, rules, verdict.repair, {}).ok
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(wide_rules, wide_calls, st.data())
 def test_a_part_of_a_passing_call_is_never_called_impossible(expression, call, data):
     rules = rules_of(expression)

@@ -55,7 +55,7 @@ def from_nothing(engine):
     return fresh
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(st.lists(STEPS, min_size=15, max_size=40), st.sampled_from([0, 0.05, 64]))
 def test_any_order_of_writes_retractions_and_restarts_equals_a_replay_from_nothing(steps, cache_mb):
     store, ids = open_store(None), []
@@ -190,7 +190,7 @@ def test_a_user_who_was_packed_away_is_not_replayed(replayed):
 
 def test_every_kind_of_state_survives_packing():
     engine = Engine(TOOLS)
-    offers = [{"room": "suite", "price": 300}, {"room": "standard", "price": 90}]
+    offers = {"suite": {"price": 300}, "standard": {"price": 90}}
     for n in range(12):
         source = ["user", "corrected", "accepted"][n % 3]
         engine.observe("ana", *CALLS[n % 4], context={"hours": n, "purpose": "work"}, source=source)

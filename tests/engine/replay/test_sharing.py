@@ -19,7 +19,8 @@ from penchant import Engine
 engine = Engine(json.loads(sys.argv[1]), store=sys.argv[2])
 for n in range(100):
     engine.observe("ana", "book_flight", {"cabin": sys.argv[3]}, at="2026-05-01")
-    engine.belief("ana", "book_flight", "cabin")
+    if n % 20 == 0:
+        engine.belief("ana", "book_flight", "cabin")
 print("written", flush=True)
 input()
 belief = engine.belief("ana", "book_flight", "cabin", at=sys.argv[4])

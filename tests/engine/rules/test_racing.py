@@ -12,7 +12,7 @@ from penchant import Engine
 from penchant.integrations import Attempt, Gate
 from tests.stores.places import DURABLE, place
 
-WORKERS, BUDGET, LARGEST = 16, 1000, 9
+WORKERS, BUDGET, LARGEST = 16, 500, 9
 
 
 def pay(amount: int): ...

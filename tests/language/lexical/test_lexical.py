@@ -19,7 +19,7 @@ TENS = ["", "", "twenty", *english().listed("sequences", "tens")[3:]]
 
 def heard(words, tool="book_flight", **call):
     tool = ENGINE.tools[tool]
-    query = Query(turns=read_turns(words), topics=topics_of(ENGINE, tool), tool=tool, call=call)
+    query = Query(turns=read_turns(words), topics=topics_of(ENGINE.model, tool), tool=tool, call=call)
     mentions = LexicalReader().read(query).mentions
     return [(m.slot.argument, m.value, m.polarity) for m in mentions if m.probability >= SURE]
 

@@ -25,7 +25,7 @@ def test_the_members_of_a_list_score_alike_where_the_argument_takes_several(is_a
         "mood": {"enum": ["jazz", "calm"]},
     }
     engine = Engine([{"name": "play", "parameters": {"type": "object", "properties": properties}}])
-    ranked = Shortlist(topics(engine), None).rank(*parse("Some jazz and folk"))
+    ranked = Shortlist(topics(engine.model), None).rank(*parse("Some jazz and folk"))
     scores = {o.candidate.value: o.score for o in ranked if o.candidate.topic.name == "play.genres"}
     assert (scores["jazz"] == scores["folk"]) is is_array
     assert scores["folk rock"] < scores["folk"]
@@ -53,7 +53,7 @@ def test_a_large_catalogue_is_cut_to_what_the_sentences_are_about():
         }
         for n in range(300)
     ]
-    shortlist = Shortlist(topics(Engine([*noise, *TOOLS])), None)
+    shortlist = Shortlist(topics(Engine([*noise, *TOOLS]).model), None)
     kept = [topic.name for topic in shortlist.relevant(["I love Thai", "Aisle, always"], 20)]
     assert len(kept) == 20
     assert {"find_restaurant.cuisine", "book_flight.seat"} <= set(kept)

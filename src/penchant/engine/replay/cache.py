@@ -42,7 +42,7 @@ class Cache:
             return self._resting.get(user)
 
     def put(self, user: str | None, held: Held) -> None:
-        """Make a user active. The last two stay so whatever the budget: a turn reads everybody's rules too."""
+        """Make a user active. The last two stay so on any budget: a turn reads everybody's rules too."""
         with self._lock:
             self._remove(user)
             self._active[user] = held
