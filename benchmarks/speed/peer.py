@@ -1,12 +1,12 @@
 """Time Mem0, in an environment of its own: 20 users with 50 items each, a local store and no LLM.
 
-Its embedder is replaced by one that costs next to nothing, so the times are Mem0's own.
+Its embedder is replaced by one that costs next to nothing, so the times are Mem0's own. It prints its version.
+Then, for each number on its input, it does a search and an add, and prints the milliseconds.
 """
 
-import json
 import os
 import random
-import statistics
+import sys
 import tempfile
 import time
 from importlib.metadata import version
@@ -23,13 +23,7 @@ class FreeEmbedder:
         return [self.embed(text) for text in texts]
 
 
-def timed(call, *args, **options):
-    start = time.perf_counter()
-    result = call(*args, **options)
-    return 1000 * (time.perf_counter() - start), result
-
-
-def measure(folder):
+def serve(folder):
     os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=folder, OPENAI_API_KEY="unused")
     from mem0 import Memory
 
@@ -38,24 +32,21 @@ def measure(folder):
         {"vector_store": {"provider": "qdrant", "config": store}, "history_db_path": f"{folder}/history.db"}
     )
     memory.embedding_model = FreeEmbedder()
-    adds = [
-        timed(
-            memory.add, f"Chose option {n % 4} for argument {n % 10}, trip {n}", user_id=f"u{u}", infer=False
-        )
-        for u in range(20)
-        for n in range(50)
-    ]
-    searches = [
-        timed(memory.search, f"argument {n % 10}", filters={"user_id": f"u{n % 20}"}) for n in range(60)
-    ]
-    assert all(found["results"] for _, found in searches)
-    medians = {
-        name: statistics.median(ms for ms, _ in runs) for name, runs in (("add", adds), ("search", searches))
-    }
+
+    def add(user, n):
+        memory.add(f"Chose option {n % 4} for argument {n % 6}, trip {n}", user_id=user, infer=False)
+
+    for n in range(20 * 50):
+        add(f"u{n % 20}", n // 20)
+    print(version("mem0ai"), flush=True)
+    for n in map(int, sys.stdin):
+        start, user = time.perf_counter(), f"u{n % 20}"
+        assert memory.search(f"argument {n % 6}", filters={"user_id": user})["results"]
+        add(user, 50 + n)
+        print(1000 * (time.perf_counter() - start), flush=True)
     memory.vector_store.client.close()
-    return medians | {"version": version("mem0ai")}
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        print(json.dumps(measure(scratch)))
+        serve(scratch)
