@@ -1,6 +1,6 @@
 """Time Mem0, in an environment of its own: 20 users with 50 items each, a local store and no LLM.
 
-Its embedder is replaced by one that costs next to nothing, so the times are Mem0's own. It prints its version.
+Its embedder is replaced by one that costs next to nothing, so the times are its own. It prints its version.
 Then, for each number on its input, it does a search and an add, and prints the milliseconds.
 """
 
