@@ -62,9 +62,15 @@ def test_the_probe_notices_a_bad_guest():
 
 
 def test_importing_loads_nothing_heavy_and_changes_nothing():
-    loaded, disturbed = effects("import penchant")
+    loaded, disturbed = effects("from penchant import *")
     assert not loaded & (HEAVY | SLOW | {"rich"})
     assert not disturbed
+
+
+def test_the_package_loads_its_names_and_subpackages_on_first_use():
+    assert "numpy" not in effects("import penchant; assert 'Engine' in dir(penchant)")[0]
+    effects("import penchant; assert penchant.models.Prior is penchant.Prior")
+    effects("import penchant; assert not hasattr(penchant, 'Motor')")
 
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])

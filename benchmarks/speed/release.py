@@ -1,4 +1,4 @@
-"""A replay from nothing and ``import penchant``, beside the first release, which is taken from git."""
+"""A replay from nothing and the time to import, beside the first release, which is taken from git."""
 
 import compileall
 import os
@@ -17,6 +17,10 @@ def python(source, *arguments):
     return output(sys.executable, "-P", *arguments, env=os.environ | {"PYTHONPATH": str(source)})
 
 
+def started(source, code):
+    return workload.timed(python, source, "-c", code)
+
+
 def measure(folder):
     output("git", "archive", "-o", folder / "release.tar", RELEASE, "src", cwd=ROOT)
     shutil.unpack_archive(folder / "release.tar", folder / RELEASE)
@@ -25,7 +29,8 @@ def measure(folder):
         compileall.compile_dir(source, quiet=1)
     steps = {
         "Replaying 200 calls from nothing": lambda source: float(python(source, workload.__file__)),
-        "import penchant": lambda source: workload.timed(python, source, "-c", "import penchant"),
+        "import penchant": lambda source: started(source, "import penchant"),
+        "from penchant import Engine": lambda source: started(source, "from penchant import Engine"),
     }
     for name, step in steps.items():
         work = {source: lambda _, source=source, step=step: step(source) for source in sources}

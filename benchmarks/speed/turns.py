@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.speed.harness import ratio, show, side_by_side, users
-from benchmarks.speed.workload import CALLS, TOOLS, USERS, call, log, timed, turn
+from benchmarks.speed.workload import CALLS, CHOICES, TOOLS, USERS, call, log, timed, turn
 from penchant import Engine
 from penchant.integrations import guard
 
@@ -48,7 +48,7 @@ def peer_turn(process, n):
 
 
 def gated(engine):
-    """A turn in which the user names a seat, and the gate fills the rest, checks it and learns."""
+    """A turn in which the user names a seat and the agent gives all six values, which keep the rules."""
     now, ran = {}, []
     for rule in RULES:
         engine.require(None, "book_trip", rule)
@@ -56,10 +56,11 @@ def gated(engine):
     book = guard(engine, lambda **arguments: ran.append(arguments), name="book_trip", **options)
 
     def step(n):
-        seat = "window" if random.random() < 0.1 else "aisle"
-        messages = [{"role": "user", "content": f"Book a trip with an {seat} seat"}]
+        arguments = {name: values[0] for name, values in CHOICES.items()}
+        arguments["seat"] = "window" if random.random() < 0.1 else "aisle"
+        messages = [{"role": "user", "content": f"Book a trip. For the seat, {arguments['seat']} please."}]
         now.update(user=f"u{n % USERS}", session=f"s{n}", context=context(), messages=messages)
-        return timed(lambda: book(seat=seat))
+        return timed(lambda: book(**arguments))
 
     return step, ran
 

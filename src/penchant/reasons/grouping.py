@@ -70,7 +70,7 @@ def discover(slots: Sequence[tuple[Array, Array]]) -> Iterator[tuple[int, list[i
         searches[place] = _searched(*left[place], random)
 
 
-def _searched(features: Array, chosen: Array, random: np.random.Generator) -> tuple[Array, list[int]]:
+def _searched(features: Array, chosen: Array, random: "np.random.Generator") -> tuple[Array, list[int]]:
     """The best score for any value, in the true choices and in shuffled ones; and the true best group."""
     histories = np.concatenate([chosen[None], search.shuffled(chosen, random, DRAWS)])
     best, members = np.zeros(DRAWS + 1), []

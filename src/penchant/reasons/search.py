@@ -76,7 +76,7 @@ def cue_scores(holds: Array, known: Array, chosen: Array) -> Array:
     return association(holds @ chosen, holds.sum(1)[:, None], known @ chosen, known.sum(1)[:, None])
 
 
-def shuffled(chosen: Array, random: np.random.Generator, draws: int = DRAWS) -> Array:
+def shuffled(chosen: Array, random: "np.random.Generator", draws: int = DRAWS) -> Array:
     """[D, N, K]: the same choices, with every tie to their circumstances cut."""
     return chosen[random.random((draws, len(chosen))).argsort(1)]
 
