@@ -69,8 +69,13 @@ def options(value: object, what: str = "options") -> dict[str, Any]:
                 f"{what}.{path} must list 1 to {MAX_OPTIONS:,} values, or map each to its attributes, "
                 f"not be {brief(offer)}."
             )
-        for option, attributes in offer.items() if isinstance(offer, dict) else ():
-            mapping(attributes, f"The attributes of {brief(option)} in {what}.{path}")
+        is_mapped = isinstance(offer, dict)
+        parts = offer.values() if isinstance(offer, dict) else offer
+        if any(part is not None and isinstance(part, dict) != is_mapped for part in parts):
+            raise InvalidInput(
+                f"{what}.{path} is {brief(offer)}. Under an argument's name, list its values or map each to "
+                "its attributes, as in {'journey_id': {'a1': {'price': 20}}}."
+            )
     return offers
 
 

@@ -209,6 +209,22 @@ def test_a_statement_may_be_conditional_on_another_argument(engine):
     assert filled(engine, "order_coffee", {"drink": "latte"})["milk"] == "oat"
 
 
+@pytest.mark.parametrize(("when", "days"), [({"weekend": True}, {5, 6}), ({"weekday": "Tuesday"}, {1})])
+def test_a_statement_may_be_conditional_on_the_day(engine, when, days):
+    engine.tell("ana", "plan_trip", "mode", "cycle", context=when, at=day(299))
+    week = [day(300 + n) for n in range(7)]
+    assert {at.weekday() for at in week if engine.decide("ana", "plan_trip", at=at).arguments} == days
+
+
+def test_a_dislike_takes_back_an_earlier_conditional_wish_but_not_a_later_one(engine):
+    work = {"purpose": "work"}
+    engine.tell("ana", "book_flight", "cabin", "business", context=work, at=day(297))
+    engine.tell("ana", "book_flight", "cabin", "business", stance="avoid", at=day(298))
+    assert cabin(engine, **work).avoided == ("business",) and not filled(engine, "book_flight", **work)
+    engine.tell("ana", "book_flight", "cabin", "business", context=work, at=day(299))
+    assert filled(engine, "book_flight", **work) == {"cabin": "business"}
+
+
 def test_a_general_statement_or_a_dislike_beats_a_conditional_habit(engine):
     fly(engine, [*WORK, ("economy", {"purpose": "holiday"})] * 10)
     id = engine.tell("ana", "book_flight", "cabin", "first", at=day(299.5))

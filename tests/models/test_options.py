@@ -146,7 +146,8 @@ def test_a_tools_own_argument_called_options_stays_an_argument():
         ({"bran": ["acme"]}, "brand"),
         ({"brand": ["acne"]}, "acme"),
         ({"brand": []}, "1 to 1,000"),
-        ({"brand": {"acme": 4.6}}, "attributes of 'acme'"),
+        ({"brand": {"acme": 4.6}}, "map each to its attributes"),
+        ({"brand": [{"name": "acme", "price": 4.6}]}, "map each to its attributes"),
         ({"brand": {"acme": {"price": math.nan}}}, "finite"),
     ],
 )

@@ -134,6 +134,7 @@ def told(known: Experience, response: Response, seen: Observation) -> Experience
         return known._replace(conditions=conditions.stated(known.conditions, new, domain.many))
     if not is_dislike:
         return known._replace(past=deviations.overruled(known.past, seen.reliability))
+    known = known._replace(conditions=conditions.disowned(known.conditions, seen.value, seen.reliability))
     if seen.reliability < 0.5:
         return known
     return known._replace(past=recollection.disowned(known.past, code(domain.key(seen.value))))

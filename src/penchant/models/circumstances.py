@@ -65,6 +65,13 @@ class Circumstances(NamedTuple):
                 found.update(_of_known_fact(origin, key, text))
         return found
 
+    def facts(self) -> set[tuple[str, str]]:
+        """What can meet a statement's condition. A line's field is also known by its name alone."""
+        fields = ((path.rpartition("[].")[2], text) for path, text in self.given)
+        days = _of_clock(FeatureSource.TIME, "at", self.clock[0], None) if self.clock else ()
+        by_name = {str(feature): fold(level) for feature, level in days} | dict(self.context)
+        return {*by_name.items(), *self.given, *fields}
+
 
 def clock_of(local: datetime) -> tuple[int, int]:
     return local.weekday(), local.hour

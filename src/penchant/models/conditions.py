@@ -30,8 +30,8 @@ class Condition(NamedTuple):
     choices: int = 0  # That have been made under it.
 
     def applies(self, circumstances: Circumstances) -> bool:
-        """Is each of its keys met, by the context or by an argument of the call?"""
-        return set(self.when) <= {*circumstances.context, *circumstances.given}
+        """Is each of its keys met, by the context, the day or an argument of the call?"""
+        return set(self.when) <= circumstances.facts()
 
 
 def stated(known: Sequence[Condition], new: Condition, is_array: bool) -> tuple[Condition, ...]:
@@ -49,6 +49,17 @@ def stated(known: Sequence[Condition], new: Condition, is_array: bool) -> tuple[
     others = [old._replace(holds=old.holds * (1 - new.holds)) if is_rival(old) else old for old in known]
     live = [old for old in others if old.holds > DEAD and old[:3] != new[:3]]
     return tuple(sorted([*live, new][-MAX_CONDITIONS:], key=lambda condition: len(condition.when)))
+
+
+def disowned(known: Sequence[Condition], value: Value, reliability: float) -> tuple[Condition, ...]:
+    """The statements after a dislike with no condition, which takes back each earlier wish for its value."""
+    weakened = (
+        old._replace(holds=old.holds * (1 - reliability))
+        if old.value == value and not old.is_dislike
+        else old
+        for old in known
+    )
+    return tuple(old for old in weakened if old.holds > DEAD)
 
 
 def if_it_holds(

@@ -93,6 +93,7 @@ class Belief(Result):
     _betas: Callable[[Value], list[Beta]] = field(compare=False)
     _contrasts: Callable[[], tuple[tuple[Effect, ...], tuple[TradeOff, ...]]] = field(compare=False)
     _follows: frozenset[str] = field(default=frozenset(), compare=False)  # The arguments that may move it.
+    _chosen_with: Callable[[], set[tuple[str, str]]] = field(default=set, compare=False)  # Their past values.
 
     @property
     def effects(self) -> tuple[Effect, ...]:

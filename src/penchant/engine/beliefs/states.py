@@ -50,6 +50,7 @@ def belief_of(argument: Argument, posterior: Posterior, policy: Thresholds) -> B
         _betas=reading.betas,
         _contrasts=posterior.contrasts,
         _follows=posterior.arguments,
+        _chosen_with=lambda: {fact for item in posterior.evidence for fact in item.seen.circumstances.given},
     )
     return assessed(belief, policy)
 

@@ -22,7 +22,8 @@ def most_valuable_question(draft: Draft) -> Question | None:
     optional = [
         path for path in draft.open_preferences() if path not in needed and _worth_raising(draft, path)
     ]
-    paths = needed or optional
+    # An option comes before the arguments for which its attributes would stand.
+    paths = [path for path in needed if path in draft.request.options] or needed or optional
     return _question(draft, max(paths, key=lambda path: _value_of_asking(draft, path))) if paths else None
 
 
@@ -47,7 +48,7 @@ def _worth_raising(draft: Draft, path: str) -> bool:
 def _minds_omission(draft: Draft, path: str) -> bool:
     """Would the user mind a call without this argument, given how often they have done without it?"""
     belief = draft.beliefs[path]
-    left_out, waived = draft.omission(draft.tool.arguments[path].slot)
+    left_out, waived, _ = draft.omission(draft.tool.arguments[path].slot)
     if sum(not belief.evidence or belief.evidence[-1].at <= at for at in waived) >= MAX_WAIVED:
         return False
     return left_out is None or bool(belief.support) or _dislikes_default(draft, path)
@@ -120,12 +121,13 @@ def about_clash(situation: Situation, draft: Draft, violations: tuple[Violation,
 
 
 def _clashes(draft: Draft, violations: tuple[Violation, ...]) -> list[tuple[str, Violation]]:
-    """Each given argument that a violation names, unless only a missing context is to blame."""
+    """Each given argument or option that a violation names, unless only a missing context is to blame."""
     blind = {rule.id for rule in draft.rules if lacks_context(rule, draft.tool, draft.request.context)}
+    owners = {name: owner for owner, about in draft.offers.implied(draft.values) for name in about}
     return [
         (path, violation)
         for violation in violations
         if not (violation.outcome is Outcome.UNPROVEN and violation.id in blind)
-        for path in violation.arguments
+        for path in (*violation.arguments, *(owners[p] for p in violation.arguments if p in owners))
         if path in draft.values and path in draft.tool.arguments
     ]

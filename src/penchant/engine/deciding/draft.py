@@ -4,13 +4,15 @@ from collections.abc import Collection, Container, Iterable, Mapping
 from copy import copy
 from typing import Any
 
-from penchant.constraints import FeasibleSet, Partial, layout_of
+from penchant.constraints import FeasibleSet, Partial, Violation, layout_of
 from penchant.engine.beliefs import states
 from penchant.engine.beliefs.belief import Belief
 from penchant.engine.deciding import updates
 from penchant.engine.deciding.decision import Basis, Request
 from penchant.engine.deciding.measures import chosen_in, is_far
+from penchant.engine.deciding.offers import Offers
 from penchant.engine.deciding.situation import Situation
+from penchant.models import given_of
 from penchant.tools import Value
 from penchant.vocabulary import ArgumentRole, role_of
 
@@ -39,7 +41,9 @@ class Draft:
         self.doubted: set[str] = set()  # Habits that are in doubt, since a number and its unit do not match.
         self._feasible: FeasibleSet | None = None
         self._tried: tuple[dict[str, Any], Partial] | None = None
-        self.clashes = tuple(self.feasible.violations)  # Of the given values alone.
+        self.offers = Offers(self.tool, request.options)
+        self._dispensed = {path: situation.dispensed_with(belief) for path, belief in self._known.items()}
+        self.clashes = self._clashes()
 
     def fill(self) -> None:
         """The agent's account of the request comes before habits, and habits before guesses."""
@@ -59,6 +63,7 @@ class Draft:
         self._obey()
         self._adopt(self.request.filled, Basis.LLM)
         self._obey()
+        self._copy_attributes()
         self.narrow()
 
     @property
@@ -80,7 +85,12 @@ class Draft:
 
     def is_kept(self, path: str) -> bool:
         """Does the argument stay as the agent wrote it, or left it out, whatever the user's habit?"""
-        return path in self._kept or self._would_displace(path)
+        return path in self._kept or self._would_displace(path) or self._is_dispensed_with(path)
+
+    def _is_dispensed_with(self, path: str) -> bool:
+        """Does the call have a value with which the user does without this argument?"""
+        facts = self._dispensed.get(path)
+        return bool(facts and facts.intersection(given_of(self.tool, {**self._assumed, **self.values})))
 
     def _would_displace(self, path: str) -> bool:
         """Would filling a field create its object, and so discard the rest of that object's default?"""
@@ -96,7 +106,17 @@ class Draft:
         return [path for path in self.tool.arguments if path not in self.values and self.is_preference(path)]
 
     def permits(self, more: Mapping[str, Any]) -> bool:
-        return self._partial({**self.values, **more}).permits()
+        return all(self._partial(call).permits() for call in self.readings({**self.values, **more}))
+
+    def readings(self, values: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+        """A flat call, and that call with the attributes of each option in it. The rules bind them all."""
+        implied = self.offers.implied(values) if self.rules else ()
+        return [*({**values, **about} for _, about in implied), values]
+
+    def _clashes(self) -> tuple[Violation, ...]:
+        """The rules that the given values break by themselves."""
+        found = (self._partial(call).feasible_set().violations for call in self.readings(self.values)[:-1])
+        return tuple(self.feasible.violations or next(filter(None, found), ()))
 
     def _partial(self, values: Mapping[str, Any]) -> Partial:
         """Values that were just permitted are usually set next, so the last partial call is kept."""
@@ -113,8 +133,10 @@ class Draft:
         listed = {path: list(value) if isinstance(value, tuple) else value for path, value in wanted.items()}
         if not listed or self.permits(listed):
             return listed
-        candidates = {path: self._candidates(path, value) for path, value in wanted.items()}
-        joint = self.checker.most_probable(self.tool, self.rules, self.call, self.request.context, candidates)
+        known = self.readings(self.values)[0]
+        candidates = {p: self._candidates(p, value) for p, value in wanted.items() if p not in known}
+        call = self.tool.nest(known)
+        joint = self.checker.most_probable(self.tool, self.rules, call, self.request.context, candidates)
         return {path: listed[path] for path, value in joint.items() if value == wanted[path]}
 
     def narrow(self) -> None:
@@ -182,20 +204,8 @@ class Draft:
         return allowed
 
     def _permitted_options(self, path: str) -> tuple[Any, ...]:
-        """The options that the rules allow. An attribute named like an open argument stands for it."""
-        domain, offer, permitted = self.tool.arguments[path].domain, self.request.options[path], []
-        for option in offer:
-            about = offer[option] or {} if isinstance(offer, Mapping) else {}
-            implied = {p: v for p, v in about.items() if p in self.tool.arguments and p not in self.values}
-            value = domain.canonical(option)
-            if not self.rules or not self._breaks_rules({**implied, path: domain.pack([value])}):
-                permitted.append(value)
-        return tuple(permitted)
-
-    def _breaks_rules(self, more: Mapping[str, Any]) -> bool:
-        values = {p: self.tool.arguments[p].domain.coerce(value) for p, value in more.items()}
-        fitting = {p: v for p, v in values.items() if self.tool.arguments[p].domain.read(v) is not None}
-        return not self.permits(fitting)
+        pack = self.tool.arguments[path].domain.pack
+        return tuple(v for v in self.offers.values(path) if not self.rules or self.permits({path: pack([v])}))
 
     def _tested(self, path: str, belief: Belief) -> tuple[Any, ...]:
         ranked = sorted(belief.probabilities, key=lambda value: -belief.probabilities[value])
@@ -257,16 +267,21 @@ class Draft:
             paths = [
                 p for p in self.open_preferences() if p in among and p not in barred and not self.is_kept(p)
             ]
-            now = self.first_of([path for path in paths if self._is_firm(self.beliefs[path])])
+            firm = [path for path in paths if self._is_firm(self.beliefs[path])]
+            now = self.first_of([path for path in firm if self._decided_by(path).isdisjoint(firm)] or firm)
             wanted = {path: states.habit(self.beliefs[path], self.policy) for path in now}
             self._set(self.jointly(wanted).items(), Basis.PREFERENCE)
             tried.update(now)
-            if not any(self.beliefs[path]._follows.intersection(now) for path in paths):
+            if now == firm and not any(self.beliefs[path]._follows.intersection(now) for path in paths):
                 return
 
+    def _decided_by(self, path: str) -> set[str]:
+        """The arguments whose values say whether this one belongs in the call at all."""
+        return {other for other, _ in self._dispensed[path]}
+
     def _adopt(self, guesses: Mapping[str, Any], basis: Basis) -> None:
-        """Keep each guess that neither a rule nor a stated dislike speaks against."""
-        fresh = {path: value for path, value in guesses.items() if path not in self.values}
+        """Keep each guess that is on offer, and that neither a rule nor a stated dislike speaks against."""
+        fresh = {p: v for p, v in guesses.items() if p not in self.values and self.offers.include(p, v)}
         fresh = {
             path: kept for path, value in fresh.items() if (kept := self._unopposed(path, value)) is not None
         }
@@ -310,6 +325,13 @@ class Draft:
             if not together and not self.permits(dict(forced[:1])):
                 return
             self._set(forced if together else forced[:1], Basis.RULE)
+
+    def _copy_attributes(self) -> None:
+        """Take what the call still needs from the option that was chosen, instead of asking for it."""
+        for owner, about in list(self.offers.implied(self.values)):
+            needed = [p for p in about if p in self.feasible.needed and p not in self.values]
+            if not self.tool.arguments[owner].domain.many:
+                self._set(((path, about[path]) for path in needed), Basis.RULE)
 
     def _safe(self, path: str, value: Any) -> bool:
         """Not even a rule switches on a destructive flag unasked, or discards an object's default."""

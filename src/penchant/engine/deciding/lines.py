@@ -14,6 +14,7 @@ from penchant.engine.deciding import updates
 from penchant.engine.deciding.decision import Basis, Question, Request
 from penchant.engine.deciding.questions import pose_in_line
 from penchant.engine.deciding.situation import Situation
+from penchant.models import given_of
 from penchant.tools import Argument, Line, line_values, lines_of
 
 
@@ -83,7 +84,7 @@ class Lines:
             found = situation.line_beliefs([line.arguments[n] for n in names], self._call | line.values)
             beliefs = {name: found[line.arguments[name].path] for name in names}
             self.beliefs |= {line.place(name): belief for name, belief in beliefs.items()}
-            firm = [name for name in names if states.firm(beliefs[name], situation.policy)]
+            firm = [name for name in names if self._is_usual(line, beliefs[name])]
             if not firm:
                 break
             name = max(firm, key=lambda name: max(beliefs[name].probabilities.values()))
@@ -94,6 +95,11 @@ class Lines:
                 line, self._call = fuller, fuller.within(self._call)
                 self.added[line.place(name)] = line.fields[name]
         return line
+
+    def _is_usual(self, line: Line, belief: Belief) -> bool:
+        """Is there a firm habit, and one that the user keeps in such a line?"""
+        situation, facts = self._situation, given_of(self._tool, line.values)
+        return states.firm(belief, situation.policy) and situation.dispensed_with(belief).isdisjoint(facts)
 
     def _open(self, line: Line) -> list[str]:
         """The names of the preferences that a line lacks, and that a habit may fill."""

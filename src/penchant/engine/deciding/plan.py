@@ -99,7 +99,9 @@ class Plan:
         draft = self.draft
         if draft.clashes or self.question is not None:
             return draft.clashes
-        return tuple(draft.checker.violations(self.tool, draft.rules, draft.whole(), self.request.context))
+        calls = map(draft.whole, draft.readings(draft.values))
+        found = (draft.checker.violations(self.tool, draft.rules, c, self.request.context) for c in calls)
+        return tuple(next(filter(None, found), ()))
 
     @cached_property
     def overruled(self) -> dict[str, Any]:

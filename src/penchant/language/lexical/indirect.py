@@ -1,4 +1,4 @@
-"""Mentions that spell no value: an argument refused by its name, and a yes or no to the assistant."""
+"""Mentions that spell no value: an argument wanted or refused by name, and a yes or no to the assistant."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,25 +13,24 @@ from penchant.language.topics import Topic
 from penchant.tools import Value
 
 
-def refused_by_name(
-    matcher: SentenceMatcher, topics: Sequence[Topic], turn: int
-) -> Iterator[tuple[Span, Mention]]:
-    """Find arguments that are refused by name: "no starch" asks for the label "none"."""
+def by_name(matcher: SentenceMatcher, topics: Sequence[Topic], turn: int) -> Iterator[tuple[Span, Mention]]:
+    """Find arguments named with no value: "no starch" asks for "none", and "with starch" against it."""
     sentence = matcher.sentence
     for topic in (topic for topic in topics if topic.habit):
         spelled = {sentence.words[s.span.start].clause for s in matcher.spellings if s.topic is topic}
-        for span in _negated_names(sentence, topic):
-            if sentence.words[span.start].clause not in spelled:
-                clause = sentence.clause_at(span.start)
-                said = Mention(
-                    slot=topic.slot,
-                    value="",
-                    quote=sentence.written(clause),
-                    sentence=sentence.text,
-                    turn=turn,
-                )
+        negated = list(_negated_names(sentence, topic))
+        wanted = [] if negated or topic.switch else _names(sentence, topic)
+        for span in (
+            span for span in (*negated, *wanted) if sentence.words[span.start].clause not in spelled
+        ):
+            quote = sentence.written(sentence.clause_at(span.start))
+            said = Mention(slot=topic.slot, value="", quote=quote, sentence=sentence.text, turn=turn)
+            if negated:
                 is_plain = not topic.switch and not matcher.is_commented(span)
                 yield from ((span, mention) for mention in _refusal(topic, said, is_plain))
+            else:
+                doubt = replace(said, polarity=Polarity.AVOID, probability=LOOSE)
+                yield from ((span, replace(doubt, value=value)) for value in _off_values(topic))
 
 
 def replied_to(
@@ -67,10 +66,15 @@ def _negated_names(sentence: Sentence, topic: Topic) -> Iterator[Span]:
         yield from sentence.find(prefix + " ".join(topic.nouns))
 
 
+def _off_values(topic: Topic) -> list[Value]:
+    """The labels that mean doing without, such as "none"."""
+    words = name_words("off") | name_words("empty")
+    return [value for value in topic.known_values if stem(fold(str(value))) in words]
+
+
 def _refusal(topic: Topic, said: Mention, is_plain: bool) -> Iterator[Mention]:
     """The value that turns an argument off, or else a doubt about each of its values."""
-    values = topic.known_values
-    off = [value for value in values if stem(fold(str(value))) in name_words("off") | name_words("empty")]
+    values, off = topic.known_values, _off_values(topic)
     if topic.switch:
         yield replace(said, value=topic.switch[topic.is_averse], probability=LOOSE)
     elif off:

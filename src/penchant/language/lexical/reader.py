@@ -11,7 +11,7 @@ from typing import NamedTuple
 from penchant.evidence import Role
 from penchant.language.lexical.acts import act_of, is_inquiry, name_in, pointed_at, reply_to
 from penchant.language.lexical.cues import Cues, cues_of, is_for_another
-from penchant.language.lexical.indirect import refused_by_name, replied_to
+from penchant.language.lexical.indirect import by_name, replied_to
 from penchant.language.lexical.matching import SentenceMatcher
 from penchant.language.mentions import LOOSE, SURE, Act, Interpretation, Mention, Polarity, Scope
 from penchant.language.reader import Query
@@ -98,7 +98,7 @@ def _of_user(matchers: list[SentenceMatcher], query: Query, place: int, is_anoth
     cues = cues_of([matcher.sentence for matcher in matchers], query.situations, values)
     mentions: list[Mention] = []
     for matcher in matchers:
-        for span, mention in (*matcher.mentions(), *refused_by_name(matcher, query.topics, place)):
+        for span, mention in (*matcher.mentions(), *by_name(matcher, query.topics, place)):
             around = cues[matcher.sentence, matcher.sentence.words[span.start].clause]
             if around.scope in (Scope.STANDING, Scope.CONDITIONAL) and matcher.is_commented(span):
                 around = replace(around, scope=None)  # "Hot always shrinks them" states no habit.
