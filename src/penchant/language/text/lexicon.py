@@ -59,6 +59,8 @@ class Lexicon:
         for sequence in ("months", "weekdays", "days"):
             for word in self.listed("sequences", sequence):
                 tags[folded(word)].add("date")
+        for ban in self.listed("words", "never"):
+            tags[folded(ban)].add("negation")
         return {phrase: frozenset(found) for phrase, found in tags.items()}
 
     @cached_property
