@@ -8,7 +8,7 @@ from penchant.engine.engine import Engine
 from penchant.errors import LLMError
 from penchant.evidence import Call, Source, Status
 from penchant.language.llm.listing import CHUNK
-from penchant.llm_adapters import ScriptedLLM
+from penchant.llm_adapters import Calibration, Reply, ScriptedLLM, Token
 from tests.llm_adapters.travel import TOOLS, assistant, called, gist, item, sent, user
 
 FIRST = "I always fly first"
@@ -252,3 +252,13 @@ def test_a_condition_is_kept_under_the_users_own_key(scope, when, context):
     engine.observe("ana", "book_flight", {"to": "Rome"}, context={"reason": "work"})
     [statement] = engine.ingest("ana", [user(text)])
     assert statement.context == context
+
+
+@pytest.mark.parametrize(("weight", "stance"), [(0.75, "avoid"), (0.0, "prefer")])
+def test_a_measured_model_hears_a_dislike_that_has_no_negation(weight, stance):
+    text = json.dumps({"answer": "avoids middle"})
+    reply = Reply(text, logprobs=tuple(Token(letter, 0.0, {}) for letter in text))
+    llm = ScriptedLLM(lambda request: reply)
+    llm.calibration = Calibration("closed", 0.8, 0.9, 0.07, request_bias=0.0, request_witness=weight)
+    records = Engine(TOOLS, llm=llm).ingest("ana", "A middle seat is torture")
+    assert gist(records) == [("seat", "middle", stance)]

@@ -90,3 +90,9 @@ def test_a_language_uses_only_entries_that_english_explains(lexicon):
     for table, entries in lexicon.tables.items():
         assert table in ("labels", "capitalises_nouns") or set(entries) <= known[table]
     assert set(lexicon.tables.get("phrasing", known["phrasing"])) == known["phrasing"]
+
+
+@pytest.mark.parametrize("ban", english().listed("words", "never"))
+def test_every_ban_rejects_what_follows_it(ban):
+    assert heard(f"{ban} book economy") == [("cabin", "economy", "never")]
+    assert ("max_price", 650, "at_least") not in heard(f"{ban} let the price go over 650")

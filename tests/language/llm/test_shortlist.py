@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from penchant.engine.dialogue.listening import topics
@@ -36,6 +37,13 @@ def test_embeddings_find_a_paraphrase():
         pytest.skip("the embedding model is not available")
     best = Shortlist(TOPICS, embed).rank(*parse("I always want to sit outside"))[0].candidate
     assert (best.topic.name, best.value) == ("find_restaurant.seating", "outdoor")
+
+
+def test_english_embeddings_do_not_judge_another_language():
+    [said] = parse("Prefiero ventanilla")
+    by_words, with_embeddings = (Shortlist(TOPICS, e).rank(said)[0] for e in (None, lambda _: np.zeros(3)))
+    assert with_embeddings.candidate.value == "window"
+    assert with_embeddings.score == by_words.score
 
 
 def test_a_model_that_cannot_be_loaded_warns_once_and_falls_back(monkeypatch, tmp_path, recwarn):

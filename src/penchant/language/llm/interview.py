@@ -13,7 +13,7 @@ from penchant.language.lexical.cues import Cues, cues_of
 from penchant.language.lexical.polarity import PolarityCue, bound_on, polarity_of
 from penchant.language.llm.candidates import Candidate
 from penchant.language.llm.shortlist import Option, Shortlist, chances
-from penchant.language.mentions import Interpretation, Mention, Polarity, Scope, log_odds
+from penchant.language.mentions import SURE, Interpretation, Mention, Polarity, Scope, log_odds
 from penchant.language.reader import Query
 from penchant.language.text.sentences import Sentence, parse
 from penchant.language.text.tokens import spaced
@@ -156,8 +156,15 @@ class Interview:
         reliability = self._reliability(best.claim)
         # A limit binds nobody until they accept it, so the model's word for it is enough.
         if reliability >= BELIEVED or (is_limit and best.beats_none):
+            mention = self._as_the_model_hears(best, readings)
             for twin in (other for other in group if _are_twins(best.option, other)):
-                yield replace(best.claim.mention, slot=twin.candidate.topic.slot, probability=reliability)
+                yield replace(mention, slot=twin.candidate.topic.slot, probability=reliability)
+
+    def _as_the_model_hears(self, best: _Vote, readings: Sequence[_Vote]) -> Mention:
+        """The best reading, or its opposite if the model is sure of that: a dislike needs no negation."""
+        sides = (reading.claim for reading in readings if reading.option is best.option)
+        sure = (claim for claim in sides if self._calibration.asked(claim.llm_log_odds) >= SURE)
+        return next(sure, best.claim).mention
 
     def _weigh(self, passage: Passage, finalists: Sequence[tuple[Option, float]]) -> list[_Vote]:
         """Put the claims of some options to the model as one multiple-choice question."""

@@ -57,7 +57,6 @@ class Shortlist:
         self._labels = {t: roots(" ".join(map(str, t.known_values))) for t in self.topics}
         self._described = Counter(root for t in self.topics for root in self._words[t] | self._tools[t])
         self._labelled = Counter(root for t in self.topics for root in self._labels[t])
-        self._weights = np.array(weights()["semantic" if embed else "lexical"])
 
     def rank(self, sentence: Sentence, context: str = "") -> list[Option]:
         """The options for a sentence, best first. ``context`` is what was said just before."""
@@ -65,12 +64,14 @@ class Shortlist:
         found = list(self._candidates(sentence, heard, earlier))
         claimants = Counter(candidate.span for candidate in found if candidate.spelled)
         standing, options = sentence.has(range(len(sentence.words)), "standing"), []
+        # The embeddings are English, so they would find a sentence in another language near nothing.
+        w = weights()["semantic" if self.embed and sentence.lexicon.code == "en" else "lexical"]
         for candidate in found:
             spelled = candidate.spelled and not candidate.topic.is_numeric
             features: tuple[float, ...] = (1.0, standing, spelled, spelled and claimants[candidate.span] == 1)
             features += self._shared(candidate, heard, earlier)
             features += _near(self.embed, candidate, sentence.text, context) if self.embed else ()
-            score = float(self._weights @ features) - _TRAIT_PENALTY * (candidate.topic.tool is None)
+            score = float(np.dot(w, features[: len(w)])) - _TRAIT_PENALTY * (candidate.topic.tool is None)
             options.append(Option(candidate, features, score))
         return sorted(_share_within_lists(options), key=lambda option: -option.score)
 
