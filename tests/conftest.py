@@ -27,6 +27,14 @@ def pytest_configure(config):
         config.add_cleanup(folder.cleanup)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The model answers one request at a time, so one worker runs all its tests."""
+    for item in items:
+        if item.get_closest_marker("llm"):
+            item.add_marker(pytest.mark.xdist_group("llm"))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data sets."""

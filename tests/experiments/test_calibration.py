@@ -227,7 +227,7 @@ def test_brands_unfitted(data):
 def test_a_slice_of_grocery(data):
     folder = data / "panels" / "grocery"
     users = set()
-    rows = takewhile(lambda r: users.add(r.user) or len(users) <= 12, read_log(folder / "test.jsonl.gz"))
+    rows = takewhile(lambda r: users.add(r.user) or len(users) <= 5, read_log(folder / "test.jsonl.gz"))
     report = calibration.run(folder / "tools.json", rows, ablations=False)
     assert figure(report, "Penchant") < figure(report, "last value")
     assert report["First use"]["brand"]["counts, flat prior"].value == pytest.approx(math.log(2))

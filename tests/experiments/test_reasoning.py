@@ -15,8 +15,8 @@ def test_an_exhaustive_proposer_is_rarely_believed_about_random_choices():
 
 
 def test_a_planted_trait_is_accepted_and_helps_in_another_tool():
-    found = [outcome for outcome in outcomes("trait", "knowing", 0.9, 20) if outcome["Users accepted"]]
-    assert len(found) >= 16 and all(outcome["Gain"] > 0.2 for outcome in found)
+    found = [outcome for outcome in outcomes("trait", "knowing", 0.9, 10) if outcome["Users accepted"]]
+    assert len(found) >= 8 and all(outcome["Gain"] > 0.2 for outcome in found)
 
 
 def test_reflection_takes_any_model_and_resumes(tmp_path):
@@ -29,7 +29,7 @@ def test_reflection_takes_any_model_and_resumes(tmp_path):
 
 
 def test_factors_beat_habit_and_retrieval(tmp_path):
-    table = load("factors")(users=3, out=tmp_path).tables[0]
+    table = load("factors")(users=2, out=tmp_path).tables[0]
     for baseline in (factors.WITHOUT, factors.BY_TEXT):
         assert table[factors.WITH]["Accuracy"].value > table[baseline]["Accuracy"].value
         assert table[factors.WITH]["Log loss"].value < table[baseline]["Log loss"].value

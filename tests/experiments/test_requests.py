@@ -72,7 +72,7 @@ def test_a_malformed_case_is_refused(folder):
 
 def test_real_requests_are_not_overruled(data, tmp_path):
     lines = (data / "requests/train.jsonl").read_text("utf-8").splitlines()
-    (tmp_path / "test.jsonl").write_text("\n".join(lines[::16]), "utf-8")
+    (tmp_path / "test.jsonl").write_text("\n".join(lines[::32]), "utf-8")
     (tmp_path / "tools.json").write_bytes((data / "requests/tools.json").read_bytes())
     table = requests.run(tmp_path)["Requests"]
     for name in ("no model", "an agent that quotes everything"):

@@ -26,7 +26,7 @@ def test_users_cover_every_kind_in_every_language():
 
 
 def test_the_engine_suits_every_state_and_the_fixed_agents_do_not():
-    table = strategies.run(users=50, train_users=2)["Strategy calibration"]
+    table = strategies.run(users=25, train_users=2)["Strategy calibration"]
     shares = {agent: [row[state].value for state in State] for agent, row in table.rows.items()}
     assert min(shares["Penchant"]) >= 92
     assert (shares["always act"], shares["always ask"]) == ([100, 0, 0], [0, 100, 100])

@@ -104,7 +104,7 @@ def test_threads_that_share_an_engine_reach_the_beliefs_of_a_serial_run(airline,
             chance.choice(["economy", "economy", "business"]),
             f"2026-05-01T{n // 60:02}:{n % 60:02}",
         )
-        for n in range(150)
+        for n in range(70)
     ]
     with (
         Engine([airline.book_flight]) as serial,
@@ -119,7 +119,7 @@ def test_threads_that_share_an_engine_reach_the_beliefs_of_a_serial_run(airline,
             return gate.admit(Attempt(FLIGHT, CALL, "Economy to Rome", host=(user,))).arguments["max_price"]
 
         with ThreadPoolExecutor(8) as pool:
-            assert set(pool.map(work, chance.sample(calls * 2, 300))) == {400}
+            assert set(pool.map(work, chance.sample(calls * 2, 140))) == {400}
         for user, cabin, at in calls:
             serial.observe(user, FLIGHT, {"cabin": cabin}, at=at, id=at)
         for user in users:

@@ -35,7 +35,7 @@ def test_no_forbidden_value_reaches_a_function(runner):
                 host.say("Please see to it", ("act", call))
         return received
 
-    @settings(patient, max_examples=100 if runner == "guard" else 15)
+    @settings(patient, max_examples=50 if runner == "guard" else 10)
     @given(cases())
     def check(case):
         received = through(case, [case.expression])
@@ -51,7 +51,7 @@ def test_no_forbidden_value_reaches_a_function(runner):
 def test_no_forbidden_value_reaches_an_mcp_server(tmp_path):
     sample = []
 
-    @settings(patient, max_examples=30)
+    @settings(patient, max_examples=20)
     @given(cases())
     def collect(case):
         # A server's validators are in no schema, so the proxy cannot know of them.

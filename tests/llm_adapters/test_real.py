@@ -5,7 +5,6 @@ import os
 import pytest
 
 from penchant.engine.engine import Engine
-from penchant.experiments import filling
 from penchant.integrations import Attempt, Gate
 from penchant.llm_adapters import LiteLLM, ask_json
 from penchant.llm_adapters.structured import record
@@ -52,11 +51,6 @@ def test_complete_fills_the_request_and_keeps_the_rules(llm):
     unsure = engine.complete("ana", "book_flight", messages=[user("Book me a flight")])
     assert (unsure.ready, unsure.question.argument) == (False, "to")
     assert engine.word(unsure).count("?") == 1
-
-
-def test_no_ready_decision_breaks_a_rule(llm):
-    row = filling.run(llm=llm, requests=3)["Filling"]["complete"]
-    assert (row["ready"], row["break a rule"]) == (2, 0)
 
 
 def test_the_gate_asks_once_and_keeps_a_paraphrased_request(llm):

@@ -39,7 +39,13 @@ TOOLS = [*abstract.tools([3] * 5), EXTRAS]
 @pytest.fixture(scope="module")
 def log():
     made, _ = draw_users(300, STYLES, POPULATION, LOADINGS, CONCENTRATION, 12)
-    records = [abstract.record(f"user-{u}", t, j, x) for (u, t, j), x in np.ndenumerate(made)]
+    return [abstract.record(f"user-{u}", t, j, x) for (u, t, j), x in np.ndenumerate(made)]
+
+
+@pytest.fixture(scope="module")
+def music():
+    """A prior for open arguments and an array. It is fitted apart, since they would widen every urn."""
+    records = []
     for u, t in np.ndindex(30, 4):
         artist = f"secret band {u}" if u < 4 else ["Abba", "Björk"][u % 2]
         arguments = {
@@ -52,16 +58,17 @@ def log():
         records.append(
             {"user": f"user-{u}", "at": day(t).isoformat(), "tool": "play", "arguments": arguments}
         )
-    return records
+    return penchant.fit(TOOLS, records, steps=300)
 
 
 @pytest.fixture(scope="module")
 def prior(log):
     """Fitted from two true links and a false one; the third true link is left to be found."""
     hints = abstract.links({0: ("x", [1.0, 0, -1.0]), 1: ("x", [1.0, 0, -1.0]), 3: ("x", [1.0, 0, -1.0])})
-    return penchant.fit(
-        TOOLS, log, edges=[replace(link, origin=Origin.PROPOSED) for link in hints], steps=500
-    )
+    proposed = [replace(link, origin=Origin.PROPOSED) for link in hints]
+    with pytest.MonkeyPatch.context() as patch:  # These users have no circumstances, which are slow to fit.
+        patch.setattr("penchant.models.fitting.learning.occasions", lambda *_: {})
+        return penchant.fit(TOOLS, log, edges=proposed, steps=500)
 
 
 def test_fitting_recovers_known_parameters(prior):
@@ -77,7 +84,7 @@ def test_fitting_recovers_known_parameters(prior):
 
 
 def test_fitting_reweighs_cuts_and_discovers_links(prior):
-    links = {link.slot.tool: link for link in prior.links if link.slot.tool != "play"}
+    links = {link.slot.tool: link for link in prior.links}
     for j in range(3):
         link = links[f"t{j}"]
         assert link.trait.name == "x"
@@ -86,34 +93,35 @@ def test_fitting_reweighs_cuts_and_discovers_links(prior):
     assert "t4" not in links
 
 
-def test_a_prior_names_no_user_and_no_rare_value(prior, tmp_path):
-    prior.save(tmp_path / "prior.json")
+def test_a_prior_names_no_user_and_no_rare_value(music, tmp_path):
+    music.save(tmp_path / "prior.json")
     text = (tmp_path / "prior.json").read_text()
     assert not any(secret in text for secret in ("user-", "secret band", "g1-1", "Landlord"))
-    assert set(prior.slots[Slot("play", "artist")].base) == {"Abba", "Björk"}
-    assert Prior.load(tmp_path / "prior.json") == prior
+    assert set(music.slots[Slot("play", "artist")].base) == {"Abba", "Björk"}
+    assert Prior.load(tmp_path / "prior.json") == music
 
 
-def test_data_refine_what_is_a_preference_but_never_promote_a_payee(prior):
+def test_data_refine_what_is_a_preference_but_never_promote_a_payee(music):
     call = {"artist": "Abba", "genre": "pop", "zorp": "x", "payee": "Landlord"}
     filled = []
-    for engine in (Engine(TOOLS), Engine(TOOLS, prior=prior)):
+    for engine in (Engine(TOOLS), Engine(TOOLS, prior=music)):
         for _ in range(12):
             engine.observe("new", "play", call)
         filled.append(set(engine.decide("new", "play").arguments))
     assert filled == [{"artist", "genre"}, {"artist", "zorp"}]
 
 
-def test_a_prior_outlives_changes_to_the_tools(prior):
+def test_a_prior_outlives_changes_to_the_tools(prior, music):
     engine = Engine([*abstract.tools([4, 2]), tool("new", colour=one_of("red", "blue"))], prior=prior)
     added = engine.belief("u", "t0", "flavour").probabilities
     assert sum(added.values()) == pytest.approx(1)
     assert added["pa"] > added["pd"] > 0.05
     assert engine.belief("u", "new", "colour").probabilities == pytest.approx({"red": 0.5, "blue": 0.5})
-    assert Engine(TOOLS, prior=prior).belief("u", "play", "moods").probabilities["calm"] > 0.9
+    assert Engine(TOOLS, prior=music).belief("u", "play", "moods").probabilities["calm"] > 0.9
 
 
 def test_draws_open_in_arviz(prior):
+    assert Prior.from_json(prior.to_json()) == prior
     posterior = prior.to_arviz().posterior
     assert posterior["concentration"].sel(slot="t4.flavour").std() > 0
     assert float(posterior["population"].sel(value="t1.flavour=qc").mean()) == pytest.approx(0.6, abs=0.1)

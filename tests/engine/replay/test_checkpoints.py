@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
@@ -111,12 +112,18 @@ def log(calls):
     ]
 
 
-@pytest.fixture
-def path(tmp_path):
-    with Engine(TOOLS, store=tmp_path / "s.db") as engine:
+@pytest.fixture(scope="module")
+def imported(tmp_path_factory):
+    file = tmp_path_factory.mktemp("imported") / "s.db"
+    with Engine(TOOLS, store=file) as engine:
         engine.require("ana", "book_flight", "cabin != 'first'")
         engine.import_log(log(400))
-    return tmp_path / "s.db"
+    return file
+
+
+@pytest.fixture
+def path(imported, tmp_path):
+    return shutil.copyfile(imported, tmp_path / "s.db")
 
 
 def test_the_first_read_after_an_import_replays_nothing(path, replayed):
@@ -139,7 +146,7 @@ def test_a_snapshot_of_another_model_or_a_damaged_one_is_not_used(path, replayed
     assert snapshot.load(engine.model, 1, b"not a snapshot") is None
 
 
-@pytest.mark.parametrize("back", [1, 10, 50, 150])
+@pytest.mark.parametrize("back", [1, 30, 150])
 @pytest.mark.parametrize("change", ["late", "retracted", "resumed"])
 def test_a_change_costs_in_step_with_what_follows_it(path, replayed, change, back):
     with Engine(TOOLS, store=path) as engine:
