@@ -13,7 +13,10 @@ ROUNDS = 25
 
 
 class Site:
-    """A store whose users have one length of history. Each event returns the time of the turn after it."""
+    """A store whose users have one length of history. Each event returns the time of the turn after it.
+
+    The time of a change to the history is counted in, since it may do the replay.
+    """
 
     def __init__(self, path, calls):
         names = [f"{event.__name__}-{n}" for event in EVENTS.values() for n in range(ROUNDS)]
@@ -25,19 +28,19 @@ class Site:
         return timed(turn, self.engine, user)
 
     def back_dated(self, user, back):
-        self.engine.observe(user, "book_trip", call(random), at=datetime.now(UTC) - timedelta(hours=back))
-        return timed(turn, self.engine, user)
+        at = datetime.now(UTC) - timedelta(hours=back)
+        write = timed(lambda: self.engine.observe(user, "book_trip", call(random), at=at))
+        return write + timed(turn, self.engine, user)
 
     def retracted(self, user, back):
-        self.engine.retract(user, self.engine.export(user)[-back]["id"])
-        return timed(turn, self.engine, user)
+        item = self.engine.export(user)[-back]["id"]
+        return timed(self.engine.retract, user, item) + timed(turn, self.engine, user)
 
     def latest_retracted(self, user, back):
         return self.retracted(user, 1)
 
     def resumed(self, user, back):
-        turn(self.engine, user, str(self.calls - back))
-        return timed(turn, self.engine, user)
+        return timed(turn, self.engine, user, str(self.calls - back)) + timed(turn, self.engine, user)
 
     def future_dated(self, user, back):
         self.engine.observe(user, "book_trip", call(random), at=datetime.now(UTC) + timedelta(hours=back))

@@ -16,10 +16,10 @@ def populate(store, names, calls, originals=USERS):
         engine.import_log(log(names[:originals], calls), snapshots=True)
         held, key = engine.store, snapshot.key(engine.model)
         for n, original in enumerate(names[:originals]):
-            records, saved = held.read(original).records, held.load_snapshot(original, key)
+            records, (_, saved) = held.read(original).records, held.load_snapshot(original, key)
             for name in names[n + originals :: originals]:
                 held.append([replace(record, user=name) for record in records])
-                held.save_snapshot(name, key, *saved)
+                held.save_snapshot(name, key, held.read(name).cursor, saved)
     return store
 
 
