@@ -48,6 +48,7 @@ def test_the_bound_on_the_error_holds_when_users_differ():
 @pytest.mark.filterwarnings("ignore:The fit may not")
 def test_folds_of_the_training_log_serve_as_held_out_users(monkeypatch):
     monkeypatch.setattr("penchant.engine.risk.STEPS", 200)
+    monkeypatch.setattr("penchant.models.fitting.learning.occasions", lambda *_: {})  # No circumstances here.
     train = list(pizza_log(100, 0))
     policy = Policy(target_error=0.15).calibrated(simulations.TOOLS, train, folds=2)
     prior = fit(simulations.TOOLS, train[:750], steps=200)  # A fold's size, so nothing is compiled anew.

@@ -35,7 +35,7 @@ def test_no_forbidden_value_reaches_a_function(runner):
                 host.say("Please see to it", ("act", call))
         return received
 
-    @settings(patient, max_examples=50 if runner == "guard" else 10)
+    @settings(patient, max_examples=50 if runner == "guard" else 15)
     @given(cases())
     def check(case):
         received = through(case, [case.expression])

@@ -1,6 +1,7 @@
 import json
 import math
 from dataclasses import replace
+from functools import partial
 
 import jax
 import numpy as np
@@ -36,6 +37,14 @@ EXTRAS = tool(
 TOOLS = [*abstract.tools([3] * 5), EXTRAS]
 
 
+def fit_habits(log, **options):
+    """A quick fit: in small batches, and with no second stage, since these users have no circumstances."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("penchant.models.fitting.learning.occasions", lambda *_: {})
+        patch.setattr(population, "pack", partial(population.pack, size=1024))
+        return penchant.fit(TOOLS, log, **options)
+
+
 @pytest.fixture(scope="module")
 def log():
     made, _ = draw_users(300, STYLES, POPULATION, LOADINGS, CONCENTRATION, 12)
@@ -58,17 +67,14 @@ def music():
         records.append(
             {"user": f"user-{u}", "at": day(t).isoformat(), "tool": "play", "arguments": arguments}
         )
-    return penchant.fit(TOOLS, records, steps=300)
+    return fit_habits(records, steps=200)
 
 
 @pytest.fixture(scope="module")
 def prior(log):
     """Fitted from two true links and a false one; the third true link is left to be found."""
     hints = abstract.links({0: ("x", [1.0, 0, -1.0]), 1: ("x", [1.0, 0, -1.0]), 3: ("x", [1.0, 0, -1.0])})
-    proposed = [replace(link, origin=Origin.PROPOSED) for link in hints]
-    with pytest.MonkeyPatch.context() as patch:  # These users have no circumstances, which are slow to fit.
-        patch.setattr("penchant.models.fitting.learning.occasions", lambda *_: {})
-        return penchant.fit(TOOLS, log, edges=proposed, steps=500)
+    return fit_habits(log, edges=[replace(link, origin=Origin.PROPOSED) for link in hints], steps=500)
 
 
 def test_fitting_recovers_known_parameters(prior):
