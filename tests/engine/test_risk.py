@@ -20,7 +20,7 @@ def pizza_log(users, seed):
 def wrong_fills(engine):
     """For each value that is filled for new users, whether it was wrong."""
     wrong = []
-    for row in pizza_log(60, 1):
+    for row in pizza_log(150, 1):
         if filled := engine.decide(row["user"], "pizza", at=row["at"]).arguments:
             wrong.append(filled != row["arguments"])
         engine.observe(**row)
@@ -29,11 +29,12 @@ def wrong_fills(engine):
 
 def test_a_calibrated_policy_keeps_its_error_on_new_users():
     held_out = list(pizza_log(150, 0))
-    strict = Policy(target_error=0.13).calibrated(simulations.TOOLS, held_out)
-    lax = Policy(target_error=0.3).calibrated(simulations.TOOLS, held_out[:600])
+    strict, lax = (
+        Policy(target_error=error).calibrated(simulations.TOOLS, held_out) for error in (0.13, 0.3)
+    )
     assert lax.confidence < strict.confidence < 1
     wrong = wrong_fills(Engine(simulations.TOOLS, policy=strict))
-    assert len(wrong) > 400 and np.mean(wrong) <= 0.13
+    assert len(wrong) > 1000 and np.mean(wrong) <= 0.13
     with pytest.raises(InvalidInput, match="10 held-out users"):
         strict.calibrated(simulations.TOOLS, held_out[:30])
 
@@ -48,12 +49,11 @@ def test_the_bound_on_the_error_holds_when_users_differ():
 @pytest.mark.filterwarnings("ignore:The fit may not")
 def test_folds_of_the_training_log_serve_as_held_out_users(monkeypatch):
     monkeypatch.setattr("penchant.engine.risk.STEPS", 200)
-    monkeypatch.setattr("penchant.models.fitting.learning.occasions", lambda *_: {})  # No circumstances here.
     train = list(pizza_log(100, 0))
     policy = Policy(target_error=0.15).calibrated(simulations.TOOLS, train, folds=2)
-    prior = fit(simulations.TOOLS, train[:750], steps=200)  # A fold's size, so nothing is compiled anew.
+    prior = fit(simulations.TOOLS, train, steps=200)
     wrong = wrong_fills(Engine(simulations.TOOLS, prior=prior, policy=policy))
-    assert len(wrong) > 400 and np.mean(wrong) <= 0.15
+    assert len(wrong) > 1000 and np.mean(wrong) <= 0.15
     with pytest.raises(InvalidInput, match="folds"):
         policy.calibrated(simulations.TOOLS, train, folds=1)
 

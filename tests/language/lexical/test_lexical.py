@@ -8,6 +8,7 @@ from penchant import Engine
 from penchant.engine.dialogue.listening import topics_of
 from penchant.evidence.transcripts import read_turns
 from penchant.language import SURE, LexicalReader, Query
+from penchant.language.lexical.polarity import bound_on
 from penchant.language.text.lexicon import english, lexicons
 from penchant.language.text.sentences import parse
 from tests.llm_adapters.travel import TOOLS
@@ -95,4 +96,5 @@ def test_a_language_uses_only_entries_that_english_explains(lexicon):
 @pytest.mark.parametrize("ban", english().listed("words", "never"))
 def test_every_ban_rejects_what_follows_it(ban):
     assert heard(f"{ban} book economy") == [("cabin", "economy", "never")]
-    assert ("max_price", 650, "at_least") not in heard(f"{ban} let the price go over 650")
+    [said] = parse(f"{ban} pay over 650")
+    assert bound_on(said, len(said.words) - 1).polarity == "at_most"
