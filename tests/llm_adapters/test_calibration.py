@@ -48,6 +48,14 @@ def test_a_bad_file_is_refused(tmp_path, text):
         ("mixtral-8x7b", "session"),
         ("gpt-4o-mini", "session"),
         ("claude-sonnet-4-1m", "session"),
+        ("ollama/llama3_70b", "session"),
+        ("Meta-Llama-3_1-8B", "session"),
+        ("openai/qwen2-1_5b", "closed"),
+        ("ollama/gemma3n:e4b", "closed"),
+        ("ollama/tinyllama", "closed"),
+        ("bedrock/arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/2b", "session"),
+        ("ft:gpt-4o-2024-08-06:tinycorp:prefs:9x3b", "session"),
+        ("azure/destiny-prod-7f2b", "session"),
     ],
 )
 def test_the_method_follows_the_size_in_the_name(name, method):

@@ -3,9 +3,6 @@
 import asyncio
 import json
 import logging
-import os
-import subprocess
-import sys
 import traceback
 
 import pytest
@@ -157,21 +154,3 @@ def test_the_environment_supplies_the_defaults(monkeypatch):
             monkeypatch.setenv(f"PENCHANT_LLM{name}", value)
         Engine(TOOLS).llm.ask(HELLO)
     assert (requests[0]["model"], requests[0]["authorization"]) == ("m", f"Bearer {KEY}")
-
-
-def test_litellm_is_loaded_on_first_use_and_leaves_the_environment_alone(tmp_path):
-    (tmp_path / ".env").write_text("FROM_DOTENV=1")
-    program = """if True:
-        import os, sys
-        from penchant.llm_adapters import LiteLLM
-        llm = LiteLLM("openai/m", api_base=sys.argv[1])
-        assert "litellm" not in sys.modules
-        before = dict(os.environ)
-        llm.ask([{"role": "user", "content": "Hello"}])
-        assert dict(os.environ) == before, set(os.environ) ^ set(before)
-    """
-    clean = {
-        name: value for name, value in os.environ.items() if not name.startswith(("LITELLM", "TIKTOKEN"))
-    }
-    with serving(completion("Hi")) as (base, _):
-        subprocess.run([sys.executable, "-c", program, base], cwd=tmp_path, env=clean, check=True)

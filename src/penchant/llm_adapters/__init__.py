@@ -6,10 +6,11 @@ What to ask is the caller's business. Here, a request is only framed and its rep
 from penchant.llm_adapters.calibration import Calibration, calibration_for
 from penchant.llm_adapters.choice import choose, choose_each
 from penchant.llm_adapters.embeddings import Embed, embedder
-from penchant.llm_adapters.lite import LiteLLM, count_tokens, open_llm
+from penchant.llm_adapters.lite import LiteLLM, open_llm
+from penchant.llm_adapters.loading import count_tokens
 from penchant.llm_adapters.protocol import LLM, Reply, Schema, Token, Usage
 from penchant.llm_adapters.scripted import ScriptedLLM, ScriptedRequest
-from penchant.llm_adapters.structured import as_data, ask_json, parse_json, prompt, record, validated
+from penchant.llm_adapters.structured import as_data, ask_json, mended, parse_json, prompt, record, validated
 
 __all__ = [
     "LLM",
@@ -29,6 +30,7 @@ __all__ = [
     "choose_each",
     "count_tokens",
     "embedder",
+    "mended",
     "open_llm",
     "parse_json",
     "prompt",

@@ -17,7 +17,10 @@ from penchant.llm_adapters.protocol import LLM
 FORMAT = 2
 Method = Literal["session", "closed"]
 
-_SIZE = re.compile(r"(?<![\dx.])(\d+(?:[._]\d+)?)([bm])(?![a-z])")
+# A word of the name, such as 70b, e4b or gemma2b. An underscore is a decimal point only as in -1_5b.
+_SIZE = re.compile(
+    r"(?:(?<=-)([01]_\d)|(?<![a-z\d.])(?:e|[a-z]{4,})?((?:0|[1-9]\d*)(?:\.\d+)?))([bm])(?![a-z\d])"
+)
 _SMALL_BILLIONS = 4
 _MIDDLING_BILLIONS = 2.5
 
@@ -109,13 +112,21 @@ def calibration_for(llm: LLM) -> Calibration:
     chosen = getattr(llm, "calibration", None) or os.environ.get("PENCHANT_LLM_CALIBRATION", "").strip()
     if chosen:
         return chosen if isinstance(chosen, Calibration) else Calibration.load(chosen)
-    name = llm.name.lower()
-    size = _SIZE.search(name)
-    if size:
-        billions = float(size[1].replace("_", ".")) / (1000 if size[2] == "m" else 1)
-    else:
-        billions = 1 if re.search("smol|tiny", name) else math.inf
-    if billions > _SMALL_BILLIONS or (size and size[0] in ("1m", "2m")):  # "1m" is a context length.
+    billions = _billions(llm.name)
+    if billions > _SMALL_BILLIONS:
         return ASSUMED
     nearer = "smollm3-3b" if billions >= _MIDDLING_BILLIONS else "smollm2-360m"
     return Calibration.load(Path(__file__).with_name("calibrations") / f"{nearer}.json")
+
+
+def _billions(name: str) -> float:
+    """The size that a model's name shows, or infinity. The ids in ARNs and fine-tunes' names show none."""
+    if re.search(r"(^|/)(arn|ft):", name):
+        return math.inf
+    name = name.lower().rpartition("/")[2]
+    sizes = [
+        float((joined or plain).replace("_", ".")) / (1000 if unit == "m" else 1)
+        for joined, plain, unit in _SIZE.findall(name)
+        if (plain, unit) not in (("1", "m"), ("2", "m"))  # A context's length.
+    ]
+    return max(sizes, default=1 if re.search(r"(?<![a-z])(smol|tiny)", name) else math.inf)

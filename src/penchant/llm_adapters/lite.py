@@ -2,39 +2,42 @@
 
 import os
 import re
-import sys
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
 from typing import Any
+
+from cachetools import LRUCache
 
 from penchant.errors import InvalidInput, LLMError, brief
 from penchant.evidence import digest
 from penchant.llm_adapters.cache import ReplyCache
 from penchant.llm_adapters.calibration import Calibration
-from penchant.llm_adapters.protocol import LLM, Message, Reply, Schema, Token, Usage
-from penchant.llm_adapters.structured import as_data
+from penchant.llm_adapters.failures import SECRET_NAME, redacted, refused_option, seconds_to_wait
+from penchant.llm_adapters.loading import load_litellm
+from penchant.llm_adapters.protocol import LLM, Message, Reply, Schema, Usage
+from penchant.llm_adapters.providers import THINKING_ROOM, Provider, provider_of
+from penchant.llm_adapters.responses import ran_out_thinking, tokens_of, usage_of
 
-_ALTERNATIVES = 10
-_LONGEST_WAIT = 20.0
-_TRANSIENT = (409, 429, 500, 502, 503, 504, 529)
-_KEY_SHAPED = re.compile(r"\b(?:sk-|AIza|Bearer )[\w*.-]{6,}|(?<=://)[^/@\s]+(?=@)|(?<=key=)[^&\s'\"]+")
-_SECRET_NAME = re.compile(r"key|secret|token|password|authorization", re.IGNORECASE)
-# What a request can do without, and the words by which a provider's 400 names it.
-_OPTIONAL = {
-    "logprobs": ("logprob",),
-    "temperature": ("temperature",),
-    "response_format": ("response_format", "json_schema", "schema", "grammar"),
-}
-_IMPORTING = threading.Lock()
+_CUT_PROMPT = (
+    "read only {read:,} tokens of the prompt, since its context is too short. For Ollama, name the model "
+    "ollama_chat/NAME and leave /v1 off its address, or start it with OLLAMA_CONTEXT_LENGTH=16384."
+)
+
+
+class _Refused(Exception):
+    """The server will not take an option that a request can do without. Its argument names the option."""
 
 
 class LiteLLM:
     """A model by its litellm name, such as ``"anthropic/claude-sonnet-4-5"`` or ``"openai/my-local-model"``.
 
-    A request may take ``timeout`` seconds; a busy or unreachable server is tried ``retries`` more times.
-    ``cache`` is a folder for replies, ``options`` go to ``litellm.completion``, and ``usage`` adds up
-    what was spent.
+    A request may take ``timeout`` seconds. A busy or unreachable server is tried ``retries`` more times,
+    after as long as it asks for, if that ends within ``timeout``. ``cache`` is a folder for replies,
+    ``options`` go to ``litellm.completion``, and ``usage`` adds up what was spent.
     """
 
     def __init__(
@@ -61,10 +64,9 @@ class LiteLLM:
             Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
         )
         self._options = options
-        # Without a key of its own, litellm would send OPENAI_API_KEY to whatever server api_base names.
-        self._access = {"api_base": api_base, "api_key": api_key or ("none" if api_base else None)}
+        self._access = {"api_base": api_base, "api_key": api_key}
         self._cache = None if cache is None else ReplyCache(cache)
-        self._refused: set[str] = set()
+        self._refused_schemas: LRUCache[str, bool] = LRUCache(1000)
         self._lock = threading.Lock()
 
     def __repr__(self) -> str:
@@ -79,20 +81,17 @@ class LiteLLM:
         logprobs: bool = False,
     ) -> Reply:
         key, cached = self._lookup(messages, schema, max_tokens, logprobs)
-        failures, refused = 0, set(self._refused)
-        while cached is None:
-            request = self._request(messages, schema, max_tokens, logprobs, refused)
-            try:
-                response = _litellm().completion(**request)
-            except Exception as error:  # litellm's errors have no common base, and some are not its own.
-                wait, problem = self._diagnose(error, request, failures, refused)
-            else:
-                return self._accept(key, response)
-            if wait is None:
-                raise problem  # Outside the handler: the provider's error may quote the key.
-            failures += wait > 0
-            time.sleep(wait)
-        return cached
+        if cached is not None:
+            return cached
+        response = self._respond(messages, schema, max_tokens, logprobs)
+        if max_tokens is not None and ran_out_thinking(response):
+            more = THINKING_ROOM * self._provider.thinks
+            self._provider = replace(self._provider, thinks=True)
+            response = self._respond(messages, schema, max_tokens + more, logprobs)
+        reply = self._reply(response, messages)
+        if self._cache is not None:
+            self._cache.put(key, reply)
+        return reply
 
     async def aask(self, messages: Sequence[Message], **options: Any) -> Reply:
         # litellm's own async path leaves a logging task behind on the caller's loop.
@@ -103,83 +102,80 @@ class LiteLLM:
     def _lookup(self, *request: object) -> tuple[str, Reply | None]:
         if self._cache is None:
             return "", None
-        settings = {name: value for name, value in self._options.items() if not _SECRET_NAME.search(name)}
+        settings = {name: value for name, value in self._options.items() if not SECRET_NAME.search(name)}
         key = digest(self.name, settings, repr(request))
         return key, self._cache.get(key)
 
-    def _request(
-        self,
-        messages: Sequence[Message],
-        schema: Schema | None,
-        max_tokens: int | None,
-        logprobs: bool,
-        refused: set[str],
-    ) -> dict[str, Any]:
-        sent = [dict(message) for message in messages]
-        request: dict[str, Any] = {"model": self.name, "messages": sent, "max_tokens": max_tokens}
-        if "temperature" not in refused:
-            request["temperature"] = 0
-        if logprobs and "logprobs" not in refused:
-            request |= {"logprobs": True, "top_logprobs": _ALTERNATIVES}
-        if schema is not None and "response_format" in refused:
-            sent[0]["content"] += f"\nThe reply must follow this JSON Schema: {as_data(schema)}"
-        elif schema is not None:
-            shape = {"name": "reply", "schema": dict(schema), "strict": _strict(schema)}
-            request["response_format"] = {"type": "json_schema", "json_schema": shape}
-        fixed = {"timeout": self.timeout, "max_retries": 0, "drop_params": True}
-        return request | fixed | self._access | self._options
+    @cached_property
+    def _provider(self) -> Provider:
+        try:
+            return provider_of(self.name, self._access["api_base"])
+        except Exception as error:  # litellm's errors have no common base, and some are not its own.
+            problem = self._failure(error)
+        raise problem
 
-    def _diagnose(
-        self, error: Exception, request: dict[str, Any], failures: int, refused: set[str]
-    ) -> tuple[float | None, LLMError]:
-        """How long to wait before another try, or ``None`` if there is no point in one; and what to say."""
-        status, text = getattr(error, "status_code", None), self._redact(str(error))
-        problem = LLMError(f"{self.name} failed: {text[:500]}")
-        if status == 408:
-            return None, LLMError(f"{self.name} did not reply within {self.timeout:g} seconds (timeout).")
-        option = self._refused_option(request, text) if status in (400, 403, 422) else None
-        if option:
-            refused.add(option)
-            if "invalid schema" not in text.lower():  # The next schema may well be accepted.
-                self._refused.add(option)
-            return 0.0, problem
-        if status not in _TRANSIENT or failures >= self.retries or "api_key" in text.lower():
-            return None, problem
-        asked = str((getattr(error, "litellm_response_headers", None) or {}).get("retry-after", ""))
-        return min(max(0.25 * 2**failures, int(asked) if asked.isdecimal() else 0), _LONGEST_WAIT), problem
+    def _respond(
+        self, messages: Sequence[Message], schema: Schema | None, max_tokens: int | None, logprobs: bool
+    ) -> Any:
+        """Send the request, and again without each option that is refused."""
+        shape = digest(schema)
+        while True:
+            provider = self._provider
+            with self._lock:
+                if shape in self._refused_schemas:
+                    provider = replace(provider, refused=provider.refused | {"response_format"})
+            try:
+                return self._send(provider.request(messages, schema, max_tokens, logprobs))
+            except _Refused as refusal:
+                self._do_without(refusal.args[0], shape)
 
-    def _refused_option(self, request: dict[str, Any], error: str) -> str | None:
-        """The option that an error names, if the request can do without it and the caller did not set it."""
-        for option, words in _OPTIONAL.items():
-            is_ours = option in request and option not in self._options
-            if is_ours and any(word in error.lower() for word in words):
-                return option
-        return None
+    def _do_without(self, option: str, shape: str) -> None:
+        with self._lock:
+            if option == "response_format":  # The next schema may well be accepted.
+                self._refused_schemas[shape] = True
+            else:  # Only a model that thinks refuses max_tokens.
+                thinks = self._provider.thinks or option == "max_tokens"
+                refused = self._provider.refused | {option}
+                self._provider = replace(self._provider, thinks=thinks, refused=refused)
+
+    def _send(self, request: dict[str, Any]) -> Any:
+        """Send one request, and wait out a busy server. litellm's own retries ignore Gemini's delay."""
+        fixed = {"model": self.name, "timeout": self.timeout, "max_retries": 0, "drop_params": True}
+        key = self._access["api_key"] or ("none" if self._provider.needs_placeholder_key else None)
+        request = request | fixed | self._access | {"api_key": key} | self._options
+        deadline = time.monotonic() + self.timeout
+        for failures in count():
+            try:
+                response = load_litellm().completion(**request)
+                break
+            except Exception as error:
+                option, wait = refused_option(error, request, self._options), seconds_to_wait(error, failures)
+                problem = _Refused(option) if option else self._failure(error)
+            # Outside the handler, since the provider's error may quote the key.
+            if wait is None or failures >= self.retries:
+                raise problem
+            if time.monotonic() + wait > deadline:
+                raise LLMError(f"{problem} It asks for {wait:g} seconds, which is past the timeout.")
+            time.sleep(wait)
+        with self._lock:
+            self.usage += usage_of(response)
+        return response
+
+    def _failure(self, error: Exception) -> LLMError:
+        if getattr(error, "status_code", None) == 408:
+            return LLMError(f"{self.name} did not reply within {self.timeout:g} seconds (timeout).")
+        return LLMError(f"{self.name} failed: {self._redact(str(error))[:500]}")
 
     def _redact(self, text: str) -> str:
-        headers = self._options.get("extra_headers") or {}
-        for name, value in (
-            *self._access.items(),
-            *self._options.items(),
-            *headers.items(),
-            *os.environ.items(),
-        ):
-            if isinstance(value, str) and len(value) > 5 and _SECRET_NAME.search(name):
-                text = text.replace(value, "[redacted]")
-        return _KEY_SHAPED.sub("[redacted]", text)
+        return redacted(text, self._access | self._options)
 
-    def _accept(self, key: str, response: Any) -> Reply:
-        """Count a response's cost, check it, and keep it in the cache."""
-        usage = _usage(response)
-        with self._lock:
-            self.usage += usage
+    def _reply(self, response: Any, messages: Sequence[Message]) -> Reply:
         if not response.choices:
             raise LLMError(f"{self.name} sent no reply.")
-        choice = response.choices[0]
-        reply = Reply(self._text(choice), usage, _tokens(getattr(choice, "logprobs", None)))
-        if self._cache is not None:
-            self._cache.put(key, reply)
-        return reply
+        choice, usage = response.choices[0], usage_of(response)
+        if self._provider.has_cut_prompt(messages, usage.prompt_tokens):
+            raise LLMError(f"{self.name} {_CUT_PROMPT.format(read=usage.prompt_tokens)}")
+        return Reply(self._text(choice), usage, tokens_of(getattr(choice, "logprobs", None)))
 
     def _text(self, choice: Any) -> str:
         """A reply's text, without the key. The failures that litellm lets through become errors."""
@@ -211,69 +207,3 @@ def open_llm(llm: LLM | str | None = None) -> LLM | None:
     if not isinstance(llm, LLM):
         raise InvalidInput(f"llm must be a litellm model name or an LLM adapter, not a {type(llm).__name__}.")
     return llm
-
-
-def count_tokens(text: str) -> int:
-    """The length of a text in tokens, by litellm's default tokenizer."""
-    return len(_litellm().encode(text=text))
-
-
-def _litellm() -> Any:
-    """Import litellm without letting it fetch a price list or load ``.env``, and leave no trace of how."""
-    with _IMPORTING:
-        if "litellm" not in sys.modules:
-            quiet = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MODE": "PRODUCTION"}
-            added = {name: value for name, value in quiet.items() if name not in os.environ}
-            os.environ.update(added)
-            try:
-                import litellm
-
-                litellm.suppress_debug_info = True  # Otherwise every error prints a banner on stdout.
-            finally:
-                for name in added:
-                    del os.environ[name]
-        import litellm
-
-        return litellm
-
-
-def _strict(node: Any) -> bool:
-    """Does OpenAI's strict mode accept the schema? It wants closed objects with every property required."""
-    if isinstance(node, list):
-        return all(map(_strict, node))
-    if not isinstance(node, dict):
-        return True
-    if node.get("type") == "object" and not (
-        node.get("additionalProperties") is False
-        and set(node.get("properties", ())) == set(node.get("required", ()))
-    ):
-        return False
-    return all(map(_strict, node.values()))
-
-
-def _usage(response: Any) -> Usage:
-    counts = getattr(response, "usage", None)
-    return Usage(
-        1,
-        getattr(counts, "prompt_tokens", 0) or 0,
-        getattr(counts, "completion_tokens", 0) or 0,
-        getattr(response, "_hidden_params", {}).get("response_cost") or 0.0,
-    )
-
-
-def _tokens(logprobs: Any) -> tuple[Token, ...] | None:
-    try:
-        content = (logprobs if isinstance(logprobs, dict) else logprobs.model_dump())["content"]
-        return (
-            tuple(
-                Token(
-                    str(token["token"]),
-                    float(token["logprob"]),
-                    {str(top["token"]): float(top["logprob"]) for top in token.get("top_logprobs") or ()},
-                )
-                for token in content
-            )
-            or None
-        )
-    except (AttributeError, KeyError, TypeError, ValueError):
-        return None

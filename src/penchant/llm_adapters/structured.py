@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -75,15 +75,45 @@ def _refuse(constant: str) -> None:
 
 
 def validated(value: Any, schema: Schema) -> Any:
-    """``value``, if it follows ``schema``. Providers that cannot enforce a schema ignore it silently."""
+    """``value``, once ``mended``, if it follows ``schema``. Some providers ignore a schema silently."""
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
     from referencing import Registry
 
+    value = mended(value, schema)
     error = best_match(Draft202012Validator(schema, registry=Registry()).iter_errors(value))
     if error:
         raise LLMError(f"The model's reply breaks its schema at {error.json_path}: {error.message[:200]}")
     return value
+
+
+def mended(value: Any, schema: Any) -> Any:
+    """Hold a value to the limits that Claude does not enforce, so that one slip does not void a reply.
+
+    An enum's value gets its letter case back. Text that is too long is cut, or dropped from a list, and a
+    list that is too long loses its end.
+    """
+    if not isinstance(schema, Mapping):
+        return value
+    for branch in schema.get("anyOf", ()):
+        value = mended(value, branch)
+    if isinstance(value, dict):
+        return {name: mended(part, schema.get("properties", {}).get(name)) for name, part in value.items()}
+    if isinstance(value, list):
+        longest = _longest(schema.get("items"))
+        kept = [item for item in value if not isinstance(item, str) or item[:longest] == item]
+        return [mended(item, schema.get("items")) for item in kept[: schema.get("maxItems")]]
+    return _label(value, schema.get("enum", ()))[: _longest(schema)] if isinstance(value, str) else value
+
+
+def _longest(schema: Any) -> int | None:
+    return schema.get("maxLength") if isinstance(schema, Mapping) else None
+
+
+def _label(text: str, labels: Iterable[Any]) -> str:
+    """The one label that differs from the text only in case, or else the text."""
+    alike = [label for label in labels if isinstance(label, str) and label.casefold() == text.casefold()]
+    return alike[0] if len(alike) == 1 else text
 
 
 def record(**properties: Any) -> dict[str, Any]:

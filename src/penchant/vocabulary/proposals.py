@@ -3,7 +3,7 @@
 from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from penchant.llm_adapters import LLM, Schema, parse_json, prompt, validated
+from penchant.llm_adapters import LLM, Schema, mended, parse_json, prompt, validated
 from penchant.tools import Argument, Tool, Value
 
 MAX_BATCH = 12  # Arguments in one request.
@@ -76,8 +76,10 @@ def propose(
         }
         # The model is held to the real names where a provider can do that. Where it cannot, one invented
         # name should not cost the other proposals, so the reply is checked for its shape alone.
-        reply = llm.ask(prompt(instructions, data, _EXAMPLES), schema=_schema(batch, [*scales, *common]))
-        for edge in validated(parse_json(reply.text), _SHAPE)["edges"]:
+        schema = _schema(batch, [*scales, *common])
+        reply = llm.ask(prompt(instructions, data, _EXAMPLES), schema=schema)
+        names = _object(argument={"enum": list(batch)}, trait={"enum": [*scales, *common]})
+        for edge in mended(validated(parse_json(reply.text), _SHAPE)["edges"], {"items": names}):
             proposal = _proposal(edge, batch, scales, common)
             if proposal:
                 proposals.setdefault(proposal.argument.path, proposal)

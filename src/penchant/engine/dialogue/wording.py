@@ -54,12 +54,14 @@ def _reworded(
         [phrasing.spoken(v, language) for v in part if not isinstance(v, bool)] for part in (kept, barred)
     )
     data = {"language": language, "draft": draft, "values": kept}
+    limit = 2 * len(draft) + 80
     try:
-        schema = record(text={"type": "string", "maxLength": 2 * len(draft) + 80})
-        text: str = ask_json(llm, _REWORD, data, schema, max_tokens=1024)["text"].strip()
+        schema = record(text={"type": "string", "maxLength": limit})
+        text: str = ask_json(llm, _REWORD, data, schema, max_tokens=1024)["text"]
     except LLMError:
         return draft
-    return text if survives(text, asks, kept, barred) else draft
+    is_whole = len(text) < limit
+    return text.strip() if is_whole and survives(text.strip(), asks, kept, barred) else draft
 
 
 def survives(text: str, asks: bool, kept: Sequence[str], barred: Sequence[str]) -> bool:

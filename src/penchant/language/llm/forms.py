@@ -17,7 +17,7 @@ from penchant.language.llm.checks import (
 from penchant.language.mentions import LOOSE, PLAIN, SURE, Interpretation, Mention, Polarity
 from penchant.language.reader import Form, Query
 from penchant.language.topics import Topic
-from penchant.llm_adapters import LLM, parse_json, prompt, record, validated
+from penchant.llm_adapters import LLM, mended, parse_json, prompt, record, validated
 from penchant.tools import Tool, Value
 
 MAX_REQUEST = 8000  # Of a longer conversation, only this many of the last characters are read.
@@ -57,7 +57,7 @@ def read_form(llm: LLM, query: Query, tool: Tool, form: Form, *, small: bool) ->
     if small:
         values = _without_repeats(values, query, tool)
     filled = replace(query, call={**query.call, **values})
-    heard, quotes = LexicalReader().read(filled), _quotes(answer)
+    heard, quotes = LexicalReader().read(filled), _quotes(answer, list(form.schemas))
     mentions, exhausted = list[Mention](), set() if small else {topic.slot for topic in topics}
     for topic in (topic for topic in topics if topic.argument.path in values):
         found = list(_accounted(topic, filled, heard, quotes.get(topic.argument.path, "")))
@@ -135,8 +135,8 @@ def _without_repeats(values: Mapping[str, Any], query: Query, tool: Tool) -> dic
     return kept
 
 
-def _quotes(answer: Mapping[str, Any]) -> dict[str, str]:
-    listed = answer.get(_QUOTES)
+def _quotes(answer: Mapping[str, Any], paths: Sequence[str]) -> dict[str, str]:
+    listed = mended(answer.get(_QUOTES), {"items": record(argument={"enum": paths})})
     items = [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
     return {str(item.get("argument")): str(item.get("quote")) for item in items}
 

@@ -17,7 +17,17 @@ from penchant.language.reader import Query
 from penchant.language.text.sentences import parse
 from penchant.language.text.tokens import sentences
 from penchant.language.topics import Topic
-from penchant.llm_adapters import LLM, Calibration, Reply, embedder, parse_json, prompt, record, validated
+from penchant.llm_adapters import (
+    LLM,
+    Calibration,
+    Reply,
+    embedder,
+    mended,
+    parse_json,
+    prompt,
+    record,
+    validated,
+)
 
 CHUNK = 12_000  # Characters of dialogue in one call.
 _TOPICS = 60
@@ -64,11 +74,12 @@ def _read(llm: LLM, calibration: Calibration, query: Query, places: range) -> In
         "situations": {key: sorted(values) for key, values in query.situations.items()},
         "dialogue": shown,
     }
-    schema = _schema({"type": "string", "enum": list(topics)}, {"type": "string"}, maxItems=3 + 3 * len(said))
+    names = {"type": "string", "enum": list(topics)}
+    schema = _schema(names, {"type": "string"}, maxItems=3 + 3 * len(said))
     reply = llm.ask(prompt(_INSTRUCTIONS, data), schema=schema, max_tokens=4096, logprobs=True)
     # An item about an unknown argument is the model's mistake, not a broken reply.
     lenient = _schema({"type": "string"}, {"type": ["string", "number", "boolean"]})
-    items = validated(parse_json(reply.text), lenient)["items"]
+    items = validated(mended(parse_json(reply.text), _schema(names, {})), lenient)["items"]
     mentions, exhausted = list[Mention](), {topic.slot for topic in topics.values()}
     for item, confidence in zip(items, _confidences(reply, len(items)), strict=True):
         topic = topics.get(item["about"])
