@@ -1,8 +1,11 @@
 """What is particular to PostgreSQL: passwords, dropped connections and large transactions."""
 
+import os
 import socket
 import threading
 import traceback
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -86,3 +89,26 @@ def test_a_read_only_server_serves_reads_and_refuses_writes(url):
         with pytest.raises(StoreError, match="read-only"):
             store.append([call("ana", 2)])
         assert ids(store.read("ana")) == ["1"]
+
+
+@pytest.mark.postgres
+def test_workers_share_a_store_through_pgbouncer_in_transaction_mode(url):
+    if not (pooled := os.environ.get("PENCHANT_TEST_PGBOUNCER")):
+        pytest.skip("PENCHANT_TEST_PGBOUNCER names no PgBouncer: use scripts/with-postgres")
+    name = f"test_{uuid.uuid4().hex}"  # PgBouncer passes on no search path, so this needs a database.
+    run_sql(url, f"CREATE DATABASE {name}")
+
+    def work(worker):
+        with closing(open_store(f"{pooled.rpartition('/')[0]}/{name}")) as store:
+            for n in range(20):  # psycopg would prepare a statement at its sixth use.
+                store.append([call("ana", f"{worker}-{n}"), call(f"user{worker}", n)])
+                store.save_snapshot("ana", "key", store.read("ana").cursor, b"state")
+                assert store.version() and store.load_snapshot("nobody", "key") is None
+            assert store.erase(f"user{worker}") == 20
+            return len(store.read("ana").records)
+
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert max(pool.map(work, range(4))) == 80
+    finally:
+        run_sql(url, f"DROP DATABASE {name} WITH (FORCE)")

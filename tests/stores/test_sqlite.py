@@ -16,7 +16,9 @@ from tests.stores.places import call, ids, rule, run_sql
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if not path.name.endswith("-shm")}
+    return {
+        path.name: path.read_bytes() for path in folder.iterdir() if not path.name.endswith(("-shm", "-lock"))
+    }
 
 
 @pytest.mark.parametrize("content", [b"x", b"name,age\n", b"SQLite format 3\0" + b"\xff" * 5000])
@@ -165,3 +167,25 @@ def test_an_erasure_that_a_reader_holds_up_says_so_and_can_be_finished(tmp_path,
         assert store.erase("anastasia") == 0
         assert run_sql(str(store.path), "SELECT erasures, scrubbed FROM counters") == [(1, 1)]
         assert b"anastasia" not in b"".join(contents(tmp_path).values())
+
+
+def test_no_commit_or_checkpoint_happens_outside_the_turnstile(tmp_path, monkeypatch):
+    """Before 3.51.3, SQLite can lose a commit that races with another connection's checkpoint."""
+    path, seen = tmp_path / "prefs.db", []
+
+    def trace(statement):
+        if statement.startswith(("COMMIT", "VACUUM", "PRAGMA wal_checkpoint")):
+            with sqlite_file.Turnstile(path).held(0) as is_free:
+                seen.append((statement.split()[0], is_free))
+
+    with closing(open_store(path)) as store:
+        with store._writer as db:
+            db.set_trace_callback(trace)
+        store.append([call("ana", 1), rule("ana")])
+        store.save_snapshot("ana", "key", store.read("ana").cursor, b"state")
+        store.erase("ana")
+        assert set(seen) == {("COMMIT", False), ("PRAGMA", False), ("VACUUM", False)}
+
+        monkeypatch.setattr(sqlite_file, "PATIENCE", 0.05)
+        with sqlite_file.Turnstile(path).held(0), pytest.raises(StoreError, match="another writer"):
+            store.append([call("ana", 2)])

@@ -170,7 +170,7 @@ def _erase(db: TimedConnection, owner: bytes) -> int:
 
 def _begin(db: TimedConnection, owners: Iterable[bytes]) -> dict[bytes, int]:
     """Start a transaction that holds the owners' logs. Returns their heads, with 0 for a new log."""
-    db.execute(_BEGIN, prepare=False)
+    db.execute(_BEGIN)
     return {owner: head for owner, head in db.execute(_LOCK, (list(owners),))}  # noqa: C416
 
 
@@ -182,7 +182,7 @@ def _migrate(db: TimedConnection, migrations: Migrations) -> None:
     if not pending(migrations, _schema_version(db), _NAME):
         return  # So a role that may not create tables can use a store that exists.
     db.patient = True  # Rewriting a large table takes as long as it takes.
-    db.execute(_BEGIN, prepare=False)
+    db.execute(_BEGIN)
     db.execute("SELECT pg_advisory_xact_lock(%s)", (_MIGRATION_LOCK,))
     for statement in pending(migrations, _schema_version(db), _NAME):
         db.execute(statement)

@@ -116,7 +116,9 @@ class Pool:
     def _attempt(self, work: Callable[[TimedConnection], T]) -> T:
         while True:
             used = self._take()
-            connection = used or TimedConnection.connect(autocommit=True, **self._settings)
+            # Behind PgBouncer the next transaction may reach a session that lacks a prepared statement.
+            options = {"autocommit": True, "prepare_threshold": None, **self._settings}
+            connection = used or TimedConnection.connect(**options)
             try:
                 result = work(connection)
             except BaseException as error:

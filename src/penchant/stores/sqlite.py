@@ -11,7 +11,7 @@ from penchant.evidence import Record
 from penchant.stores import forks, rows, sqlite_file
 from penchant.stores.migrations import Migrations
 from penchant.stores.protocol import Page
-from penchant.stores.sqlite_file import LockedConnection, empty_journal, persist, waiting
+from penchant.stores.sqlite_file import LockedConnection, Turnstile, empty_journal, persist, waiting
 
 MIGRATIONS: Migrations = [
     [
@@ -40,6 +40,7 @@ class SqliteStore:
         except (OSError, RuntimeError, ValueError) as error:
             raise StoreError(f"The store {path!r} cannot be opened: {error}.") from error
         self._reader, self._writer = LockedConnection(self.path), LockedConnection(self.path)
+        self._turnstile = Turnstile(self.path)  # Used only by whoever holds the writer.
         forks.guard(self, SqliteStore._disconnected)
         with self._writer.lock:
             sqlite_file.prepare(self.path, migrations)
@@ -47,7 +48,7 @@ class SqliteStore:
         self._connect()
 
     def append(self, records: Iterable[Record], after: int | None = None) -> int:
-        with rows.EncodedRows(records) as batch, self._current(self._writer) as db:
+        with rows.EncodedRows(records) as batch, self._writing() as db:
             _begin(db)
             if after is not None and any(_head(db, owner) != after for owner in batch.owners):
                 return 0
@@ -90,7 +91,7 @@ class SqliteStore:
 
     def erase(self, user: str) -> int:
         owner = rows.owner_of(user)
-        with self._current(self._writer) as db:
+        with self._writing() as db:
             _begin(db)
             erased = db.execute("DELETE FROM records WHERE owner = ?", (owner,)).rowcount
             if erased != _head(db, owner) % rows.SPAN:
@@ -117,14 +118,21 @@ class SqliteStore:
         row = (owner, rows.to_bytes(key), cursor, data, rows.checksum(owner, cursor, data))
         if self._writer.lock.locked():
             return  # A cache is not worth waiting for, here or below.
-        with self._current(self._writer) as db, waiting(db, 0):
-            if persist(lambda: _begin(db), 0) and rows.holds(_head(db, owner), cursor):
+        with self._current(self._writer) as db, self._turnstile.held(0) as is_ours, waiting(db, 0):
+            if is_ours and persist(lambda: _begin(db), 0) and rows.holds(_head(db, owner), cursor):
                 db.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)", row)
                 db.execute("COMMIT")
 
     def close(self) -> None:
         with self._disconnected():
             self._reader.closed = self._writer.closed = True
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._current(self._writer) as db, self._turnstile.held(sqlite_file.PATIENCE) as is_ours:
+            if not is_ours:
+                raise StoreError(f"The store {self.path} cannot be used: another writer keeps it locked.")
+            yield db
 
     def _current(self, connection: LockedConnection) -> LockedConnection:
         """Return the connection, opened again if the journal was replaced.
@@ -153,6 +161,7 @@ class SqliteStore:
         with self._writer.lock, self._reader.lock:
             self._reader.disconnect()
             self._writer.disconnect()
+            self._turnstile.disconnect()
             yield
 
 

@@ -62,6 +62,35 @@ class LockedConnection:
         return self._db
 
 
+class Turnstile:
+    """An empty database beside the store, whose lock a writer holds until its checkpoint is done too.
+
+    Before 3.51.3, SQLite can lose commits if one connection writes while another begins a checkpoint.
+    """
+
+    def __init__(self, store: Path) -> None:
+        self._path = store.with_name(f"{store.name}-lock")
+        self._db: sqlite3.Connection | None = None
+
+    @contextmanager
+    def held(self, patience: float) -> Iterator[bool]:
+        """Take the lock, and say whether it came free in time."""
+        if self._db is None:
+            self._db = sqlite3.connect(self._path, timeout=0, isolation_level=None, check_same_thread=False)
+        db = self._db
+        try:
+            yield persist(
+                lambda: bool(db.executescript("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE")), patience
+            )
+        finally:
+            db.rollback()
+
+    def disconnect(self) -> None:
+        db, self._db = self._db, None
+        if db:
+            db.close()
+
+
 def prepare(path: Path, migrations: Migrations) -> None:
     """Create the store or bring it up to date. Any number of processes may try at once."""
     try:
