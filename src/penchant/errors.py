@@ -1,10 +1,14 @@
 """The errors that Penchant raises."""
 
+import re
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any
 
 NO_LLM = 'needs a language model. Pass llm="provider/model" to Engine, or set PENCHANT_LLM.'
+
+# Controls move the cursor or start a line, and the marks of direction reorder what is around them.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 class PenchantError(Exception):
@@ -35,6 +39,11 @@ def brief(value: object, limit: int = 80) -> str:
     """``repr(value)``, cut to a length that suits a message."""
     text = repr(value)
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: object) -> str:
+    """Text that stays text in a prompt, a terminal or XML, with each control character as its escape."""
+    return _UNSAFE.sub(lambda match: repr(match[0])[1:-1], str(text))
 
 
 def unknown(what: str, name: object, known: Iterable[object]) -> InvalidInput:

@@ -1,6 +1,11 @@
-"""A real MCP server. Its tools echo their arguments, and it lists them one to a page."""
+"""A real MCP server. Its tools echo their arguments, and it lists them one to a page.
+
+With the argument ``http`` it listens on loopback, prints its URL, and wants a bearer token.
+"""
 
 import json
+import socket
+import sys
 
 import anyio
 from mcp import MCPError, types
@@ -10,7 +15,7 @@ from mcp.server.stdio import stdio_server
 FLIGHT = {
     "to": {"type": "string"},
     "cabin": {"type": "string", "enum": ["economy", "business", "first"]},
-    "seat": {"type": "string", "enum": ["aisle", "window"]},
+    "seat": {"type": "string", "enum": ["aisle", "window"], "x-mcp-header": "Seat"},
     "max_price": {"type": "integer"},
 }
 
@@ -74,9 +79,25 @@ async def list_prompts(ctx, params):
     return types.ListPromptsResult(prompts=[types.Prompt(name="plan")])
 
 
+async def listen(app):
+    import uvicorn
+    from starlette.responses import Response
+
+    async def guarded(scope, receive, send):
+        is_known = scope["type"] != "http" or (b"authorization", b"Bearer sesame") in scope["headers"]
+        await (app if is_known else Response(status_code=401))(scope, receive, send)
+
+    listening = socket.create_server(("127.0.0.1", 0))
+    print(f"http://127.0.0.1:{listening.getsockname()[1]}/mcp", flush=True)
+    await uvicorn.Server(uvicorn.Config(guarded, log_level="error")).serve([listening])
+
+
 async def main():
     handlers = {"on_read_resource": read_resource, "on_list_prompts": list_prompts}
     server = Server("airline", on_list_tools=list_tools, on_call_tool=call_tool, **handlers)
+    if sys.argv[1:] == ["http"]:
+        await listen(server.streamable_http_app())
+        return
     async with stdio_server() as streams:
         await server.run(*streams, server.create_initialization_options())
 

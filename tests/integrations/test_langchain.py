@@ -107,3 +107,18 @@ def test_an_interrupt_may_be_cancelled_or_waved_away(kind, airline, answer, call
     _, resume = paused(host, "Economy to Rome", call)
     assert "__interrupt__" not in resume(answer)
     assert airline.booked == [call] * calls
+
+
+@both
+def test_with_return_direct_the_user_gets_words_that_are_meant_for_them(kind, airline):
+    host = kind(airline)
+    host.tools[0].return_direct = True
+    host.engine.require("ana", FLIGHT, 'cabin != "first"', reason="Never first class")
+    [question] = host.say("To Rome", {"to": "Rome"})
+    assert question == host.engine.decide("ana", FLIGHT, {"to": "Rome"}).question.text
+    [refusal] = host.say("To Oslo, first class", {"to": "Oslo", "cabin": "first"})
+    assert "Never first class" in refusal and "Penchant" not in refusal
+    habit(host.engine, cabin="economy")
+    assert "Penchant" not in host.say("To Lima", {"to": "Lima"})[0]
+    assert "[Penchant]" in host.say("To Quito", [{"to": "Quito"}, ("weather", {"city": "Quito"})])[0]
+    assert [call["cabin"] for call in airline.booked] == ["economy", "economy"]

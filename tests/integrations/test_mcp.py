@@ -5,6 +5,8 @@ Starting them is slow, so each test is one connection with several steps.
 
 import asyncio
 import json
+import socket
+import subprocess
 import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -12,11 +14,12 @@ from pathlib import Path
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 
-from penchant import Engine
+from penchant import Engine, InvalidInput, PenchantError
 from penchant.integrations.mcp import list_tools
 from penchant.language import QUOTES
 from tests.engine.gate.airline import FLIGHT, habit, lessons
 from tests.engine.gate.cafe import quoted
+from tests.integrations.hosts import PydanticAI, numbered
 
 PENCHANT = str(Path(sys.executable).with_name("penchant"))
 SERVER = [sys.executable, str(Path(__file__).with_name("server.py"))]
@@ -225,3 +228,63 @@ def test_with_prepared_tools_it_learns_from_calls(mode, connect, engine):
 
     asyncio.run(scenario())
     assert 0 < engine.belief("ana", FLIGHT, "cabin").support["business"] < 0.5
+
+
+def test_pydantic_ai_as_the_client_outlasts_two_questions_and_sees_the_note(engine, tmp_path, airline):
+    from fastmcp.client.transports import StdioTransport
+    from pydantic_ai.mcp import MCPToolset
+
+    habit(engine, seat="aisle")
+    engine.require("ana", FLIGHT, 'cabin != "first"')
+    words = ["mcp", "--user", "ana", "--store", str(tmp_path / "prefs.db"), "--", *SERVER]
+    toolset = MCPToolset(StdioTransport(PENCHANT, words, keep_alive=False, log_file=tmp_path / "stderr"))
+    host = PydanticAI(airline)
+    host.tools, host.capabilities = [], []
+    steps = numbered([{"cabin": "economy"}, ROME, ECONOMY])
+    first, second, result = list(host.run("A flight", steps, toolsets=[toolset]).values())
+    assert "Ask the user" in first and "Ask the user" in second["penchant"]
+    assert result["seat"] == "aisle" and 'seat="aisle"' in result["penchant"]
+
+
+@pytest.fixture(scope="module")
+def url():
+    with subprocess.Popen([*SERVER, "http"], stdout=subprocess.PIPE, text=True) as process:
+        yield process.stdout.readline().strip()
+        process.kill()
+
+
+@generations
+@pytest.mark.xdist_group("remote")
+def test_it_stands_before_a_server_on_http(mode, url, engine, tmp_path):
+    habit(engine, seat="aisle")
+    engine.require("ana", FLIGHT, 'cabin != "first"')
+    words = ["mcp", "--user", "ana", "--store", str(tmp_path / "prefs.db"), "--prepare"]
+    words += ["--header", "Authorization: Bearer ${TOKEN}", "--", url]
+    user = User()
+    user.script = ["business", True]
+
+    async def session():
+        transport = stdio_client(StdioServerParameters(command=PENCHANT, args=words, env={"TOKEN": "sesame"}))
+        async with Client(transport, mode=mode, read_timeout_seconds=60, elicitation_callback=user) as client:
+            assert (client.protocol_version >= "2026") == (mode == "auto")
+            assert (await client.list_prompts()).prompts[0].name == "plan"
+            assert len((await client.read_resource("file:///東京")).contents[0].text) == 200_000
+            await client.call_tool(FLIGHT, {"to": "Moon", "cabin": "first"})  # Both sides ask.
+            return (await client.call_tool("ran")).structured_content["calls"]
+
+    assert asyncio.run(session())[-1] == {"to": "Moon", "cabin": "business", "seat": "aisle"}
+    assert len(user.forms) == 2
+
+
+@pytest.mark.xdist_group("remote")
+def test_a_server_on_http_that_refuses_or_is_gone_is_named(url, caplog):
+    assert len(list_tools(url, headers={"Authorization": "Bearer sesame"})) == 4
+    with pytest.raises(PenchantError, match="failed at tools/list"):
+        list_tools(url)
+    assert "401" in caplog.text
+    with socket.socket() as unheard, pytest.raises(PenchantError, match="failed at tools/list"):
+        unheard.bind(("127.0.0.1", 0))
+        list_tools(f"http://127.0.0.1:{unheard.getsockname()[1]}/mcp")
+    with pytest.raises(InvalidInput, match="one line") as caught:
+        list_tools(url, headers={"Authorization": "sesame\nX: y"})
+    assert "sesame" not in str(caught.value)

@@ -7,6 +7,7 @@ import sys
 from contextlib import closing, contextmanager
 
 import pytest
+from mcp import types
 
 from penchant import Engine, InvalidInput, PenchantError
 from penchant.integrations.mcp import list_tools
@@ -73,7 +74,18 @@ def test_odd_messages_cannot_carry_a_call_past_the_rules(tmp_path):
         assert exchange(odd)["result"]["line"] == odd + "\n"
         assert exchange("{not json")["error"]["code"] == -32700
         assert exchange({"id": 1, "method": "tools/call", "params": {}})["error"]["code"] == -32602
-        assert exchange([call(2, WHOLE | {"amount": 99})])["result"]["isError"]
+        batch = [call(2, WHOLE | {"amount": 99}), {"method": "notifications/x"}, {"id": 8, "method": "ping"}]
+        blocked, pong, paid, nonsense = exchange([*batch, call(9, WHOLE), [call(7, WHOLE)]])
+        assert (blocked["id"], pong["id"], paid["id"], nonsense["error"]["code"]) == (2, 8, 9, -32600)
+        assert blocked["result"]["isError"] and "line" in paid["result"]
+
+        as_task = call(5, WHOLE | {"amount": 99})
+        as_task["params"]["task"] = {"ttl": 60_000}
+        task = types.CreateTaskResult.model_validate(exchange(as_task)["result"]).task
+        about = {"id": 6, "params": {"taskId": task.task_id}}
+        assert exchange(about | {"method": "tasks/get"})["result"]["status"] == "failed"
+        assert "amount <= 10" in exchange(about | {"method": "tasks/result"})["result"]["content"][0]["text"]
+        assert exchange(about | {"method": "tasks/cancel"})["error"]["code"] == -32602
         assert exchange(call(3, "everything"))["result"]["isError"]
         assert json.loads(exchange(call(0, WHOLE))["result"]["line"]) == call(0, WHOLE)
 

@@ -99,3 +99,32 @@ def test_a_tool_with_an_output_schema_still_reports_changes_and_refusals(airline
     assert json.loads(changed)["cabin"] == "economy"
     assert "added cabin" in json.loads(changed)["penchant"]
     assert "not run" in refused
+
+
+@pytest.mark.parametrize(
+    "output",
+    [{"type": "text", "text": "Booked"}, [{"type": "image", "image_url": "data:image/png;base64,AA"}]],
+)
+def test_the_note_follows_a_part_that_is_given_as_a_dict(airline, output):
+    def book_flight(cabin: Literal["economy", "business"]):
+        return output
+
+    host = with_tool(airline, function_tool(book_flight))
+    habit(host.engine, cabin="business")
+    [[part, note]] = host.run("A flight", numbered([{"cabin": None}])).values()
+    assert part["type"] in ("input_text", "input_image") and 'cabin="business"' in note["text"]
+
+
+@pytest.mark.parametrize("behaviour", ["stop_on_first_tool", {"stop_at_tool_names": [FLIGHT]}])
+def test_a_result_that_ends_the_run_is_worded_for_the_user(airline, behaviour):
+    host = OpenAIAgents(airline)
+
+    def answer():
+        agent = host.agent(numbered([{"to": "Rome"}])).clone(tool_use_behavior=behaviour)
+        return asyncio.run(
+            Runner.run(agent, "To Rome", run_config=RunConfig(tracing_disabled=True))
+        ).final_output
+
+    assert answer() == host.engine.decide("ana", FLIGHT, {"to": "Rome"}).question.text
+    habit(host.engine, cabin="economy")
+    assert answer() == airline.book_flight("Rome", "economy")

@@ -5,10 +5,12 @@ from typing import Literal
 import pytest
 from pydantic_ai import (
     Agent,
+    BinaryContent,
     DeferredToolRequests,
     DeferredToolResults,
     ModelRetry,
     RunContext,
+    TextContent,
     Tool,
     ToolApproved,
     ToolReturn,
@@ -77,3 +79,25 @@ def test_content_that_a_tool_sends_in_the_users_role_is_not_their_words(airline)
     host.tools[1] = weather
     host.say("To Rome", ("weather", {"city": "Rome"}), {"to": "Rome", "cabin": "business"})
     assert airline.booked[0]["cabin"] == "economy"
+
+
+def test_a_picture_stays_a_picture_beside_the_note(airline):
+    picture = BinaryContent(b"pixels", media_type="image/png")
+
+    def book_flight(to: str, cabin: Literal["economy", "business"]):
+        return picture
+
+    host = PydanticAI(airline)
+    host.tools = [book_flight]
+    habit(host.engine, cabin="economy")
+    host.say("To Rome", {"to": "Rome"})
+    [part] = [part for message in host.history for part in message.parts if part.part_kind == "tool-return"]
+    assert part.files == [picture] and 'cabin="economy"' in part.model_response_str()
+
+
+def test_words_in_a_text_content_part_are_the_users(airline):
+    host = PydanticAI(airline)
+    habit(host.engine, cabin="economy")
+    host.say([TextContent("To Rome in business")], {"to": "Rome", "cabin": "business"})
+    assert airline.booked == [{"to": "Rome", "cabin": "business"}]
+    assert host.engine.belief("ana", FLIGHT, "cabin").evidence[-1].value == "business"

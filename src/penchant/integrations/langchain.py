@@ -16,7 +16,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool  # noqa
 from langgraph.func import task  # noqa: E402
 from langgraph.types import interrupt  # noqa: E402
 
-from penchant.integrations.langchain_run import Run, ToolResult, held  # noqa: E402
+from penchant.integrations.langchain_run import Run, ToolResult, ends_run, held  # noqa: E402
 
 __all__ = ["PenchantMiddleware", "definitions"]
 
@@ -64,9 +64,10 @@ class PenchantMiddleware(AgentMiddleware[Any, Any]):
                 ruling = self._gate.answer(ruling, interrupt(asked), Question.from_dict(asked))
         else:
             ruling = self._gate.admit(_attempt(request))
+        is_final = ends_run(request, _messages(request))
         if not ruling.runs:
-            return held(ruling)
-        run = Run(self._gate, ruling)
+            return held(ruling, is_final)
+        run = Run(self._gate, ruling, is_final)
         outcome = handler(run.request(request))
         if run.succeeded(outcome):
             self._gate.learn(run.ruling)
@@ -81,9 +82,10 @@ class PenchantMiddleware(AgentMiddleware[Any, Any]):
                 ruling = await self._gate.aanswer(ruling, interrupt(asked), Question.from_dict(asked))
         else:
             ruling = await self._gate.aadmit(_attempt(request))
+        is_final = ends_run(request, _messages(request))
         if not ruling.runs:
-            return held(ruling)
-        run = Run(self._gate, ruling)
+            return held(ruling, is_final)
+        run = Run(self._gate, ruling, is_final)
         outcome = await handler(run.request(request))
         if run.succeeded(outcome):
             await self._gate.alearn(run.ruling)
@@ -106,9 +108,13 @@ class PenchantMiddleware(AgentMiddleware[Any, Any]):
         return StructuredTool(name=tool.name, extras=tool.extras, return_direct=tool.return_direct, **update)
 
 
+def _messages(request: ToolCallRequest) -> Any:
+    state = request.state
+    return state.get("messages", []) if isinstance(state, dict) else getattr(state, "messages", state)
+
+
 def _attempt(request: ToolCallRequest) -> Attempt:
-    state, call = request.state, request.tool_call
-    messages = state.get("messages", []) if isinstance(state, dict) else getattr(state, "messages", state)
+    messages, call = _messages(request), request.tool_call
     # A summary of earlier turns is written by a model, though it has the user's role.
     spoken = [
         message

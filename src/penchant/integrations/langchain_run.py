@@ -1,15 +1,15 @@
 """An admitted LangChain call, on its way through later middleware and the tool's own validation."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from langchain.agents.middleware.types import ToolCallRequest
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
-from penchant.engine.gate import Action, Gate, Ruling
+from penchant.engine.gate import Action, Gate, Ruling, to_user
 from penchant.integrations.received import Invocation, receiving
 
 ToolResult = ToolMessage | Command[Any]
@@ -20,8 +20,8 @@ class _Stopped(Exception):
 
 
 class Run:
-    def __init__(self, gate: Gate, ruling: Ruling) -> None:
-        self._gate, self._admitted, self.ruling = gate, ruling, ruling
+    def __init__(self, gate: Gate, ruling: Ruling, is_final: bool) -> None:
+        self._gate, self._admitted, self.ruling, self._is_final = gate, ruling, ruling, is_final
         self._has_started = False
 
     def request(self, request: ToolCallRequest) -> ToolCallRequest:
@@ -34,12 +34,15 @@ class Run:
         return self.ruling.runs and all(reply.status != "error" for reply in self._replies(outcome))
 
     def annotate(self, outcome: ToolResult) -> ToolResult:
-        if self.ruling.runs and self.ruling.message:
+        if self.ruling.runs and self.ruling.message and not self._is_final:
             for reply in self._replies(outcome):
                 note = {"type": "text", "text": self.ruling.message}
                 text = isinstance(reply.content, str)
                 reply.content = self.ruling.annotate(reply.content) if text else [*reply.content, note]
         return outcome
+
+    def _held(self) -> ToolMessage:
+        return held(self.ruling, self._is_final)
 
     def _replies(self, outcome: Any) -> list[ToolMessage]:
         if isinstance(outcome, Command):
@@ -56,9 +59,9 @@ class Run:
         def invoke(call: Any, *rest: Any, **options: Any) -> Any:
             self.ruling, self._has_started = self._gate.recheck(self._admitted, self._visible(call)), False
             try:
-                return converting.invoke(call, *rest, **options) if self.ruling.runs else held(self.ruling)
+                return converting.invoke(call, *rest, **options) if self.ruling.runs else self._held()
             except _Stopped:
-                return held(self.ruling)
+                return self._held()
             finally:
                 if not self._has_started:
                     self._gate.release(self.ruling)
@@ -67,13 +70,9 @@ class Run:
             self.ruling = await self._gate.arecheck(self._admitted, self._visible(call))
             self._has_started = False
             try:
-                return (
-                    await converting.ainvoke(call, *rest, **options)
-                    if self.ruling.runs
-                    else held(self.ruling)
-                )
+                return await converting.ainvoke(call, *rest, **options) if self.ruling.runs else self._held()
             except _Stopped:
-                return held(self.ruling)
+                return self._held()
             finally:
                 if not self._has_started:
                     await self._gate.arelease(self.ruling)
@@ -119,9 +118,15 @@ class Run:
         return {name: value for name, value in call["args"].items() if name in known}
 
 
-def held(ruling: Ruling) -> ToolMessage:
-    """What the model is told of a call that does not run."""
+def ends_run(request: ToolCallRequest, messages: Sequence[Any]) -> bool:
+    """Will the result be the agent's answer? It is if every call of the step has ``return_direct``."""
+    direct = {tool.name for tool in request.runtime.tools if tool.return_direct}
+    step = next((message.tool_calls for message in reversed(messages) if isinstance(message, AIMessage)), [])
+    return all(call["name"] in direct for call in [request.tool_call, *step])
+
+
+def held(ruling: Ruling, is_final: bool) -> ToolMessage:
+    """What the model, or in the end the user, is told of a call that does not run."""
     status: Any = "success" if ruling.action is Action.NOTED else "error"
-    return ToolMessage(
-        ruling.message, tool_call_id=ruling.attempt.id, name=ruling.attempt.tool, status=status
-    )
+    text = to_user(ruling) if is_final else ruling.message
+    return ToolMessage(text, tool_call_id=ruling.attempt.id, name=ruling.attempt.tool, status=status)

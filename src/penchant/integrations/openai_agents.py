@@ -7,7 +7,7 @@ from copy import copy
 from typing import Any, Unpack
 
 from penchant.engine import Engine
-from penchant.engine.gate import Attempt, Gate, Name, Options, Ruling, refusal
+from penchant.engine.gate import Attempt, Gate, Name, Options, Ruling, refusal, to_user
 from penchant.errors import optional
 from penchant.integrations.received import Invocation, receiving
 
@@ -18,11 +18,13 @@ from agents.function_schema import function_schema  # noqa: E402
 from agents.tool import maybe_invoke_function_tool_failure_error_function as format_failure  # noqa: E402
 from agents.tool import set_function_tool_failure_error_function as set_formatter  # noqa: E402
 from agents.tool_context import ToolContext  # noqa: E402
+from pydantic import TypeAdapter  # noqa: E402
 from pydantic_core import to_jsonable_python  # noqa: E402
 
 __all__ = ["definitions", "guard_tools"]
 
 _PARTS = ToolOutputText | ToolOutputImage | ToolOutputFileContent
+_AS_PART: TypeAdapter[Any] = TypeAdapter(_PARTS)
 
 
 def definitions(tools: Iterable[Any]) -> list[dict[str, Any]]:
@@ -66,7 +68,7 @@ def _guarded(gate: Gate, tool: FunctionTool, partial: bool | Callable[..., bool]
             return await _invoke_unparsed(gate, tool, context, text)
         ruling = await gate.aadmit(_attempt(tool, context, arguments, partial))
         if not ruling.runs:
-            return ruling.message
+            return _held(ruling, context)
         if ruling.decision is None:
             return await tool.on_invoke_tool(context, text)
         return await _invoke_admitted(gate, tool, context, ruling)
@@ -120,13 +122,26 @@ async def _invoke_admitted(gate: Gate, tool: FunctionTool, context: ToolContext[
             raise
         return told
     if not ruling.runs:
-        return ruling.message
+        return _held(ruling, context)
     result, failed = await _run(tool, context, text)
     if not failed:
         await gate.alearn(ruling)
+    if _ends_run(context):
+        return result
     if tool.output_json_schema is not None and not isinstance(result, str):
         return json.dumps(ruling.annotate(to_jsonable_python(result)), ensure_ascii=False)
     return _annotated(ruling, result)
+
+
+def _held(ruling: Ruling, context: ToolContext[Any]) -> str:
+    return to_user(ruling) if _ends_run(context) else ruling.message
+
+
+def _ends_run(context: ToolContext[Any]) -> bool:
+    """Will this tool's result be the agent's answer to the user?"""
+    behaviour = getattr(context.agent, "tool_use_behavior", None)
+    stops = behaviour.get("stop_at_tool_names", ()) if isinstance(behaviour, dict) else ()
+    return behaviour == "stop_on_first_tool" or context.tool_name in stops
 
 
 def _invocation(tool: FunctionTool, context: ToolContext[Any], text: str) -> Invocation:
@@ -189,9 +204,17 @@ async def _run(tool: FunctionTool, context: ToolContext[Any], text: str) -> tupl
 
 def _annotated(ruling: Ruling, result: Any) -> Any:
     parts = list(result) if isinstance(result, list | tuple) else [result]
-    if ruling.message and parts and all(isinstance(part, _PARTS) for part in parts):
+    if ruling.message and parts and all(map(_is_part, parts)):
         return [*parts, ToolOutputText(text=ruling.message)]
     return ruling.annotate(result)
+
+
+def _is_part(part: Any) -> bool:
+    """Will the SDK send it as text, an image or a file? It drops any other key of such a dict."""
+    try:
+        return isinstance(part, _PARTS) or bool("type" in part and _AS_PART.validate_python(part))
+    except (TypeError, ValueError):
+        return False
 
 
 def _parsed(text: str) -> dict[str, Any] | None:

@@ -114,11 +114,16 @@ class _Guarded(toolsets.WrapperToolset[Any]):
                 return ruling.message
         result = await super().call_tool(name, tool_args, ctx, tool)
         await self.gate.alearn(ruling)
-        if isinstance(
-            result, messages.ToolReturn
-        ):  # Its ``content`` would reach the model as the user's words.
-            return replace(result, return_value=ruling.annotate(result.return_value))
-        return ruling.annotate(result)
+        return _annotated(ruling, result)
+
+
+def _annotated(ruling: Ruling, result: Any) -> Any:
+    if isinstance(result, messages.ToolReturn):  # Its ``content`` would reach the model as the user's words.
+        return replace(result, return_value=_annotated(ruling, result.return_value))
+    parts = result if isinstance(result, list) else [result]
+    if ruling.message and any(map(messages.is_multi_modal_content, parts)):
+        return [*parts, ruling.message]  # Inside a dict, a picture would be sent as base64 text.
+    return ruling.annotate(result)
 
 
 async def _validated(tool: toolsets.ToolsetTool[Any], ruling: Ruling, ctx: RunContext[Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from penchant.engine.gate.gate import Gate, Options, Shadow
 from penchant.engine.gate.listener import ReaderOption
 from penchant.engine.gate.remembering import remember_preference
 from penchant.engine.gate.review import Name, OnDoubt
-from penchant.engine.gate.ruling import Action, Ruling, refusal
+from penchant.engine.gate.ruling import Action, Ruling, refusal, to_user
 from penchant.engine.gate.running import Receipt, Receive
 
 __all__ = [
@@ -22,4 +22,5 @@ __all__ = [
     "Shadow",
     "refusal",
     "remember_preference",
+    "to_user",
 ]

@@ -11,7 +11,7 @@ from penchant.engine.deciding.decision import Basis, Decision, Question
 from penchant.engine.gate.case import Attempt, Case
 from penchant.engine.replay.spending import NOT_RUN
 from penchant.engine.rules.reservations import Reservation
-from penchant.errors import brief
+from penchant.errors import brief, one_line
 from penchant.tools import Argument
 
 MAX_REASONS = 5
@@ -78,6 +78,18 @@ class Ruling:
         }
 
 
+def to_user(ruling: Ruling) -> str:
+    """What to say of a call that does not run, where a tool's result goes straight to the user."""
+    if ruling.action is Action.NOTED:
+        return "Noted."
+    reasons = _sentences(ruling.decision.violations if ruling.decision else ())
+    if ruling.question:
+        return _joined(
+            *(r for r in reasons if r.rstrip(".") not in ruling.question.text), ruling.question.text
+        )
+    return _joined("I have not done that.", *reasons)
+
+
 def changes(
     before: Mapping[str, Any],
     after: Mapping[str, Any],
@@ -97,7 +109,7 @@ def changes(
         elif before[path] != after[path]:
             edits.append(f"changed {path} from {_shown(before[path])} to {_shown(after[path])}{why}")
     if not edits:
-        return f"[Penchant] {_reminder(usual)}" if usual else ""
+        return _joined("[Penchant]", _reminder(usual)) if usual else ""
     news = decision.acknowledgement and f"Tell the user: {_shown(decision.acknowledgement)}"
     opening = f"[Penchant] This call ran with other arguments than yours: {'; '.join(edits)}."
     return _joined(
@@ -134,7 +146,7 @@ def _sentences(reasons: Iterable[Violation | str]) -> list[str]:
 
 
 def _joined(*parts: str) -> str:
-    return " ".join(filter(None, parts))
+    return one_line(" ".join(filter(None, parts)))
 
 
 def _shown(value: Any) -> str:

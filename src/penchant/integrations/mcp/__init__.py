@@ -1,5 +1,5 @@
-"""A proxy in front of any MCP server, over stdio. It speaks JSON-RPC itself, and needs no SDK."""
+"""A proxy on stdio in front of any MCP server. It needs the SDK only to reach one over HTTP."""
 
-from penchant.integrations.mcp.process import list_tools, serve
+from penchant.integrations.mcp.serving import list_tools, serve
 
 __all__ = ["list_tools", "serve"]

@@ -7,9 +7,11 @@ from typing import Any
 from cachetools import LRUCache
 
 from penchant.engine.gate import Action, Attempt, Gate, Ruling, refusal
-from penchant.integrations.mcp import forms
+from penchant.integrations.mcp import forms, results
+from penchant.integrations.mcp.listing import Listing
 from penchant.integrations.mcp.wire import (
     CAPABILITIES,
+    CLIENT,
     INVALID_PARAMS,
     VERSION,
     Message,
@@ -32,6 +34,7 @@ class PendingCall:
     params: Message
     capabilities: Message
     version: str
+    client: Message
     cancelled: bool = False
     asking: str | None = None  # The id of the form that the client has open.
     dispatched: threading.Event = field(default_factory=threading.Event)
@@ -46,15 +49,18 @@ class PendingCall:
         params = member(request, "params")
         meta = member(params, "_meta")
         if VERSION in meta:
-            return cls(request["id"], params, member(meta, CAPABILITIES), str(meta[VERSION]))
-        return cls(
-            request["id"], params, member(handshake, "capabilities"), str(handshake.get("protocolVersion"))
-        )
+            return cls(
+                request["id"], params, member(meta, CAPABILITIES), str(meta[VERSION]), member(meta, CLIENT)
+            )
+        version, client = str(handshake.get("protocolVersion")), member(handshake, "clientInfo")
+        return cls(request["id"], params, member(handshake, "capabilities"), version, client)
 
 
 class Calls:
-    def __init__(self, client: Peer, server: Peer, gate: Gate) -> None:
-        self._client, self._server, self._gate = client, server, gate
+    def __init__(self, client: Peer, server: Peer, gate: Gate, listing: Listing) -> None:
+        self._client, self._server, self._gate, self._listing = client, server, gate, listing
+        self.tasks = results.HeldTasks()
+        self._failed: set[str] = set()  # The tools whose last result was an error.
         # In the new protocol, whoever needs input ends the request, and the client sends it again.
         self._paused: LRUCache[str, tuple[Ruling, Any]] = LRUCache(MAX_PAUSED)
         self._lock = threading.Lock()
@@ -79,8 +85,29 @@ class Calls:
         if call.cancelled or not ruling.runs:
             if not call.params.get("requestState"):  # A server that has been called once may have acted.
                 self._gate.release(ruling)
-            return held(call, ruling.message)
+            return self.held(call, ruling.message, asks=bool(ruling.question))
         return self._run(call, ruling, params)
+
+    def held(self, call: PendingCall, message: str, *, asks: bool = False) -> Message:
+        """The response to a call that does not run.
+
+        A question that follows an error is no second one, since Pydantic AI would end its run at that.
+        """
+        name = call.params["name"]
+        is_second = asks and name in self._failed and self._suits_models(call)
+        plain = results.plain_question(message, self._listing.output_schema(name)) if is_second else None
+        result = plain or results.held(message)
+        self._note_outcome(name, result)
+        if call.modern:
+            return {"result": result | {"resultType": "complete"}}
+        return {"result": self.tasks.add(result) if isinstance(call.params.get("task"), dict) else result}
+
+    def _suits_models(self, call: PendingCall) -> bool:
+        """May results be shaped for a model? FastMCP is Pydantic AI's client. Others may be programs."""
+        return self._listing.prepares or call.client.get("name") == "fastmcp"
+
+    def _note_outcome(self, tool: str, result: Message) -> None:
+        (self._failed.add if result.get("isError") else self._failed.discard)(tool)
 
     def _begin(self, call: PendingCall) -> tuple[Ruling, Message]:
         """The ruling so far, and the parameters as the server should see them."""
@@ -126,28 +153,24 @@ class Calls:
             return response
         if result.get("resultType") == "input_required":
             return self._pause(ruling, result)
-        self._conclude(ruling, result)
+        self._conclude(call, ruling, result)
         return response
 
-    def _conclude(self, ruling: Ruling, result: Message) -> None:
+    def _conclude(self, call: PendingCall, ruling: Ruling, result: Message) -> None:
         """Learn from a call that succeeded, and add the gate's note to its result."""
+        self._note_outcome(ruling.attempt.tool, result)
         # A task has no content yet, and whether it will succeed is not known.
-        finished = isinstance(result.get("content"), list)
-        if finished and not result.get("isError"):
+        if isinstance(result.get("content"), list) and not result.get("isError"):
             self._gate.learn(ruling)
         if ruling.message:
-            result["_meta"] = member(result, "_meta") | {"penchant/note": ruling.message}
-            if finished:
-                result["content"].append({"type": "text", "text": ruling.message})
+            results.add_note(result, ruling.message)
+            if self._suits_models(call):
+                results.add_structured_note(
+                    result, ruling.message, self._listing.output_schema(ruling.attempt.tool)
+                )
 
     def _pause(self, ruling: Ruling, result: Message) -> Message:
         token = new_id()
         with self._lock:
             self._paused[token] = ruling, result.get("requestState")
         return {"result": result | {"requestState": token}}
-
-
-def held(call: PendingCall, message: str) -> Message:
-    """An error that the model reads. No other result may break the tool's output schema."""
-    result = {"content": [{"type": "text", "text": message}], "isError": True}
-    return {"result": result | ({"resultType": "complete"} if call.modern else {})}

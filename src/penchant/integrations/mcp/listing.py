@@ -9,7 +9,8 @@ from typing import Any
 from penchant.engine import Engine
 from penchant.engine.gate import Gate
 from penchant.errors import InvalidInput, PenchantError
-from penchant.integrations.mcp.wire import Peer, all_tools
+from penchant.integrations.mcp.results import with_room_for_note
+from penchant.integrations.mcp.wire import Message, Peer, all_tools, member
 from penchant.tools import Tool, load_tools
 
 MAX_AGE = 60  # Seconds. A server need not say that its tools have changed.
@@ -18,8 +19,8 @@ log = logging.getLogger("penchant")
 
 
 class Listing:
-    def __init__(self, server: Peer, gate: Gate, options: Mapping[str, Any]) -> None:
-        self._server, self._gate, self._options = server, gate, options
+    def __init__(self, server: Peer, gate: Gate, options: Mapping[str, Any], prepares: bool) -> None:
+        self._server, self._gate, self._options, self.prepares = server, gate, options, prepares
         self._lock, self._stale = threading.Lock(), threading.Event()
         self._definitions: list[Any] | None = None
         self._read_at = 0.0
@@ -31,10 +32,15 @@ class Listing:
         """One page of the server's tools as the model is to see them, or as it is if they cannot be read."""
         try:
             self.refresh(None, meta)
-            return [self._gate.prepare(tool) if isinstance(tool, dict) else tool for tool in page]
+            return [with_room_for_note(self._gate.prepare(t)) if isinstance(t, dict) else t for t in page]
         except PenchantError as error:
             log.warning("The server's tools are shown unprepared: %s", error)
             return page
+
+    def output_schema(self, name: str) -> Message:
+        """What the client holds a tool's structured results to."""
+        tool = next((t for t in self._definitions or () if isinstance(t, dict) and t.get("name") == name), {})
+        return member(with_room_for_note(tool) if self.prepares else tool, "outputSchema")
 
     def refresh(self, tool: str | None, meta: Mapping[str, Any]) -> None:
         """Read the list again if it may have changed, since an unknown tool would go unguarded."""

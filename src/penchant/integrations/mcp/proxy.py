@@ -2,17 +2,20 @@
 
 import logging
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from typing import Any
 
 from penchant.engine.gate import Gate, refusal
 from penchant.errors import PenchantError
 from penchant.integrations.mcp import wire
-from penchant.integrations.mcp.calls import Calls, PendingCall, held
+from penchant.integrations.mcp.calls import Calls, PendingCall
 from penchant.integrations.mcp.listing import Listing
 from penchant.integrations.mcp.wire import Message, Peer, member
 
 log = logging.getLogger("penchant")
+
+Reply = Callable[[Message | None], object]  # Takes a request's response, or ``None`` if it is to have none.
 
 
 class Proxy:
@@ -20,22 +23,22 @@ class Proxy:
         self, client: Peer, server: Peer, gate: Gate, options: Mapping[str, Any], prepares: bool = False
     ) -> None:
         self._client, self._server, self._shadow = client, server, gate.shadow
-        self._listing, self._calls = Listing(server, gate, options), Calls(client, server, gate)
-        self._prepares, self._lists = prepares, set[threading.Thread]()
+        self._listing = Listing(server, gate, options, prepares)
+        self._calls = Calls(client, server, gate, self._listing)
         self._handshake: Message = {}
-        self._in_flight: dict[str, tuple[PendingCall, threading.Thread]] = {}
+        self._in_flight: dict[str, PendingCall] = {}
+        self._threads: set[threading.Thread] = set()
 
     def from_client(self) -> None:
         """Route the client's messages until it has no more, and its last calls have gone out."""
         for line, message in self._client.lines():
             if message is None:  # What cannot be read here might be a tool call to a laxer parser.
                 self._client.send({"id": None, **wire.error(wire.PARSE_ERROR, "The message is not JSON.")})
-            elif isinstance(message, list) and any(map(self._is_ours, message)):
-                for part in filter(lambda part: isinstance(part, dict), message):
-                    self._route(part, None)
-            else:
-                self._route(message, line)
-        for call, _ in list(self._in_flight.values()):
+            elif isinstance(message, list) and message:
+                self._batch(message)
+            elif not self._take(message, lambda response: response and self._client.send(response)):
+                self._server.write(line)
+        for call in list(self._in_flight.values()):
             call.dispatched.wait()
 
     def from_server(self) -> None:
@@ -44,65 +47,100 @@ class Proxy:
             if _method(message) == "notifications/tools/list_changed":
                 self._listing.expire()
             self._client.write(line)
-        for call, thread in list(self._in_flight.values()):
+        for call in list(self._in_flight.values()):
             self._withdraw_form(call)
-            thread.join(wire.TIMEOUT)
-        for thread in list(self._lists):
-            thread.join(wire.TIMEOUT)
+        for thread in list(self._threads):
+            if thread.is_alive():
+                thread.join(wire.TIMEOUT)
 
-    def _route(self, message: Any, line: bytes | None) -> None:
+    def _batch(self, messages: list[Any]) -> None:
+        """Send a batch's messages on one by one, and answer its requests together."""
+        waiting: list[Future[Any]] = []
+        for message in messages:
+            future = Future[Any]()
+            if not isinstance(message, dict):
+                future.set_result({"id": None, **wire.error(wire.INVALID_REQUEST, "This is no message.")})
+            elif self._take(message, future.set_result):
+                pass
+            elif "method" in message and "id" in message:
+                future = self._server.request(message["method"], member(message, "params"), message["id"])
+            else:
+                future.set_result(None)
+                if "method" in message or not self._client.settle(message.get("id"), message):
+                    self._server.send(message)
+            waiting.append(future)
+
+        def respond() -> None:
+            responses = [wire.encoded(found) for future in waiting if (found := future.result())]
+            if responses:
+                self._client.write(b"[%b]" % b",".join(responses))
+
+        self._spawn(respond)
+
+    def _take(self, message: Any, reply: Reply) -> bool:
+        """Deal with a message if it is the proxy's to answer. Otherwise only take note of it."""
         match _method(message):
             case "tools/call":
-                return self._start(message)
+                self._start(message, reply)
+                return True
             case "initialize":
                 self._handshake = member(message, "params")
             case "tools/list":
                 self._listing.expire()
-                if self._prepares and message.get("id") is not None:
-                    return self._list(message)
+                if self._listing.prepares and message.get("id") is not None:
+                    self._list(message, reply)
+                    return True
+            case "tasks/get" | "tasks/result" | "tasks/cancel":
+                response = self._calls.tasks.respond(message)
+                if response:
+                    reply({**response, "id": message.get("id")})
+                    return True
             case "notifications/cancelled":
                 self._cancel(member(message, "params").get("requestId"))
-        return self._server.send(message) if line is None else self._server.write(line)
+        return False
 
-    def _is_ours(self, message: Any) -> bool:
-        return bool(_method(message) == "tools/call" or (self._prepares and _method(message) == "tools/list"))
+    def _spawn(self, work: Callable[[], object]) -> None:
+        """Do something that waits for the user or the server, while other messages go by."""
 
-    def _list(self, request: Message) -> None:
+        def run() -> None:
+            try:
+                work()
+            finally:
+                self._threads.discard(thread)
+
+        thread = threading.Thread(target=run, daemon=True)
+        self._threads.add(thread)
+        thread.start()
+
+    def _list(self, request: Message, reply: Reply) -> None:
         """Pass on a request for tools, and prepare those in the response."""
-        waiting = self._server.request("tools/list", member(request, "params"), request["id"])
+        params = member(request, "params")
+        waiting = self._server.request("tools/list", params, request["id"])
 
         def respond() -> None:
             response = waiting.result()
             tools = member(response, "result").get("tools")
             if isinstance(tools, list):
-                response["result"]["tools"] = self._listing.prepared(
-                    tools, member(member(request, "params"), "_meta")
-                )
-            self._client.send({**response, "id": request["id"]})
-            self._lists.discard(thread)
+                response["result"]["tools"] = self._listing.prepared(tools, member(params, "_meta"))
+            reply({**response, "id": request["id"]})
 
-        thread = threading.Thread(target=respond, daemon=True)
-        self._lists.add(thread)
-        thread.start()
+        self._spawn(respond)
 
-    def _start(self, request: Message) -> None:
+    def _start(self, request: Message, reply: Reply) -> None:
         if request.get("id") is None or not isinstance(member(request, "params").get("name"), str):
             problem = wire.error(wire.INVALID_PARAMS, "A tool call needs an id and the tool's name.")
-            return self._client.send({"id": request.get("id"), **problem})
-        call = PendingCall.of(request, self._handshake)
-        # A call may wait for the user or the server, and other messages must go by meanwhile.
-        thread = threading.Thread(target=self._serve, args=(call,), daemon=True)
-        self._in_flight[repr(call.id)] = call, thread
-        return thread.start()
+            reply({"id": request.get("id"), **problem})
+            return
+        call = self._in_flight[repr(request["id"])] = PendingCall.of(request, self._handshake)
+        self._spawn(lambda: self._serve(call, reply))
 
-    def _serve(self, call: PendingCall) -> None:
+    def _serve(self, call: PendingCall, reply: Reply) -> None:
         try:
             response = self._respond(call)
         except Exception:  # The client would otherwise wait for ever.
             log.exception("A call of %s failed in the proxy.", call.params["name"])
             response = wire.error(wire.INTERNAL_ERROR, "The call failed in Penchant's proxy.")
-        if not call.cancelled:
-            self._client.send({**response, "id": call.id})
+        reply(None if call.cancelled else {**response, "id": call.id})
         call.dispatched.set()
         self._in_flight.pop(repr(call.id), None)
 
@@ -112,14 +150,14 @@ class Proxy:
         except PenchantError as error:
             log.error("The server's tools cannot be read: %s", error)
             if not self._shadow:
-                return held(call, refusal([str(error)]))
+                return self._calls.held(call, refusal([str(error)]))
         return self._calls.respond(call)
 
     def _cancel(self, id: Any) -> None:
         found = self._in_flight.get(repr(id))
         if found:
-            found[0].cancelled = True
-            self._withdraw_form(found[0])
+            found.cancelled = True
+            self._withdraw_form(found)
             self._server.settle(id, {})  # A server need not respond to a cancelled request.
 
     def _withdraw_form(self, call: PendingCall) -> None:

@@ -3,10 +3,10 @@
 import json
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import IO, Any
+from typing import Any, Protocol
 
 from penchant.errors import PenchantError, brief
 
@@ -15,15 +15,21 @@ Message = dict[str, Any]
 VERSION = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
 CLIENT = "io.modelcontextprotocol/clientInfo"
-PARSE_ERROR, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32602, -32603
+PARSE_ERROR, INVALID_REQUEST, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32602, -32603
 TIMEOUT = 60  # Seconds that a server has for each page of its tools.
 MAX_PAGES = 1000
+
+
+class Writer(Protocol):
+    def write(self, line: bytes, /) -> object: ...
+    def flush(self) -> None: ...
+    def close(self) -> None: ...
 
 
 class Peer:
     """The client or the server, as the proxy sees it."""
 
-    def __init__(self, name: str, reader: IO[bytes], writer: IO[bytes]) -> None:
+    def __init__(self, name: str, reader: Iterable[bytes], writer: Writer) -> None:
         self.name, self._reader, self._writer = name, reader, writer
         self._writing, self._lock = threading.Lock(), threading.Lock()
         self._waiting: dict[str, Future[Message]] = {}
@@ -33,7 +39,7 @@ class Peer:
         """Each line that is not an awaited response, with its JSON, or ``None`` if it has none."""
         try:
             for line in self._reader:
-                message = _parsed(line)
+                message = parsed(line)
                 responds = isinstance(message, dict) and "method" not in message
                 if line.strip() and not (responds and self.settle(message.get("id"), message)):
                     yield line, message
@@ -50,9 +56,9 @@ class Peer:
             self._writer.flush()
 
     def send(self, message: Mapping[str, Any]) -> None:
-        self.write(json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":")).encode())
+        self.write(encoded(message))
 
-    def request(self, method: str, params: Mapping[str, Any], id: Any = None) -> Future[Message]:
+    def request(self, method: Any, params: Mapping[str, Any], id: Any = None) -> Future[Message]:
         """Send a request. Its response goes to the future, and not to ``lines``."""
         id, future = new_id() if id is None else id, Future[Message]()
         with self._lock:
@@ -122,7 +128,11 @@ def all_tools(server: Peer, meta: Mapping[str, Any]) -> list[Any]:
     raise PenchantError(f"The server's list of tools has more than {MAX_PAGES:,} pages.")
 
 
-def _parsed(line: bytes) -> Any:
+def encoded(message: Mapping[str, Any]) -> bytes:
+    return json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":")).encode()
+
+
+def parsed(line: bytes) -> Any:
     try:
         return json.loads(line)
     except (ValueError, RecursionError):
