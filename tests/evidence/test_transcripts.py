@@ -1,7 +1,12 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from langchain_core import messages as lc
+from langchain_core.load import dumpd
 from pydantic import BaseModel
+from pydantic_ai import messages as pai
 
 from penchant.errors import InvalidInput
 from penchant.evidence.transcripts import MAX_TEXT, Role, read_turns, spoken_by
@@ -57,6 +62,36 @@ SHAPES = {
         {"type": "ai", "content": "", "tool_calls": [{"name": "f", "args": SEAT, "id": "1"}]},
         {"type": "tool", "content": FIRST},
     ],
+    "opentelemetry": [
+        {"role": "user", "parts": [{"type": "text", "content": "Window"}]},
+        {"role": "assistant", "parts": [{"type": "tool_call", "id": "1", "name": "f", "arguments": SEAT}]},
+        {"role": "user", "parts": [{"type": "tool_call_response", "id": "1", "response": FIRST}]},
+    ],
+    "bedrock": [
+        {"role": "user", "content": [{"text": "Window"}, {"cachePoint": {"type": "default"}}]},
+        {"role": "assistant", "content": [{"toolUse": {"toolUseId": "1", "name": "f", "input": SEAT}}]},
+        {"role": "user", "content": [{"toolResult": {"toolUseId": "1", "content": [{"text": FIRST}]}}]},
+    ],
+}
+LANGCHAIN = [
+    lc.HumanMessage("Window"),
+    lc.AIMessage("", tool_calls=[{"name": "f", "args": SEAT, "id": "1"}]),
+    lc.ToolMessage(FIRST, tool_call_id="1"),
+]
+PYDANTIC_AI = [
+    pai.ModelRequest([pai.SystemPromptPart(FIRST), pai.UserPromptPart([pai.TextContent("Window")])]),
+    pai.ModelResponse([pai.ThinkingPart(FIRST), pai.ToolCallPart("f", '{"seat": "window"}', "1")]),
+    pai.ModelRequest([pai.ToolReturnPart("f", FIRST, "1"), pai.UserPromptPart(FIRST)]),
+]
+SAVED = pai.ModelMessagesTypeAdapter.dump_json(PYDANTIC_AI)
+SHAPES |= {
+    "messages_to_dict": lc.messages_to_dict(LANGCHAIN),
+    "dumpd": dumpd(LANGCHAIN),
+    "tuples": [("system", FIRST), ("human", "Window"), *LANGCHAIN[1:]],
+    "pydantic ai": PYDANTIC_AI,
+    "pydantic ai bytes": SAVED,
+    "pydantic ai text": SAVED.decode(),
+    "pydantic ai parsed": json.loads(SAVED),
 }
 
 
@@ -124,8 +159,15 @@ def test_the_users_own_words_are_kept(own):
         (["Hi", {"content": "Hi"}], "Message 2.*no role"),
         ([7], "not a message"),
         (["x" * (MAX_TEXT + 1)], "more than"),
+        ([{"role": "user", "text": "Hi"}], "neither content nor parts"),
+        ([{"type": "user_message", "text": "Hi"}], "no role"),
+        ([{"type": "utterance", "said": "Hi"}], "not understood"),
+        ([{"role": "user", "content": [{"type": "paragraph", "value": "Hi"}]}], "not understood"),
+        ([{"parts": [{"words": "Hi"}]}], "not understood"),
+        ({"history": [{"role": "user", "content": "Hi"}]}, "no role"),
+        (b"Hi", "not valid JSON"),
     ],
-    ids=range(5),
+    ids=range(12),
 )
 def test_a_bad_transcript_is_refused(messages, cause):
     with pytest.raises(InvalidInput, match=cause):

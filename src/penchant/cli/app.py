@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from penchant.cli import calls, demo, experiment, learning, logs, proxy, rules, show
+from penchant.cli import calls, demo, doctor, experiment, learning, logs, proxy, rules, show
 from penchant.cli.parsing import Command, Parser
 from penchant.cli.terminal import Terminal
 from penchant.errors import PenchantError, unknown
@@ -17,6 +17,7 @@ COMMANDS = {
     command.name: command
     for command in (
         Command("demo", demo.run, demo.flags),
+        Command("doctor", doctor.run, doctor.flags),
         Command("import", logs.import_log, logs.import_flags),
         Command("show", show.run, show.flags),
         Command("decide", calls.decide, calls.decide_flags),

@@ -28,24 +28,29 @@ def import_flags(parser: Parser) -> None:
     parser.add_argument(
         "--snapshots", action="store_true", help="replay every user now, so that no first read is slow"
     )
+    parser.add_argument(
+        "--user", metavar="USER", help="whose conversations they are, if the log does not say"
+    )
+    parser.add_argument("--llm", metavar="MODEL", help="to read conversations with (default: $PENCHANT_LLM)")
 
 
 def import_log(options: Namespace, terminal: Terminal) -> None:
-    """Store a log of calls, or an export: all of it or nothing."""
+    """Store calls, conversations, spans or an export: all of it or nothing."""
     tools = inputs.catalogue(options) if inputs.setting(options, "tools") or options.snapshots else None
-    model = inputs.engine_options(options) if options.snapshots else {}
+    model = inputs.engine_options(options) if tools is not None else {}
     log, reading = inputs.source(options.log), inputs.log_options(options)
     if not os.path.exists(os.path.expanduser(log)):  # Before a store is created for it.
         raise InvalidInput(f"There is no such file as {brief(log, 300)}.")
     with (
         inputs.store(options, create=True) as store,
-        Engine(Catalogue(()) if tools is None else tools, store=store, **model) as engine,
+        Engine(Catalogue(()) if tools is None else tools, store=store, llm=options.llm, **model) as engine,
         terminal.progress("Importing") as show,
     ):
         report = engine.import_log(
             log,
             **reading,
             replace=options.replace,
+            user=options.user,
             snapshots=options.snapshots,
             on_progress=lambda n: n < LONG or show(f"{n:,} records"),
         )
@@ -58,6 +63,12 @@ def import_log(options: Namespace, terminal: Terminal) -> None:
 def _imported(terminal: Terminal, report: "ImportReport") -> None:
     read = f"Read {views.counted(report.read, 'record')} of {views.counted(report.users, 'user')}"
     terminal.say(f"{read}: {report.added:,} new, {report.read - report.added:,} already stored.")
+    if report.conversations:
+        terminal.say(f"They came from {report.conversations:,} conversations or memories.")
+    if report.unread:
+        terminal.say(
+            f"Of {report.unread:,}, only the calls were read. Import again with --llm to read the words."
+        )
     if report.replaced:
         terminal.say(f"Retracted {views.counted(report.replaced, 'earlier reading')} of these rows.")
     if report.undated:

@@ -69,7 +69,7 @@ class Command(NamedTuple):
 
 
 def log_flags(parser: Parser, *, or_store: bool = False) -> None:
-    about = "JSON Lines, JSON or CSV, gzipped or not; - for stdin" + "; without it, the store" * or_store
+    about = "JSON Lines, JSON, CSV, Parquet or xlsx; - for stdin" + "; without it, the store" * or_store
     parser.add_argument("log", nargs="?" if or_store else None, metavar="LOG", help=about)
     reading_flags(parser)
 

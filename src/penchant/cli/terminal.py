@@ -3,13 +3,14 @@
 import json
 import math
 import os
-import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
+
+from penchant.errors import one_line
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 MIN_COLUMN = 11  # With less room than this for each column, a table is printed as a list.
 PIPE_WIDTH = 400  # A pipe has no width, and a wrapped line is hard to search.
 
-# Controls move the cursor, and the marks of direction reorder what is around them.
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _LOOKALIKES = str.maketrans({"→": "->", "×": "x", "…": "...", "█": "#", "░": ".", "─": "-", "–": "-"})
 
 
@@ -30,7 +29,7 @@ class Styled(NamedTuple):
 
 def plain(text: object, stream: TextIO) -> str:
     """One line that cannot steer the terminal, in characters that the stream can encode."""
-    safe = _UNSAFE.sub(lambda match: repr(match[0])[1:-1], str(text))
+    safe = one_line(text)
     encoding = getattr(stream, "encoding", None) or "utf-8"
     if not encoding.lower().startswith("utf"):
         safe = safe.translate(_LOOKALIKES)

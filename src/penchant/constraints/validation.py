@@ -9,6 +9,7 @@ from typing import Any
 from penchant.constraints.operators import exact
 from penchant.constraints.verdict import SCHEMA, Outcome, Undecided, Violation
 from penchant.errors import brief, unknown
+from penchant.tools import translated
 
 PATTERN_SECONDS = 0.25
 MAX_ERRORS = 100
@@ -216,7 +217,13 @@ def _dialect() -> Any:
             for name in names:
                 yield from validator.descend(value[name], part, path=name)
 
+    def unique_items(validator: Any, wanted: bool, value: Any, schema: Any) -> Iterator[Any]:
+        # The library compares every pair of objects.
+        if wanted and isinstance(value, list) and len(set(map(_hashable, value))) < len(value):
+            yield ValidationError(f"{value!r} has non-unique elements")
+
     keywords = {
+        "uniqueItems": unique_items,
         "multipleOf": multiple_of,
         "pattern": pattern,
         "patternProperties": pattern_properties,
@@ -224,6 +231,15 @@ def _dialect() -> Any:
     }
     extend: Callable[..., Any] = validators.extend
     return extend(Draft202012Validator, keywords)
+
+
+def _hashable(value: Any) -> Any:
+    """A key that is the same for values which JSON Schema calls equal: 1 is 1.0, and is not true."""
+    if isinstance(value, Mapping):
+        return "object", frozenset((name, _hashable(part)) for name, part in value.items())
+    if isinstance(value, list):
+        return "array", tuple(map(_hashable, value))
+    return type(value) is bool, value
 
 
 def _unlisted(value: Mapping[str, Any], schema: Mapping[str, Any]) -> list[str]:
@@ -235,7 +251,7 @@ def _matches(pattern: str, text: str) -> bool:
     import regex  # Unlike ``re``, it can give up on a pattern that backtracks for ever.
 
     try:
-        return regex.search(pattern, text, timeout=PATTERN_SECONDS) is not None
+        return regex.search(translated(pattern), text, timeout=PATTERN_SECONDS) is not None
     except (TimeoutError, MemoryError):
         raise Undecided(f"the pattern {brief(pattern)} took too long") from None
     except regex.error as error:

@@ -8,7 +8,7 @@ from penchant.engine.beliefs.profile import Profile
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Basis, Decision, Question
 from penchant.engine.dialogue.listening import topics
-from penchant.engine.engine import Engine, casebook
+from penchant.engine.engine import Engine, casebook, stale_rules
 from penchant.engine.fitting import METHODS, fit
 from penchant.engine.policy import Policy
 from penchant.engine.risk import forecasts, is_forecast
@@ -34,6 +34,7 @@ __all__ = [
     "is_pattern",
     "likeliest",
     "missing_file",
+    "stale_rules",
     "states",
     "topics",
     "trade_off_text",

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from penchant.errors import InvalidInput, unknown
+from penchant.errors import InvalidInput, one_line, unknown
 from penchant.vocabulary import PreferenceGraph
 
 if TYPE_CHECKING:
@@ -26,13 +26,25 @@ def draw(graph: "PreferenceGraph | nx.DiGraph[str]", path: str | os.PathLike[str
     suffix = Path(path).suffix.lower()
     try:
         if suffix == ".graphml":
-            nx.write_graphml(network, path)
+            nx.write_graphml(_printable(network), path)
         elif suffix in _PICTURES:
             _figure(network).savefig(path, format=suffix[1:], dpi=110, bbox_inches="tight")
         else:
             raise unknown("kind of file", suffix, (*_PICTURES, ".graphml"))
     except OSError as error:
         raise InvalidInput(f"Cannot write the graph to {path}: {error.strerror}.") from error
+
+
+def _printable(network: "nx.DiGraph[str]") -> "nx.DiGraph[str]":
+    """A copy whose names and attributes XML can hold."""
+    import networkx as nx
+
+    copy: nx.DiGraph[str] = nx.relabel_nodes(network, one_line)
+    for attributes in (*copy.nodes.values(), *copy.edges.values()):
+        attributes.update(
+            {name: one_line(text) for name, text in attributes.items() if isinstance(text, str)}
+        )
+    return copy
 
 
 def _figure(network: "nx.DiGraph[str]") -> Any:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from penchant import validate
 from penchant.constraints import DENIED, Verdict
-from penchant.engine import inspection, reasoning
+from penchant.engine import importing, inspection, reasoning
 from penchant.engine.assembly import build_model
 from penchant.engine.beliefs.belief import Belief
 from penchant.engine.beliefs.profile import Profile, Timeline
@@ -26,8 +26,7 @@ from penchant.engine.edges import as_links
 from penchant.engine.policy import Policy
 from penchant.engine.replay import spending
 from penchant.engine.replay.journal import CACHE_MB, Journal, new_id
-from penchant.engine.rules import budgets, making
-from penchant.engine.rules.imported import conflicts
+from penchant.engine.rules import binding, budgets, making
 from penchant.engine.rules.rulebook import Rulebook
 from penchant.engine.threads import threaded
 from penchant.erasable import erase_caches
@@ -40,7 +39,8 @@ from penchant.evidence import (
     Stance,
     Statement,
     Status,
-    read_turns,
+    accepted,
+    latest_words,
     spoken_by,
     to_dict,
 )
@@ -255,17 +255,20 @@ class Engine:
     def ingest(
         self,
         user: str,
-        messages: Sequence[Any],
+        messages: Any = None,
         *,
+        memories: Any = None,
         session: str | None = None,
         at: When = None,
         speaker: str | None = None,
     ) -> list[Record]:
         """Extract evidence and proposed rules from a chat transcript, all or nothing.
 
-        ``speaker`` is the user's ``name`` in a group chat's messages, if that is not ``user``.
+        ``memories`` are another system's notes about the user, in place of ``messages``. ``speaker`` is the
+        user's ``name`` in a group chat's messages, if that is not ``user``.
         """
-        return ingest(self._journal, self.llm, user, messages, session=session, at=at, speaker=speaker)
+        options = {"memories": memories, "session": session, "at": at, "speaker": speaker}
+        return ingest(self._journal, self.llm, user, messages, **options)
 
     def import_log(
         self,
@@ -276,27 +279,16 @@ class Engine:
         replace: bool = False,
         on_progress: Callable[[int], object] | None = None,
         snapshots: bool | None = None,
+        user: str | None = None,
     ) -> "ImportReport":
-        """Store a log of calls, or what ``export`` gave, all or nothing. Twice counts as once.
+        """Store calls, conversations, spans or what ``export`` gave, all or nothing. Twice counts as once.
 
         ``replace`` retracts rows that were imported before with other ``columns``. ``snapshots`` says
         whether to replay each user now, so that their first read is quick. By default a few with long
-        histories are replayed.
+        histories are replayed. ``user`` is whose conversations they are, where the log does not say.
         """
-        from penchant.logs import import_log
-
-        store = self._journal.store
-        return import_log(
-            store,
-            self.tools,
-            log,
-            columns=columns,
-            day_first=day_first,
-            on_progress=on_progress,
-            replace=replace,
-            find_conflicts=lambda ids: conflicts(store, self.tools, self._rulebook.graph, ids),
-            on_stored=lambda counts: self._journal.imported(counts, snapshots),
-        )
+        reading = {"columns": columns, "day_first": day_first, "on_progress": on_progress, "user": user}
+        return importing.import_log(self._rulebook, self.llm, log, snapshots, replace=replace, **reading)
 
     def decide(
         self,
@@ -352,7 +344,7 @@ class Engine:
             context=context,
             options=options,
         )
-        turns = spoken_by(read_turns(messages), request.user, speaker)
+        turns = spoken_by(latest_words(messages), request.user, speaker)
         context, examples = reasoning.guidance(
             self._journal, request.user, request.tool, turns, request.context
         )
@@ -540,6 +532,14 @@ class Engine:
 def casebook(engine: Engine, user: str) -> Casebook:
     """A user's recent choices beside the calls that they were made in, on which reasons are tested."""
     return reasoning.casebook(engine._journal, validate.name(user, "user"))
+
+
+def stale_rules(engine: Engine, user: str | None) -> list[tuple[Rule, str]]:
+    """Each accepted rule of one owner that no longer fits the tools, with the reason."""
+    now = engine._journal.now()
+    rules = [rule for rule in accepted(engine._journal.records(user), Rule) if not binding.expired(rule, now)]
+    reasons = binding.stale(engine.tools, engine._rulebook.graph, rules)
+    return [(rule, reasons[rule.id]) for rule in rules if rule.id in reasons]
 
 
 def _own(kind: type[T], value: object) -> T:

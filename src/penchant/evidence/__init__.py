@@ -18,7 +18,16 @@ from penchant.evidence.records import (
     to_dict,
 )
 from penchant.evidence.standing import EARLIEST, LATEST, accepted, by_user, current, unexpired
-from penchant.evidence.transcripts import Role, ToolCall, Turn, read_turns, result_of, spoken_by
+from penchant.evidence.transcripts import (
+    MAX_TURNS,
+    Role,
+    ToolCall,
+    Turn,
+    latest_words,
+    read_turns,
+    result_of,
+    spoken_by,
+)
 
 __all__ = [
     "ANSWER",
@@ -26,6 +35,7 @@ __all__ = [
     "FORMAT",
     "GATED",
     "LATEST",
+    "MAX_TURNS",
     "Call",
     "Mark",
     "Note",
@@ -43,6 +53,7 @@ __all__ = [
     "current",
     "digest",
     "from_dict",
+    "latest_words",
     "read_turns",
     "result_of",
     "spoken_by",

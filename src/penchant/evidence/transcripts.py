@@ -1,6 +1,7 @@
 """Chat transcripts in every provider's shape, read as turns and tool calls."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -8,9 +9,11 @@ from itertools import islice, takewhile
 from typing import Any
 
 from penchant.errors import InvalidInput, brief, unknown
+from penchant.evidence.dialects import as_mapping, chat_messages, chat_part
 
 MAX_TURNS = 20_000
 MAX_TEXT = 1_000_000  # Characters in all user turns together.
+MAX_HEARD = 200_000  # And in those that are read before a call.
 
 
 class Role(StrEnum):
@@ -51,24 +54,69 @@ _ROLES = {
     **dict.fromkeys(("tool", "function"), Role.TOOL),
 }
 _TEXT_PARTS = (None, "text", "input_text", "output_text")
+_CONTENTS = {"content", "parts", "tool_calls", "function_call", "refusal", "audio"}
+_BOOKKEEPING = {"role", "type", "name", "id", "tool_call_id", "status", "finish_reason"}
+_WORDS = {"content", "parts", "text", "message", "data", "body"}
+_MEDIA = re.compile("image|audio|video|file|doc|blob|uri|url|inline|binary|plain|result|response|cache", re.I)
+_SAVED = re.compile(r'\s*\[\s*\{\s*"(role|type|kind|parts|lc|content)"')
 
 
 def read_turns(messages: Any) -> list[Turn]:
-    """Read OpenAI Chat or Responses, Anthropic, Gemini or LangChain messages, as dicts or SDK objects.
+    """Read a provider's, a framework's or OpenTelemetry's messages, as dicts, objects or saved JSON.
 
-    A string is one message from the user. A whole request body is read for its messages.
+    Any other string is one message from the user. A whole request body is read for its messages.
     """
-    turns: list[Turn] = []
-    for number, message in enumerate(_messages(messages), 1):
-        if number > MAX_TURNS:
-            raise InvalidInput(f"The transcript has more than {MAX_TURNS:,} messages.")
-        try:
-            turns.extend(_turns(message))
-        except InvalidInput as error:
-            raise InvalidInput(f"Message {number}: {error}") from None
+    turns = _all_turns(messages)
     if sum(len(turn.text) for turn in turns if turn.role is Role.USER) > MAX_TEXT:
         raise InvalidInput(f"The user's turns hold more than {MAX_TEXT:,} characters.")
     return turns
+
+
+def latest_words(messages: Any) -> list[Turn]:
+    """``read_turns``, before a call. A turn that is too long to read counts as an attachment."""
+    turns, room = _all_turns(messages), MAX_HEARD
+    for place in reversed([place for place, turn in enumerate(turns) if turn.role is Role.USER]):
+        if len(turns[place].text) > room:
+            turns[place] = replace(turns[place], text="", attached=True)
+        room -= len(turns[place].text)
+    return turns
+
+
+def _all_turns(messages: Any) -> list[Turn]:
+    turns, strange = list[Turn](), list[Mapping[str, Any]]()
+    for number, stored in enumerate(_messages(messages), 1):
+        if number > MAX_TURNS:
+            raise InvalidInput(f"The transcript has more than {MAX_TURNS:,} messages.")
+        if isinstance(stored, Turn):
+            turns.append(stored)
+            continue
+        try:
+            for message in chat_messages(stored):
+                turns.extend(_turns(message))
+                strange.extend(_strange(message))
+        except InvalidInput as error:
+            raise InvalidInput(f"Message {number}: {error}") from None
+    if strange and not any(turn.text for turn in turns if turn.role is Role.USER):
+        raise InvalidInput(f"The transcript is in a shape that is not understood: {brief(strange[0], 200)}.")
+    return turns
+
+
+def _strange(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """What may hold the user's words and was not read. Providers add kinds, so alone it is no fault."""
+    role = _role(message)
+    if role is None:
+        return [] if _is_responses_item(message) else [message]
+    parts = _parts(message) if role is Role.USER else []
+    return [
+        p for p in parts if "text" not in p and not _MEDIA.search(str(p.get("type") or p.get("kind") or [*p]))
+    ]
+
+
+def _is_responses_item(message: Mapping[str, Any]) -> bool:
+    kind = str(message.get("type"))
+    return kind.endswith(("_call", "_output")) or kind.startswith(
+        ("mcp_", "reasoning", "compaction", "item_")
+    )
 
 
 def result_of(turns: Sequence[Turn], place: int, number: int) -> Any:
@@ -100,26 +148,32 @@ def _messages(given: Any) -> Iterable[Any]:
     """Find the messages in a request's body, a list or a single message."""
     if isinstance(given, Mapping):
         given = next((given[key] for key in ("messages", "contents", "input") if key in given), [given])
-    if isinstance(given, str):
+    if isinstance(given, bytes) or (isinstance(given, str) and _SAVED.match(given)):
+        try:
+            return _messages(json.loads(given))
+        except (ValueError, RecursionError) as error:
+            raise InvalidInput(f"The transcript is not valid JSON: {error}") from None
+    if isinstance(given, str) or (isinstance(given, tuple) and len(given) == 2 and str(given[0]) in _ROLES):
         return [given]
-    if isinstance(given, bytes) or not isinstance(given, Iterable):
+    if not isinstance(given, Iterable):
         raise InvalidInput(f"messages must be a list of chat messages, not {brief(given)}.")
     return given
 
 
-def _turns(message: Any) -> Iterable[Turn]:
+def _turns(message: Mapping[str, Any]) -> Iterable[Turn]:
     """Read one message. It makes two turns if it holds both tools' results and the user's words."""
-    if isinstance(message, Turn):
-        return [message]
-    if isinstance(message, str):
-        return [Turn(Role.USER, message)]
-    message = _mapping(message, "a message")
     if message.get("type") in ("function_call", "mcp_call"):
         return [Turn(Role.ASSISTANT, calls=(_call(message),))]
     role = _role(message)
     if role is None:
+        if not _is_responses_item(message) and message.keys() & _WORDS:
+            raise InvalidInput(f"{brief(message)} has no role.")
         return [Turn(Role.TOOL, results=(message["output"],) if "output" in message else ())]
-    parts = _parts(message.get("content", message.get("parts")))
+    if role is not Role.TOOL and not message.keys() & _CONTENTS and message.keys() - _BOOKKEEPING:
+        raise InvalidInput(f"{brief(message)} has neither content nor parts.")
+    parts = _parts(message)
+    if role is Role.TOOL and any(map(_is_result, parts)):
+        return [Turn(role, results=tuple(filter(_is_result, parts)))]
     if role is Role.USER:
         return _user_turns(message, parts)
     text = _text(parts)
@@ -158,17 +212,11 @@ def _text(parts: list[Mapping[str, Any]]) -> str | None:
     return text.replace("\0", "").encode(errors="replace").decode() if text else None
 
 
-def _mapping(value: Any, what: str) -> Mapping[str, Any]:
-    if hasattr(value, "model_dump"):
-        value = value.model_dump()
-    if not isinstance(value, Mapping):
-        raise InvalidInput(f"{brief(value)} is not {what}.")
-    return value
-
-
-def _parts(content: Any) -> list[Mapping[str, Any]]:
-    parts = content if isinstance(content, list | tuple) else [] if content is None else [content]
-    return [{"text": part} if isinstance(part, str) else _mapping(part, "text or a part") for part in parts]
+def _parts(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    content = message.get("content", message.get("parts"))
+    return list(
+        map(chat_part, content if isinstance(content, list | tuple) else [content] * (content is not None))
+    )
 
 
 def _is_result(part: Mapping[str, Any]) -> bool:
@@ -191,8 +239,8 @@ def _calls(message: Mapping[str, Any], parts: list[Mapping[str, Any]]) -> Iterat
 
 
 def _call(raw: Any) -> ToolCall:
-    outer = _mapping(raw, "a tool call")
-    call = _mapping(outer.get("function") or outer.get("custom") or outer, "a tool call")
+    outer = as_mapping(raw, "a tool call")
+    call = as_mapping(outer.get("function") or outer.get("custom") or outer, "a tool call")
     name = call.get("name")
     if not isinstance(name, str):
         raise InvalidInput(f"The tool call {brief(outer)} has no name.")

@@ -5,6 +5,7 @@ The cases in ``judgement.json`` are model-labelled.
 
 import json
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,17 +50,11 @@ def run(
     model, labelled, seed = needed(llm), load(), whole(seed, "seed", 0)
     cases = [case for case in labelled["cases"] if case["split"] == split]
     with Engine(labelled["tools"], llm=model) as engine:
-
-        def score(case: dict[str, Any]) -> dict[str, Any]:
-            engine.forget("user")
-            got = sorted(set(map(_item, engine.ingest("user", case["messages"]))))
-            return {**case, "got": got, "right": got == sorted(case["items"])}
-
-        scored = checkpoints(out, "judgement", engine).map(score, cases, on_progress)
+        results = checkpoints(out, "judgement", engine).map(partial(scored, engine), cases, on_progress)
         engine.llm = silent(model)
-        null = list(map(score, cases))
+        null = [scored(engine, case) for case in cases]
     kinds: defaultdict[str, list[bool]] = defaultdict(list)
-    for case in scored:
+    for case in results:
         for kind in ("all", case["kind"]):
             kinds[kind].append(case["right"])
     rows: dict[str, dict[str, Cell]] = {
@@ -73,7 +68,14 @@ def run(
     tables = [Table("Judgement", rows, "kind", "The cases are model-labelled."), cost(model)]
     settings = {"llm": model.name, "split": split, "seed": seed}
     charts = [column_chart(tables[0], "share", "Right by kind", "share of cases")]
-    return Report("judgement", settings, tables, charts, details={"cases": scored}).save(out)
+    return Report("judgement", settings, tables, charts, details={"cases": results}).save(out)
+
+
+def scored(engine: Engine, case: dict[str, Any]) -> dict[str, Any]:
+    """The case, with the items that a new user ``got`` from it and whether they are ``right``."""
+    engine.forget("user")
+    got = sorted(set(map(_item, engine.ingest("user", case["messages"]))))
+    return {**case, "got": got, "right": got == sorted(case["items"])}
 
 
 def _item(record: Record) -> str:

@@ -40,6 +40,8 @@ class Query:
     """The arguments that the last turn was asked about, each with the options that were put."""
     partial: bool = False
     """Is some of the conversation out of sight?"""
+    notes: bool = False
+    """Is each turn a note that was kept about the user, such as "Prefers the aisle", and not their words?"""
     start: int = 0
     """The first turn whose mentions are wanted. Earlier ones are context."""
     situations: Situations = field(default_factory=dict)

@@ -37,9 +37,13 @@ class ImportReport:
     future: int = 0  # Calls and statements that are dated after now, and do not count until then.
     replaced: int = 0  # Earlier readings of the same rows, which were retracted.
     conflicts: Sequence[str] = ()  # Each names rules, all stored, that no call could keep together.
+    conversations: int = 0  # And memories.
+    unread: int = 0  # Conversations of which only the calls were taken, for want of a model.
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"conflicts": list(self.conflicts)}
+        unused = () if self.conversations else ("conversations", "unread")
+        data = {name: value for name, value in asdict(self).items() if name not in unused}
+        return data | {"conflicts": list(self.conflicts)}
 
 
 def import_log(
@@ -48,11 +52,10 @@ def import_log(
     log: Log,
     *,
     columns: Mapping[str, str] | None = None,
-    day_first: bool | None = None,
-    on_progress: Callable[[int], object] | None = None,
     replace: bool = False,
     find_conflicts: Callable[[RuleIds], Iterable[str]],
     on_stored: Callable[[Mapping[str, int]], object],
+    **reading: Any,
 ) -> ImportReport:
     """Store every record of a log or an export, or none of them. See ``read_log`` for the options.
 
@@ -61,7 +64,7 @@ def import_log(
     ``on_stored`` is given the number of each user's records in the log, if any record was new.
     """
     tally, again = Tally(catalogue), Rereading(store, catalogue, columns, replace)
-    records = tally.read(log, columns=columns, day_first=day_first, on_progress=on_progress)
+    records = tally.read(log, columns=columns, **reading)
     added = store.append(again.through(records)) - again.marks
     if added:
         on_stored(tally.users)

@@ -47,7 +47,7 @@ def file_rows(stream: TextIO, check_header: Callable[[Sequence[str]], None]) -> 
     start = stream.read(_BLOCK)
     if _JSON.match(start):
         return _Json(stream, start).rows()
-    return _csv_rows(_lines(stream, start), check_header)
+    return csv_rows(_lines(stream, start), check_header)
 
 
 class _Json:
@@ -145,15 +145,20 @@ def _lines(stream: TextIO, start: str) -> Iterator[str]:
         yield line.lstrip("\ufeff\x1a")  # Files that were joined keep their marks.
 
 
-def _csv_rows(lines: Iterator[str], check: Callable[[Sequence[str]], None]) -> Iterator[tuple[int, Cells]]:
+def csv_rows(lines: Iterator[str], check: Callable[[Sequence[str]], None]) -> Iterator[tuple[int, Cells]]:
+    """Find the header now, and stream the rows below it."""
     top = list(islice(lines, MAX_PREAMBLE + 1))
     above, delimiter, header = _find_header(top, check)
+    return _body(chain(top[above:], lines), above, delimiter, header)
+
+
+def _body(lines: Iterator[str], above: int, delimiter: str, header: list[str]) -> Iterator[tuple[int, Cells]]:
     end, filled, size = above, above, 0
 
     def measured() -> Iterator[str]:
         """Yield lines up to the limit on a row's size. With quoted line breaks, a row spans many."""
         nonlocal size
-        for line in chain(top[above:], lines):
+        for line in lines:
             size += len(line)
             if size > MAX_ROW:
                 raise _too_long(end + 1)

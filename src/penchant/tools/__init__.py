@@ -6,6 +6,7 @@ from penchant.tools.documents import read_documents
 from penchant.tools.domain import Domain
 from penchant.tools.kinds import Enumerated, Flag, Text, domain_of
 from penchant.tools.lines import Line, line_values, lines_of, places_of
+from penchant.tools.patterns import translated
 from penchant.tools.schema import resolve, simplify
 from penchant.tools.shapes import MAX_WRAPPERS, SCHEMAS, WRAPPERS, load_tools
 from penchant.tools.text import open_text
@@ -40,5 +41,6 @@ __all__ = [
     "read_documents",
     "resolve",
     "simplify",
+    "translated",
     "with_aliases",
 ]

@@ -12,6 +12,7 @@ from typing import Any
 
 from penchant.errors import InvalidInput, brief
 from penchant.tools import dialects
+from penchant.tools.patterns import check_syntax
 from penchant.tools.references import MANY, NAMED, ONE, check_expansion
 from penchant.tools.schema import resolve
 
@@ -22,8 +23,6 @@ MAX_PATTERN = 5000
 
 Place = tuple[str | int, ...]
 
-# ECMA-262 syntax that Python's ``re`` spells differently or lacks.
-_ECMA = re.compile(r"\\[pPu]\{[^}]*\}|\\c[A-Za-z]|\\k<\w+>|\[\^\]|(?<=\()\?<\w+>")
 _COUNTS = [end + of for end in ("min", "max") for of in ("Items", "Length", "Properties", "Contains")]
 _TEXTS = ["description", "title", "format", "$id", "$anchor", "$dynamicAnchor", "$dynamicRef", "$comment"]
 
@@ -190,7 +189,7 @@ class _Normaliser:
         if len(pattern) > MAX_PATTERN:
             raise self.fault(place, f"at most {MAX_PATTERN:,} characters long", raw)
         try:
-            re.compile(_ECMA.sub("x", re.sub(r"\\[pu]\{[^}]*\}-\\[pu]\{[^}]*\}", "x", pattern)))
+            check_syntax(pattern)
         except (re.error, RecursionError, OverflowError) as error:
             raise self.fault(place, f"a regular expression ({error})", raw) from None
         return pattern

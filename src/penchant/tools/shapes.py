@@ -1,5 +1,6 @@
 """Reading tool definitions in each provider's shape."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -15,7 +16,20 @@ MAX_WRAPPERS = 8
 SCHEMAS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
 WRAPPERS = ("function", "tools", "functions", "function_declarations", "functionDeclarations", "result")
 _FRAMEWORKS = {"langchain_core.": "langchain", "agents.tool.": "openai_agents", "pydantic_ai.": "pydantic_ai"}
-_GEMINI_HOSTED = {"googlesearch", "googlesearchretrieval", "googlemaps", "codeexecution", "urlcontext"}
+# How the names of the providers' own tools begin. Any other kind is skipped too, but with a warning.
+_HOSTED = (
+    *("web_search", "file_search", "code_interpreter", "computer", "image_generation", "mcp", "tool_search"),
+    *(
+        "local_shell",
+        "shell",
+        "apply_patch",
+        "google",
+        "code_execution",
+        "codeExecution",
+        "url_context",
+        "urlContext",
+    ),
+)
 
 
 def load_tools(source: Any) -> Catalogue:
@@ -40,15 +54,27 @@ def load_tools(source: Any) -> Catalogue:
 
 def _catalogue(source: Any) -> Catalogue:
     tools: list[Tool] = []
+    strange: list[str] = []
     for definition in _definitions(source, 0):
+        if isinstance(definition, str):
+            strange += [definition] * (not definition.startswith(_HOSTED))
+            continue
         if len(tools) == MAX_TOOLS:
             raise InvalidInput(f"There are more tools than the limit of {MAX_TOOLS:,}.")
         tools.append(definition if isinstance(definition, Tool) else _tool(definition, len(tools) + 1))
+    if strange and not tools:
+        raise InvalidInput(
+            f"No tool has a name and a schema. There are only entries such as {brief(strange[0])}."
+        )
+    for kind in dict.fromkeys(strange):
+        logging.getLogger("penchant").warning(
+            "A tool of the kind %s has no schema, and is skipped.", brief(kind)
+        )
     return Catalogue(tools)
 
 
-def _definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any]]:
-    """Yield the definitions inside any lists and wrappers."""
+def _definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any] | str]:
+    """Yield the definitions inside any lists and wrappers. Of a tool that has none, yield its kind."""
     if depth > MAX_WRAPPERS:
         raise InvalidInput(f"The list of tools is nested more than {MAX_WRAPPERS} levels deep.")
     if isinstance(item, Tool):
@@ -59,8 +85,12 @@ def _definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any]]:
         wrapper = _wrapper_key(item)
         if wrapper:
             yield from _definitions(item[wrapper], depth + 1)
-        elif not _is_hosted(item):
-            yield item
+        elif isinstance(item.get("toolSpec"), Mapping):  # Bedrock's.
+            spec = item["toolSpec"]
+            schema = spec.get("inputSchema")
+            yield {**spec, "inputSchema": schema.get("json") if isinstance(schema, Mapping) else schema}
+        else:
+            yield _other_kind(item) or item
     else:
         yield from _object_definitions(item, depth)
 
@@ -72,7 +102,7 @@ def _wrapper_key(item: Mapping[str, Any]) -> str | None:
     return next((key for key in WRAPPERS if item.get(key) is not None), None)
 
 
-def _object_definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any]]:
+def _object_definitions(item: Any, depth: int) -> Iterator[Tool | Mapping[str, Any] | str]:
     """Yield the definitions of an SDK's object, a function, a pydantic model or a list."""
     integration = _integration_for(item)
     if integration:
@@ -110,16 +140,18 @@ def _dump(model: Any) -> Any:
         raise InvalidInput(f"A {type(model).__name__} cannot be read as a tool's definition.") from error
 
 
-def _is_hosted(definition: Mapping[str, Any]) -> bool:
-    """Is it a provider's own tool, such as web search, which has no name and no arguments to fill?"""
-    if "name" in definition or any(key in definition for key in SCHEMAS):
-        return False
+def _other_kind(definition: Mapping[str, Any]) -> str | None:
+    """The kind of a hosted or custom tool, which has no arguments to fill. ``None`` for a function."""
+    if any(key in definition for key in (*SCHEMAS, "properties")):
+        return None
     kind = definition.get("type")
     if isinstance(kind, str):
-        return kind.startswith(
-            ("web_search", "file_search", "code_interpreter", "computer", "image_generation", "mcp")
-        ) or kind in ("local_shell", "shell", "apply_patch", "tool_search")
-    return any(str(key).replace("_", "").lower() in _GEMINI_HOSTED for key in definition)
+        # Anthropic's dated tools, such as bash_20250124, have names and can be denied.
+        is_function = kind == "function" or ("name" in definition and kind[-8:].isdecimal())
+        return None if is_function else kind
+    settings = [value for value in definition.values() if isinstance(value, Mapping)]  # Gemini's.
+    is_switch = len(settings) == len(definition) and not any(s.keys() & {"name", *SCHEMAS} for s in settings)
+    return str(next(iter(definition))) if definition and is_switch else None
 
 
 def _tool(definition: Mapping[str, Any], number: int) -> Tool:

@@ -1,5 +1,6 @@
 """Rules and schema clauses as conditions on a tool's calls, and their failures in plain words."""
 
+import json
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -80,7 +81,11 @@ def remaining(rule: Rule) -> list[tuple[Window, Exact]]:
 
 def title(rule: Rule) -> str:
     """A rule as messages name it: the user's words, then the expression."""
-    return f'"{rule.reason}" ({wording(rule)})' if rule.reason else f"({wording(rule)})"
+    return (
+        f"{json.dumps(rule.reason, ensure_ascii=False)} ({wording(rule)})"
+        if rule.reason
+        else f"({wording(rule)})"
+    )
 
 
 def wording(rule: Rule) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from penchant.engine.beliefs import display, frames
-from penchant.errors import InvalidInput, brief, unknown
+from penchant.errors import InvalidInput, brief, one_line, unknown
 from penchant.models import Beta, Effect, TradeOff, interval
 from penchant.results import FrozenDict, Result
 from penchant.tools import Slot, Value, fold, position
@@ -236,7 +236,7 @@ class Belief(Result):
         chances = [f"{brief(value, 30)} {chance:.0%}" for value, chance in top]
         if self.unseen:
             chances.append(f"unseen {self.unseen:.0%}")
-        return f"Belief({self.tool}.{self.argument}: {self.state}; {', '.join(chances)})"
+        return one_line(f"Belief({self.tool}.{self.argument}: {self.state}; {', '.join(chances)})")
 
     def _repr_html_(self) -> str:
         shown = display.likeliest(self.probabilities)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from penchant.engine.beliefs import display, frames, plots
 from penchant.engine.beliefs.belief import Belief, State, value_rows
+from penchant.errors import one_line
 from penchant.evidence import Rule, to_dict
 from penchant.models import TradeOff
 from penchant.results import FrozenDict
@@ -58,7 +59,9 @@ class Profile:
         traits = (f"Trait({name}: {display.chances(chances)})" for name, chances in self.traits.items())
         held = (f"Rule({rule.tool or rule.trait}: {rule.expression}; {rule.status})" for rule in self.rules)
         past = (f"Rule({rule.tool or rule.trait}: {rule.expression}; expired)" for rule in self.expired)
-        return "\n  ".join([f"Profile({self.user!r})", *map(repr, self.beliefs), *traits, *held, *past])
+        return "\n  ".join(
+            map(one_line, [f"Profile({self.user!r})", *map(repr, self.beliefs), *traits, *held, *past])
+        )
 
     def _repr_html_(self) -> str:
         rows: list[Iterable[object]] = [

@@ -10,7 +10,7 @@ from penchant.constraints import Violation
 from penchant.engine.beliefs.belief import Belief
 from penchant.engine.beliefs.display import chances
 from penchant.engine.beliefs.states import Strategy
-from penchant.errors import InvalidInput, brief
+from penchant.errors import InvalidInput, brief, one_line
 from penchant.results import FrozenDict, Result
 
 FORMAT = 2
@@ -142,7 +142,7 @@ class Decision(Result):
             asked = self.beliefs.get(self.question.argument)
             if asked is not None and asked.transfer:
                 lines.append(f"  From other tools: {asked.transfer}")
-        return "\n".join(lines)
+        return "\n".join(map(one_line, lines))
 
     def _why(self, path: str) -> str:
         if self.sources[path] is not Basis.PREFERENCE:

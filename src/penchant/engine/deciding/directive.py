@@ -9,6 +9,7 @@ from penchant.constraints import Violation
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Basis, Question
 from penchant.engine.deciding.draft import Draft
+from penchant.errors import one_line
 
 
 def directive(
@@ -33,7 +34,7 @@ def directive(
     if question is not None:
         asked = draft.tool.arguments.get(question.argument)
         lines.append(_order(question, bool(asked and asked.domain.switch)))
-    return "\n".join(lines)
+    return "\n".join(map(one_line, lines))
 
 
 def _order(question: Question, is_switch: bool) -> str:

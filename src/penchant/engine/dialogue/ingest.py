@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from penchant import validate
 from penchant.engine.dialogue.attribution import attribute
 from penchant.engine.dialogue.lessons import Provenance, choice_weight, records_of, turn_keys
 from penchant.engine.dialogue.lines import hear_lines, line_weights
 from penchant.engine.dialogue.listening import situations, topics, topics_of
+from penchant.engine.dialogue.memories import are_memories, read_memories, statements_in
 from penchant.engine.replay import spending
 from penchant.engine.replay.journal import Journal
-from penchant.errors import NO_LLM, LLMError, brief
+from penchant.errors import NO_LLM, InvalidInput, LLMError, brief
 from penchant.evidence import (
     GATED,
     Call,
@@ -48,22 +49,55 @@ from penchant.models import PreferenceModel
 MAX_BACKING = 40  # How many turns before a call can back its values.
 
 
+class Transcript(NamedTuple):
+    user: str
+    turns: Sequence[Turn]
+    session: str | None
+    at: datetime | None  # As the caller gave it.
+    now: datetime
+
+
+class Extracted(NamedTuple):
+    all: list[Record]
+    new: list[Record]  # Those that are not stored yet.
+
+
 def ingest(
     journal: Journal,
     llm: LLM | None,
     user: str,
     messages: Any,
     *,
+    memories: Any = None,
     session: str | None = None,
     at: datetime | str | None = None,
     speaker: str | None = None,
 ) -> list[Record]:
-    """Store what is new in a transcript, all or nothing, and return it."""
+    """Store what is new in a transcript or in memories, all or nothing, and return it."""
     model, user, when = journal.model, validate.name(user, "user"), journal.when(at)
-    turns = spoken_by(read_turns(messages), user, speaker)
-    session = None if session is None else validate.name(session, "session")
-    origin = Provenance(user, session, when, turn_keys(turns, session, None if at is None else when))
-    stored = journal.records(user)
+    if memories is not None and messages is not None:
+        raise InvalidInput("Give either messages or memories.")
+    if memories is not None or are_memories(messages):
+        notes = read_memories(messages if memories is None else memories, when)
+        new = statements_in(model, llm, user, notes, journal.records(user))
+    else:
+        turns = spoken_by(read_turns(messages), user, speaker)
+        session = None if session is None else validate.name(session, "session")
+        transcript = Transcript(user, turns, session, None if at is None else when, when)
+        found = extract(model, llm, transcript, journal.records(user))
+        if llm is None:
+            _refuse_to_lose(model, turns, [record for record in found.all if isinstance(record, Call)])
+        new = found.new
+    journal.append(new)
+    return new
+
+
+def extract(
+    model: PreferenceModel, llm: LLM | None, transcript: Transcript, stored: Sequence[Record]
+) -> Extracted:
+    """A transcript's records. Its words are read from where the stored statements leave off."""
+    user, turns, session, at, now = transcript
+    origin = Provenance(user, session, (at or now).astimezone(UTC), turn_keys(turns, session, at))
     query = Query(
         turns=turns,
         topics=topics(model, stored),
@@ -72,12 +106,9 @@ def ingest(
     )
     heard = Interpretation() if llm is None else ModelReader(llm).read(query)
     calls, quoted = _calls(model, origin, turns, heard, spending.origins(stored))
-    if llm is None:
-        _refuse_to_lose(model, query, calls)
     said = (records_of(model, origin, mention) for mention in _teaching(model, heard, quoted, calls))
-    new = _unseen([*calls, *chain.from_iterable(said)], stored)
-    journal.append(new)
-    return new
+    records = [*calls, *chain.from_iterable(said)]
+    return Extracted(records, _unseen(records, stored))
 
 
 def _teaching(
@@ -190,14 +221,14 @@ def _in_calls(model: PreferenceModel, mention: Mention, calls: Sequence[Call]) -
     return False
 
 
-def _refuse_to_lose(model: PreferenceModel, query: Query, calls: Sequence[Call]) -> None:
+def _refuse_to_lose(model: PreferenceModel, turns: Sequence[Turn], calls: Sequence[Call]) -> None:
     """Refuse to go on without a model if the words seem to hold more than the calls do."""
-    texts = (own_words(turn.text) for turn in query.turns if turn.role is Role.USER)
+    texts = (own_words(turn.text) for turn in turns if turn.role is Role.USER)
     said = [text for text in texts if text]
     if said and not calls:
         raise LLMError(f"Reading what the user said {NO_LLM}")
     for sentence in chain.from_iterable(map(standing_sentences, said)):
-        heard = LexicalReader().read(Query(turns=[Turn(Role.USER, sentence)], topics=query.topics))
+        heard = LexicalReader().read(Query(turns=[Turn(Role.USER, sentence)], topics=topics(model)))
         if not _is_on_record(model, [mention for mention in heard.mentions if mention.lasts], calls):
             raise LLMError(f"Reading {brief(sentence)} {NO_LLM}")
 

@@ -7,7 +7,7 @@ from typing import Any
 from penchant import validate
 from penchant.constraints import layout_of
 from penchant.engine.dialogue.attribution import Attribution
-from penchant.evidence import Role, Turn, read_turns, spoken_by
+from penchant.evidence import Role, Turn, latest_words, spoken_by
 from penchant.language import Mention, own_words, without_quotes
 from penchant.tools import Tool
 
@@ -82,7 +82,7 @@ def said_in(turns: Sequence[Turn]) -> tuple[str, ...]:
 
 
 def turns_of(attempt: Attempt, user: str, speaker: str | None) -> list[Turn]:
-    return [] if attempt.messages is None else spoken_by(read_turns(attempt.messages), user, speaker)
+    return [] if attempt.messages is None else spoken_by(latest_words(attempt.messages), user, speaker)
 
 
 def with_nulls(tool: Tool, proposed: Mapping[str, Any], arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -51,6 +51,8 @@ Give one item for each value and each argument that it applies to; give no items
   once (said to be an exception); conditional (holds only in some situation).
 - when: for a conditional item, key=value, from the known situations if one fits; for a limit on a sum
   over time, its period in English, as "per week"; otherwise empty."""
+_NOTES = """
+Here each turn is a note that was kept about the user. "User", their name or no subject means the user."""
 
 
 def read_listing(llm: LLM, calibration: Calibration, query: Query) -> Interpretation:
@@ -76,7 +78,9 @@ def _read(llm: LLM, calibration: Calibration, query: Query, places: range) -> In
     }
     names = {"type": "string", "enum": list(topics)}
     schema = _schema(names, {"type": "string"}, maxItems=3 + 3 * len(said))
-    reply = llm.ask(prompt(_INSTRUCTIONS, data), schema=schema, max_tokens=4096, logprobs=True)
+    reply = llm.ask(
+        prompt(_INSTRUCTIONS + _NOTES * query.notes, data), schema=schema, max_tokens=4096, logprobs=True
+    )
     # An item about an unknown argument is the model's mistake, not a broken reply.
     lenient = _schema({"type": "string"}, {"type": ["string", "number", "boolean"]})
     items = validated(mended(parse_json(reply.text), _schema(names, {})), lenient)["items"]
