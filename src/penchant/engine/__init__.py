@@ -8,9 +8,10 @@ from penchant.engine.beliefs.profile import Profile
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Basis, Decision, Question
 from penchant.engine.dialogue.listening import topics
-from penchant.engine.engine import Engine, casebook, stale_rules
+from penchant.engine.engine import Engine, casebook, returned_decision, stale_rules
 from penchant.engine.fitting import METHODS, fit
 from penchant.engine.policy import Policy
+from penchant.engine.replay.rulings import is_ruling_note
 from penchant.engine.risk import forecasts, is_forecast
 from penchant.engine.rules.binding import is_pattern
 from penchant.engine.stored import missing_file
@@ -32,8 +33,10 @@ __all__ = [
     "forecasts",
     "is_forecast",
     "is_pattern",
+    "is_ruling_note",
     "likeliest",
     "missing_file",
+    "returned_decision",
     "stale_rules",
     "states",
     "topics",

@@ -1,16 +1,17 @@
 """The engine's verbs. Each checks its input, then hands over to a pure function or to the log."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from penchant import validate
 from penchant.constraints import DENIED, Verdict
-from penchant.engine import importing, inspection, reasoning
+from penchant.engine import importing, inspection, reasoning, telemetry
 from penchant.engine.assembly import build_model
 from penchant.engine.beliefs.belief import Belief
 from penchant.engine.beliefs.profile import Profile, Timeline
@@ -23,12 +24,18 @@ from penchant.engine.dialogue.ingest import ingest
 from penchant.engine.dialogue.replies import reply
 from penchant.engine.dialogue.wording import word
 from penchant.engine.edges import as_links
+from penchant.engine.forgetting import forget_part
 from penchant.engine.policy import Policy
 from penchant.engine.replay import spending
 from penchant.engine.replay.journal import CACHE_MB, Journal, new_id
+from penchant.engine.replay.rulings import is_ruling_note
+from penchant.engine.returned import decided_again
 from penchant.engine.rules import binding, budgets, making
 from penchant.engine.rules.rulebook import Rulebook
+from penchant.engine.shadowing import ShadowStore
+from penchant.engine.telemetry import traced
 from penchant.engine.threads import threaded
+from penchant.engine.trimming import trimmed
 from penchant.erasable import erase_caches
 from penchant.errors import NO_LLM, InvalidInput, LLMError, brief, unknown
 from penchant.evidence import (
@@ -57,7 +64,7 @@ from penchant.reasons import (
     reflect,
 )
 from penchant.stores import Store
-from penchant.tools import load_tools, with_aliases
+from penchant.tools import Catalogue, extended, load_tools, with_aliases
 from penchant.vocabulary import build_graph
 
 if TYPE_CHECKING:
@@ -81,6 +88,7 @@ class Engine:
         transfer: ``False`` keeps every argument's evidence to itself.
         aliases: The present name of each renamed tool or ``tool.argument``, by its old one.
         cache_mb: About how much memory to spend on users' replayed histories.
+        keep: ``"used"`` stores only what the model and the rules read: no message bodies, quotes or requests.
 
     Each method that may wait has an async twin whose name starts with ``a``, such as ``adecide``.
     """
@@ -97,22 +105,46 @@ class Engine:
         transfer: bool = True,
         aliases: Mapping[str, str] | None = None,
         cache_mb: float = CACHE_MB,
+        keep: Literal["all", "used"] = "all",
     ) -> None:
         if isinstance(cache_mb, bool) or not isinstance(cache_mb, int | float) or not 0 <= cache_mb < 2**40:
             raise InvalidInput(f"cache_mb must be a number of megabytes from 0, not {brief(cache_mb)}.")
-        self.tools = load_tools(tools) if aliases is None else with_aliases(load_tools(tools), aliases)
+        if keep not in ("all", "used"):
+            raise unknown("value of keep:", keep, ("all", "used"))
+        catalogue = load_tools(tools) if aliases is None else with_aliases(load_tools(tools), aliases)
         self.llm = open_llm(llm)
         self.prior = Prior.load(prior) if isinstance(prior, str | os.PathLike) else _own(Prior, prior)
         policy = _own(Policy, policy)
-        policy.check_patterns(self.tools)
-        links = as_links(self.tools, edges)
-        self._model = model = build_model(
-            self.tools, self.prior, policy.treats_as_preference, links, transfer
-        )
-        all_links = partial(build_graph, self.tools, links=[*self.prior.links, *links])
-        self._journal = Journal(store, model, cache_mb)
-        self._rulebook = Rulebook(self._journal, (lambda: model.graph) if transfer else all_links)
-        self._decider = Decider(self._rulebook, policy)
+        policy.check_patterns(catalogue)
+        self._links, self._transfer, self._keep = as_links(catalogue, edges), transfer, keep
+        self._shadows: dict[object, ShadowStore] = {}
+        self._changing = threading.Lock()
+        self._assemble(catalogue, policy, lambda model: Journal(store, model, cache_mb))
+
+    def _assemble(
+        self, tools: Catalogue, policy: Policy, journal_of: Callable[[PreferenceModel], Journal]
+    ) -> None:
+        """Build the parts for some tools. One assignment puts them to use, so no call sees half of them."""
+        links = [replace(link, slot=tools.present_slot(link.slot)) for link in self._links]
+        model = build_model(tools, self.prior, policy.treats_as_preference, links, self._transfer)
+        all_links = partial(build_graph, tools, links=[*self.prior.links, *links])
+        rulebook = Rulebook(journal_of(model), (lambda: model.graph) if self._transfer else all_links)
+        if self._keep == "used":
+            rulebook.journal.trim = partial(trimmed, rulebook)
+        self._decider = Decider(rulebook, policy)
+        vars(self).pop("graph", None)
+
+    @property
+    def tools(self) -> Catalogue:
+        return self._decider.tools
+
+    @property
+    def _journal(self) -> Journal:
+        return self._decider.journal
+
+    @property
+    def _rulebook(self) -> Rulebook:
+        return self._decider.rulebook
 
     @property
     def policy(self) -> Policy:
@@ -130,17 +162,29 @@ class Engine:
     @property
     def model(self) -> PreferenceModel:
         """What all users have in common: the catalogue, the links and the prior."""
-        return self._model
+        return self._decider.model
 
     @cached_property
     def graph(self) -> Any:
         """The preference graph as a ``networkx.DiGraph``. Changing it does not change the engine."""
-        return self._model.graph.to_networkx()
+        return self.model.graph.to_networkx()
 
     def close(self) -> None:
         """Release the store. An engine is also a context manager that does this."""
         self._journal.close()
+        for shadow in self._shadows.values():
+            shadow.close()
 
+    def add_tools(self, definitions: Any, *, aliases: Mapping[str, str] | None = None) -> None:
+        """Take more tools, or new definitions of known ones. Their stored history and rules apply.
+
+        A tool that ``aliases`` gives a new name is no longer known by its old one.
+        """
+        with self._changing:
+            tools = extended(self.tools, load_tools(definitions), aliases or {})
+            self._assemble(tools, self.policy, self._journal.under)
+
+    @traced
     def observe(
         self,
         user: str,
@@ -205,9 +249,9 @@ class Engine:
         )
         if (trait is None) == (tool is None) or (trait is not None and argument is not None):
             raise InvalidInput("A statement is about either a tool's argument or a trait: give one of them.")
-        said = statements.checked(self._model, said)
+        said = statements.checked(self.model, said)
         self._journal.append([said])
-        statements.warn_if_idle(self._model, self.policy, said)
+        statements.warn_if_idle(self.model, self.policy, said)
         return said.id
 
     def require(
@@ -237,9 +281,9 @@ class Engine:
             expires=until,
             at=self._journal.now(),
         )
-        self._rulebook.accept(new)
+        id = self._rulebook.accept(new)
         self._rulebook.warn_if_orphaned(new)
-        return new.id
+        return id
 
     def deny(self, user: str | None, tool: str, *, reason: str | None = None, expires: When = None) -> str:
         """Let no call of a tool, or of a pattern's tools, run. Returns the rule's id."""
@@ -252,6 +296,7 @@ class Engine:
             raise InvalidInput(f"{brief(id)} is a {found.kind}, and only a rule can be accepted.")
         self._rulebook.accept(found)
 
+    @traced
     def ingest(
         self,
         user: str,
@@ -290,6 +335,7 @@ class Engine:
         reading = {"columns": columns, "day_first": day_first, "on_progress": on_progress, "user": user}
         return importing.import_log(self._rulebook, self.llm, log, snapshots, replace=replace, **reading)
 
+    @traced
     def decide(
         self,
         user: str,
@@ -317,8 +363,9 @@ class Engine:
             context=context,
             options=options,
         )
-        return self._decider.decide(request)
+        return _described(self._decider.decide(request))
 
+    @traced
     def complete(
         self,
         user: str,
@@ -349,16 +396,18 @@ class Engine:
             self._journal, request.user, request.tool, turns, request.context
         )
         plan = self._decider.plan(replace(request, context=context))
-        return complete(plan, self._llm_for("complete"), turns, examples)
+        return _described(complete(plan, self._llm_for("complete"), turns, examples))
 
+    @traced
     def answer(self, decision: Decision, value: Any) -> Decision:
         """Record the answer to a decision's question, and return the next decision.
 
         A confirmation may also be answered "yes" or "no". ``None`` says that the user does not mind.
         Anything longer than such a phrase or a value is for ``reply``.
         """
-        return self._decider.answer(_checked(decision), value).decision
+        return _described(self._decider.answer(_checked(decision), value).decision)
 
+    @traced
     def reply(self, decision: Decision, text: str) -> Decision:
         """``answer``, from the user's own words. The LLM reads them only if they are not plain."""
         following = reply(self._decider, self.llm, _checked(decision), text)
@@ -369,13 +418,16 @@ class Engine:
         tool = self.tools.tool(_checked(decision).tool)
         return word(tool, decision, language or self.policy.language, self.llm)
 
+    @traced
     def feedback(self, decision: Decision, arguments: Arguments, *, at: When = None) -> str:
         """Record the call that finally ran, once per decision, and return its id."""
         call = self._decider.final_call(_checked(decision), validate.mapping(arguments, "arguments"), at)
-        self._journal.append([call])
+        if self._journal.append([call]):
+            telemetry.count_outcomes(call)
         typos.warn_of_call(self.tools[call.tool], call.arguments)
         return call.id
 
+    @traced
     def check(
         self, user: str | None, tool: str, arguments: Arguments, *, context: Arguments | None = None
     ) -> Verdict:
@@ -476,15 +528,30 @@ class Engine:
 
         The gate's tallies of what ran are among them once there is a budget to count them.
         """
-        items = self._journal.items(_owner(user))
+        items = [item for item in self._journal.items(_owner(user)) if not is_ruling_note(item)]
         rules = (record for record in (*items, *self._journal.items(None)) if isinstance(record, Rule))
         listed = items if budgets.spans(rules) else [item for item in items if not spending.is_tally(item)]
         return [deepcopy(to_dict(record)) for record in listed]
 
-    def forget(self, user: str) -> int:
-        """Erase the user, leaving no marker that names them. Returns the number of records erased."""
+    def forget(self, user: str, *, tool: Any = ..., argument: str | None = None) -> int:
+        """Erase the user, leaving no marker that names them. Returns the number of records erased or changed.
+
+        With ``tool``, and perhaps ``argument``, only that evidence goes, and the user's rules stay.
+        """
+        user = validate.name(user, "user")
+        if tool is None or (tool is ... and argument is not None):
+            raise InvalidInput(
+                "Name the tool to forget, or leave out both it and argument to erase the user."
+            )
         try:
-            return self._journal.erase(validate.name(user, "user"))
+            if tool is ...:
+                erased = self._journal.erase(user)
+            else:
+                path = None if argument is None else validate.name(argument, "argument")
+                erased = forget_part(self._rulebook, user, validate.name(tool, "tool"), path)
+            for shadow in self._shadows.values():
+                shadow.erase(user)
+            return erased
         finally:
             self._rulebook.clear_caches()
             erase_caches()
@@ -498,10 +565,11 @@ class Engine:
     acheck, abelief, atimeline = threaded(check), threaded(belief), threaded(timeline)
     aprofile, adraws, ahypotheses = threaded(profile), threaded(draws), threaded(hypotheses)
     aexport, aforget, aclose = threaded(export), threaded(forget), threaded(close)
+    aadd_tools = threaded(add_tools)
     areflect, afactors, aprecedents = threaded(reflect), threaded(factors), threaded(precedents)
 
     def __repr__(self) -> str:
-        return f"Engine({len(self.tools)} tools, {len(self._model.graph.traits)} traits)"
+        return f"Engine({len(self.tools)} tools, {len(self.model.graph.traits)} traits)"
 
     def __enter__(self) -> Self:
         return self
@@ -532,6 +600,22 @@ class Engine:
 def casebook(engine: Engine, user: str) -> Casebook:
     """A user's recent choices beside the calls that they were made in, on which reasons are tested."""
     return reasoning.casebook(engine._journal, validate.name(user, "user"))
+
+
+def returned_decision(engine: Engine, data: Mapping[str, Any]) -> Decision:
+    """A decision from its JSON, where that may have been tampered with."""
+    return decided_again(engine._decider, data)
+
+
+def _described(decision: Decision) -> Decision:
+    filled = [path for path, basis in decision.sources.items() if basis == "preference"]
+    about = {
+        telemetry.TOOL: decision.tool,
+        "penchant.strategy": decision.strategy.value,
+        "penchant.filled": filled,
+    }
+    telemetry.describe(about, user=decision.user, arguments=decision.arguments)
+    return decision
 
 
 def stale_rules(engine: Engine, user: str | None) -> list[tuple[Rule, str]]:

@@ -29,6 +29,7 @@ def import_log(
         log,
         **options,
         listen=reader.records,
+        trim=journal.trim,
         find_conflicts=lambda ids: conflicts(journal.store, rulebook.tools, rulebook.graph, ids),
         on_stored=lambda counts: journal.imported(counts, snapshots),
     )

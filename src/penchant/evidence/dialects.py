@@ -26,7 +26,7 @@ def _unwrapped(message: Message) -> Iterator[Message]:
             yield {**data, "type": kind}
         case {"lc": _, "id": [*_, str(name)], "kwargs": {**fields}}:  # LangChain's dumpd.
             yield {"type": name.lower().partition("message")[0], **fields}
-        case {"kind": "request" | "response", "parts": [*parts]}:
+        case {"kind": "request" | "response", "parts": list(parts)}:
             yield from _pydantic_ai([as_mapping(part, "a part") for part in parts])
         case _:
             yield message

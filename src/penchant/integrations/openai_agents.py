@@ -69,8 +69,11 @@ def _guarded(gate: Gate, tool: FunctionTool, partial: bool | Callable[..., bool]
         ruling = await gate.aadmit(_attempt(tool, context, arguments, partial))
         if not ruling.runs:
             return _held(ruling, context)
-        if ruling.decision is None:
-            return await tool.on_invoke_tool(context, text)
+        if ruling.decision is None:  # An unknown tool, or shadow mode.
+            result, failed = await _run(tool, context, text)
+            if not failed:
+                await gate.alearn(ruling)
+            return result
         return await _invoke_admitted(gate, tool, context, ruling)
 
     guarded = copy(tool)

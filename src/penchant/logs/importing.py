@@ -55,6 +55,7 @@ def import_log(
     replace: bool = False,
     find_conflicts: Callable[[RuleIds], Iterable[str]],
     on_stored: Callable[[Mapping[str, int]], object],
+    trim: Callable[[Record], Record],
     **reading: Any,
 ) -> ImportReport:
     """Store every record of a log or an export, or none of them. See ``read_log`` for the options.
@@ -62,10 +63,11 @@ def import_log(
     ``replace`` retracts rows that were imported with other columns, which are otherwise refused.
     ``find_conflicts`` describes those that the imported rules have brought, once they are stored.
     ``on_stored`` is given the number of each user's records in the log, if any record was new.
+    ``trim`` gives what is stored of a record.
     """
     tally, again = Tally(catalogue), Rereading(store, catalogue, columns, replace)
     records = tally.read(log, columns=columns, **reading)
-    added = store.append(again.through(records)) - again.marks
+    added = store.append(map(trim, again.through(records))) - again.marks
     if added:
         on_stored(tally.users)
     return tally.report(added, again.replaced, tuple(find_conflicts(tally.rules)))

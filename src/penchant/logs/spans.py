@@ -6,7 +6,7 @@ its call.
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -83,7 +83,7 @@ def _session_rows(spans: list[_Span]) -> Iterator[tuple[_Span, dict[str, Any]]]:
         if not talks:
             yield span, {"tool": span.call.name, "arguments": span.call.arguments}
             continue
-        before = next((talk.turns for talk in reversed(talks) if talk.at <= span.at), [])
+        before: Sequence[Turn] = next((talk.turns for talk in reversed(talks) if talk.at <= span.at), [])
         said = max((place + 1 for place, turn in enumerate(before) if turn.role is Role.USER), default=0)
         yield span, {"messages": [*before[:said], Turn(Role.ASSISTANT, calls=(span.call,))]}
 

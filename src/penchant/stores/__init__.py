@@ -1,7 +1,7 @@
 """Where the evidence log is kept: memory, SQLite or PostgreSQL, behind one protocol."""
 
 from penchant.stores.memory import MemoryStore
-from penchant.stores.opening import open_store
-from penchant.stores.protocol import Page, Store
+from penchant.stores.opening import is_same, open_store
+from penchant.stores.protocol import Page, Rewritable, Store
 
-__all__ = ["MemoryStore", "Page", "Store", "open_store"]
+__all__ = ["MemoryStore", "Page", "Rewritable", "Store", "is_same", "open_store"]

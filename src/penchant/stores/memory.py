@@ -32,21 +32,32 @@ class MemoryStore:
 
     def append(self, records: Iterable[Record], after: int | None = None) -> int:
         encoded = [rows.encode(record) for record in records]
-        added = 0
         with self._open():
             heads = (self._logs.get(row.owner, _Log(0)).head for row in encoded)
-            if after is not None and any(head != after for head in heads):
-                return 0
-            for owner, key, body in encoded:
-                if owner not in self._logs:
-                    self._logs[owner] = _Log(next(self._numbers) * rows.SPAN)
-                log = self._logs[owner]
-                if key not in log.keys:
-                    log.keys.add(key)
-                    log.bodies.append(body)
-                    log.head += 1
-                    added += 1
-            self._writes += added
+            return 0 if after is not None and any(head != after for head in heads) else self._add(encoded)
+
+    def rewrite(self, user: str, records: Iterable[Record], after: int) -> bool:
+        encoded = [rows.encode(record) for record in records]
+        with self._open():
+            if self._log(user).head != after:
+                return False
+            self._logs.pop(rows.owner_of(user), None)
+            self._writes += 1
+            self._add(encoded)
+        return True
+
+    def _add(self, encoded: Iterable[rows.Row]) -> int:
+        added = 0
+        for owner, key, body in encoded:
+            if owner not in self._logs:
+                self._logs[owner] = _Log(next(self._numbers) * rows.SPAN)
+            log = self._logs[owner]
+            if key not in log.keys:
+                log.keys.add(key)
+                log.bodies.append(body)
+                log.head += 1
+                added += 1
+        self._writes += added
         return added
 
     def read(self, user: str | None, after: int = 0) -> Page:

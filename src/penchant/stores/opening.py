@@ -39,6 +39,11 @@ def open_store(target: Target = None) -> Store:
     return SqliteStore(text)
 
 
+def is_same(one: Store, other: Store) -> bool:
+    """Are they one store, or opened from the same file or URL?"""
+    return bool(getattr(one, "address", id(one)) == getattr(other, "address", id(other)))
+
+
 def _postgres(url: str) -> Store:
     try:
         from penchant.stores.postgres import PostgresStore

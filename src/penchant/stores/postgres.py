@@ -72,7 +72,7 @@ class PostgresStore:
     """A store in the tables ``penchant_*``, in the first schema of the connection's search path."""
 
     def __init__(self, url: str, migrations: Migrations = MIGRATIONS) -> None:
-        self._pool = Pool(url)
+        self._pool, self.address = Pool(url), hash(url)  # The URL itself may hold a password.
         self._pool.run(lambda db: _migrate(db, migrations))
 
     def append(self, records: Iterable[Record], after: int | None = None) -> int:
@@ -97,6 +97,10 @@ class PostgresStore:
 
     def erase(self, user: str) -> int:
         return self._pool.run(lambda db: _erase(db, rows.owner_of(user)))
+
+    def rewrite(self, user: str, records: Iterable[Record], after: int) -> bool:
+        with rows.EncodedRows(records) as batch:
+            return self._pool.run(lambda db: _rewrite(db, rows.owner_of(user), batch, after))
 
     def load_snapshot(self, user: str, key: str) -> tuple[int, bytes] | None:
         owner = rows.owner_of(user)
@@ -123,6 +127,12 @@ def _append(db: TimedConnection, batch: rows.EncodedRows, after: int | None) -> 
     if after is not None and any(head != after for head in heads.values()):
         db.execute("ROLLBACK")
         return 0
+    added = _insert(db, batch, heads)
+    db.execute("COMMIT")
+    return added
+
+
+def _insert(db: TimedConnection, batch: rows.EncodedRows, heads: dict[bytes, int]) -> int:
     _number_new_logs(db, heads)
     added = 0
     for chunk in filter(None, batch.chunks()):
@@ -132,7 +142,6 @@ def _append(db: TimedConnection, batch: rows.EncodedRows, after: int | None) -> 
             added += len(fresh)
     if added:
         db.execute(_MOVE_HEADS, _columns(heads.items()))
-    db.execute("COMMIT")
     return added
 
 
@@ -161,10 +170,25 @@ def _fresh_rows(db: TimedConnection, chunk: list[rows.Row], heads: dict[bytes, i
 
 def _erase(db: TimedConnection, owner: bytes) -> int:
     _begin(db, [owner])
+    erased = _delete(db, owner)
+    db.execute("COMMIT")
+    return erased
+
+
+def _rewrite(db: TimedConnection, owner: bytes, batch: rows.EncodedRows, after: int) -> bool:
+    if _begin(db, [owner])[owner] != after:
+        db.execute("ROLLBACK")
+        return False
+    _delete(db, owner)
+    _insert(db, batch, dict.fromkeys(batch.owners, 0))
+    db.execute("COMMIT")
+    return True
+
+
+def _delete(db: TimedConnection, owner: bytes) -> int:
     erased = db.execute("DELETE FROM penchant_records WHERE owner = %b", (owner,)).rowcount
     db.execute("DELETE FROM penchant_snapshots WHERE owner = %b", (owner,))
     db.execute("DELETE FROM penchant_logs WHERE owner = %b", (owner,))
-    db.execute("COMMIT")
     return erased
 
 

@@ -51,3 +51,14 @@ class Store(Protocol):
 
     def close(self) -> None:
         """Release files and connections."""
+
+
+@runtime_checkable
+class Rewritable(Protocol):
+    """A store that can also forget a part of a user."""
+
+    def rewrite(self, user: str, records: Iterable[Record], after: int) -> bool:
+        """Erase the user and give them a new log of ``records``, in one step and without trace of the old.
+
+        Nothing is done, and it returns false, unless their log still ends at ``after``.
+        """

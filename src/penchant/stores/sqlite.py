@@ -36,7 +36,7 @@ class SqliteStore:
 
     def __init__(self, path: str | os.PathLike[str], migrations: Migrations = MIGRATIONS) -> None:
         try:
-            self.path = Path(path).expanduser().resolve()
+            self.path = self.address = Path(path).expanduser().resolve()
         except (OSError, RuntimeError, ValueError) as error:
             raise StoreError(f"The store {path!r} cannot be opened: {error}.") from error
         self._reader, self._writer = LockedConnection(self.path), LockedConnection(self.path)
@@ -52,17 +52,8 @@ class SqliteStore:
             _begin(db)
             if after is not None and any(_head(db, owner) != after for owner in batch.owners):
                 return 0
-            heads = {owner: _head(db, owner) or _new_log(db) for owner in sorted(batch.owners)}
-            added = 0
-            for chunk in batch.chunks():
-                for owner, key, body in chunk:
-                    cursor = heads[owner] + 1
-                    row = (cursor, owner, key, body, rows.checksum(owner, cursor, body))
-                    if db.execute(_INSERT, row).rowcount:
-                        heads[owner] = cursor
-                        added += 1
+            added = _insert(db, batch)
             if added:
-                db.executemany("INSERT OR REPLACE INTO logs VALUES (?, ?)", heads.items())
                 db.execute("COMMIT")
                 if batch.binding:
                     # After a crash SQLite drops a damaged journal without a word. Rules do not wait there.
@@ -90,19 +81,23 @@ class SqliteStore:
         return rows.users_of(owner for (owner,) in found)
 
     def erase(self, user: str) -> int:
-        owner = rows.owner_of(user)
         with self._writing() as db:
             _begin(db)
-            erased = db.execute("DELETE FROM records WHERE owner = ?", (owner,)).rowcount
-            if erased != _head(db, owner) % rows.SPAN:
-                raise rows.damaged("some of the user's records cannot be found")
-            db.execute("DELETE FROM logs WHERE owner = ?", (owner,))
-            db.execute("DELETE FROM snapshots WHERE owner = ?", (owner,))
-            if erased:
-                db.execute("UPDATE counters SET erasures = erasures + 1")
+            erased = _delete(db, rows.owner_of(user))
             db.execute("COMMIT")
             _scrub(db)
         return erased
+
+    def rewrite(self, user: str, records: Iterable[Record], after: int) -> bool:
+        with rows.EncodedRows(records) as batch, self._writing() as db:
+            _begin(db)
+            if _head(db, rows.owner_of(user)) != after:
+                return False
+            _delete(db, rows.owner_of(user))
+            _insert(db, batch)
+            db.execute("COMMIT")
+            _scrub(db)
+        return True
 
     def load_snapshot(self, user: str, key: str) -> tuple[int, bytes] | None:
         owner = rows.owner_of(user)
@@ -178,6 +173,31 @@ def _inodes(names: Iterable[str]) -> list[int | None]:
 def _begin(db: sqlite3.Connection) -> bool:
     db.execute("BEGIN IMMEDIATE")
     return True
+
+
+def _insert(db: sqlite3.Connection, batch: rows.EncodedRows) -> int:
+    heads = {owner: _head(db, owner) or _new_log(db) for owner in sorted(batch.owners)}
+    added = 0
+    for chunk in batch.chunks():
+        for owner, key, body in chunk:
+            cursor = heads[owner] + 1
+            if db.execute(_INSERT, (cursor, owner, key, body, rows.checksum(owner, cursor, body))).rowcount:
+                heads[owner] = cursor
+                added += 1
+    if added:
+        db.executemany("INSERT OR REPLACE INTO logs VALUES (?, ?)", heads.items())
+    return added
+
+
+def _delete(db: sqlite3.Connection, owner: bytes) -> int:
+    erased = db.execute("DELETE FROM records WHERE owner = ?", (owner,)).rowcount
+    if erased != _head(db, owner) % rows.SPAN:
+        raise rows.damaged("some of the user's records cannot be found")
+    db.execute("DELETE FROM logs WHERE owner = ?", (owner,))
+    db.execute("DELETE FROM snapshots WHERE owner = ?", (owner,))
+    if erased:
+        db.execute("UPDATE counters SET erasures = erasures + 1")
+    return erased
 
 
 def _head(db: sqlite3.Connection, owner: bytes) -> int:

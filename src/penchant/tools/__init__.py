@@ -1,6 +1,6 @@
 """Tool definitions in every provider's shape, and the value domain of each argument."""
 
-from penchant.tools.aliases import with_aliases
+from penchant.tools.aliases import extended, with_aliases
 from penchant.tools.catalogue import Argument, Catalogue, Slot, Tool
 from penchant.tools.documents import read_documents
 from penchant.tools.domain import Domain
@@ -30,6 +30,7 @@ __all__ = [
     "as_number",
     "decoded",
     "domain_of",
+    "extended",
     "fold",
     "line_values",
     "lines_of",

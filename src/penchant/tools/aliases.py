@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.tools.catalogue import Catalogue, Slot
+from penchant.tools.catalogue import Catalogue, Slot, Tool
 
 
 def with_aliases(catalogue: Catalogue, aliases: Any) -> Catalogue:
@@ -26,6 +26,25 @@ def with_aliases(catalogue: Catalogue, aliases: Any) -> Catalogue:
                 paths[slot.tool].setdefault(f"{path}[].{field.keys[-1]}", field.path)
     renamed = (replace(tool, former={**tool.former, **paths[name]}) for name, tool in catalogue.items())
     return Catalogue(renamed, catalogue.former | tools)
+
+
+def extended(catalogue: Catalogue, new: Catalogue, aliases: Any) -> Catalogue:
+    """Add tools in place of those with the same names, and of those that ``aliases`` rename."""
+    if not _maps_names(aliases):
+        raise InvalidInput(f"aliases must map old names to new ones, not {brief(aliases)}.")
+    tools = {name: tool for name, tool in catalogue.items() if aliases.get(name) not in new} | dict(new)
+    # A name that is in use again stands for nothing older.
+    former = {old: aliases.get(now, now) for old, now in catalogue.former.items() if old not in tools}
+    renamed = with_aliases(Catalogue(tools.values(), former), aliases)
+    return Catalogue((_with_history(tool, catalogue, renamed) for tool in renamed.values()), renamed.former)
+
+
+def _with_history(tool: Tool, before: Catalogue, after: Catalogue) -> Tool:
+    """The tool with the older names of its arguments too, through a chain of renamings."""
+    earlier = [old for name, old in before.items() if after.former.get(name, name) == tool.name]
+    paths = {old: tool.former.get(now, now) for known in earlier for old, now in known.former.items()}
+    kept = {old: now for old, now in paths.items() if old not in tool.all_arguments}
+    return replace(tool, former={**kept, **tool.former}) if kept else tool
 
 
 def _maps_names(aliases: Any) -> bool:

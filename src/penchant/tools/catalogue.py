@@ -182,6 +182,11 @@ class Catalogue(Mapping[str, Tool]):
         """The tool that has this name, or once had it."""
         return self._tools.get(self.former.get(name, name))
 
+    def present_slot(self, slot: Slot) -> Slot:
+        """The slot under the names that it has now."""
+        tool = self.present(slot.tool)
+        return slot if tool is None else Slot(tool.name, tool.former.get(slot.argument, slot.argument))
+
     def argument(self, slot: Slot) -> Argument:
         return self.tool(slot.tool).argument(slot.argument)
 

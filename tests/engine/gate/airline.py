@@ -40,10 +40,10 @@ class FlakyStore(MemoryStore):
             raise StoreError("/srv/secret/prefs.db is unreadable")
         return super().version()
 
-    def append(self, records):
+    def append(self, records, after=None):
         if not self.writes:
             raise StoreError("The disk is full")
-        return super().append(records)
+        return super().append(records, after)
 
 
 def habit(engine, times=5, user="ana", **arguments):

@@ -1,12 +1,14 @@
 """The one gate that every integration puts before a tool."""
 
 from penchant.engine.gate.case import Attempt
-from penchant.engine.gate.gate import Gate, Options, Shadow
+from penchant.engine.gate.gate import Gate, Options
 from penchant.engine.gate.listener import ReaderOption
 from penchant.engine.gate.remembering import remember_preference
 from penchant.engine.gate.review import Name, OnDoubt
 from penchant.engine.gate.ruling import Action, Ruling, refusal, to_user
 from penchant.engine.gate.running import Receipt, Receive
+from penchant.engine.gate.tickets import redeemed, ticket
+from penchant.engine.gate.watching import Shadow
 
 __all__ = [
     "Action",
@@ -20,7 +22,9 @@ __all__ = [
     "Receive",
     "Ruling",
     "Shadow",
+    "redeemed",
     "refusal",
     "remember_preference",
+    "ticket",
     "to_user",
 ]

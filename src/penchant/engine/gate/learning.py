@@ -8,6 +8,7 @@ from penchant.engine.deciding.decider import Decider
 from penchant.engine.deciding.decision import Basis, Decision
 from penchant.engine.dialogue.lessons import Provenance, choice_weight, heard_in_call, turn_keys
 from penchant.engine.gate.case import Case
+from penchant.engine.rules import reservations
 from penchant.evidence import GATED, Record, Source
 from penchant.tools import places_of
 
@@ -41,6 +42,17 @@ def lessons(decider: Decider, case: Case, decision: Decision, arguments: Mapping
             record for mention in case.lasting for record in heard_in_call(decider.model, origin, mention)
         ]
     return records
+
+
+def shadow_lessons(decider: Decider, case: Case, decision: Decision) -> list[Record]:
+    """The records of a call that ran as the agent wrote it, whatever the ruling was."""
+    asked = {path: value for path, value in case.proposed.items() if path in case.found.backed}
+    as_run = replace(decision, arguments=case.tool.nest(asked), sources=dict.fromkeys(asked, Basis.USER))
+    case = replace(case, found=replace(case.found, named={}))
+    held = reservations.on_record(
+        decider.rulebook, case.user, case.tool, case.reservation, case.arguments, case.arguments
+    )
+    return [*lessons(decider, case, as_run, case.arguments), reservations.settlement(decider.rulebook, held)]
 
 
 def _weights(case: Case, decision: Decision) -> dict[str, float]:

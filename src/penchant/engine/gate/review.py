@@ -43,23 +43,30 @@ class Reviewer:
     ledger: Ledger = field(default_factory=Ledger)
 
     def review(self, decider: Decider, attempt: Attempt) -> Ruling:
-        user = validate.name(_resolved(self.user, attempt), "user")
         if attempt.tool not in decider.tools:
-            return self._unknown(decider, attempt, user)
-        case = open_case(decider.tools[attempt.tool], attempt, user, *self._conversation(attempt, user))
-        case = replace(
-            case,
-            reservation=running.reservation_name(case),
-            asks=self.on_doubt == "ask" or (self.on_doubt is None and case.is_wordless),
-            pending=self.ledger.pending(case),
-        )
-        unread = self._unread(decider, case)
-        case = self.listener.hear(decider.journal, case, unread)
+            return self._unknown(decider, attempt, self.user_of(attempt))
+        case, unread = self.opened(decider, attempt)
         refused = withdrawn(case, unread) or self._unanswered(case, unread)
         if refused:
             return refused
         case, plan = apply_mentions(case, unread)
         return judge(decider, case, self._confirmed(decider, case, plan))
+
+    def user_of(self, attempt: Attempt) -> str:
+        return validate.name(_resolved(self.user, attempt), "user")
+
+    def opened(self, decider: Decider, attempt: Attempt, reservation: str | None = None) -> tuple[Case, Plan]:
+        """The case with what the user's words say of it, and the plan if they said nothing."""
+        user = self.user_of(attempt)
+        case = open_case(decider.tools.tool(attempt.tool), attempt, user, *self._conversation(attempt, user))
+        case = replace(
+            case,
+            reservation=reservation or running.reservation_name(case),
+            asks=self.on_doubt == "ask" or (self.on_doubt is None and case.is_wordless),
+            pending=self.ledger.pending(case),
+        )
+        unread = self._unread(decider, case)
+        return self.listener.hear(decider.journal, case, unread), unread
 
     def relay(self, decider: Decider, ruling: Ruling) -> Ruling:
         """Hand a ruling's question to the agent, or go on without the answer if it has had its chance."""

@@ -41,6 +41,7 @@ class Ruling:
     decision: Decision | None = field(default=None, repr=False)
     _case: Case | None = field(default=None, repr=False)
     _reservation: Reservation | None = field(default=None, repr=False, compare=False)
+    _in_shadow: "Ruling | None" = field(default=None, repr=False, compare=False)  # To learn from, there.
 
     @property
     def runs(self) -> bool:

@@ -3,7 +3,8 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import copy
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -13,7 +14,7 @@ from penchant.engine.replay.history import History
 from penchant.errors import StoreError
 from penchant.evidence import Mark, Record, Status, current
 from penchant.models import Observation, PreferenceModel, UserState
-from penchant.stores import MemoryStore, Store, open_store
+from penchant.stores import MemoryStore, Rewritable, Store, open_store
 
 CACHE_MB = 320
 LONG = 100  # Imported records, from which a user's first read would be slow.
@@ -25,11 +26,18 @@ class Journal:
     """Every read and write of the log goes through here. It closes the store only if it opened it."""
 
     def __init__(self, store: Any, model: PreferenceModel, cache_mb: float = CACHE_MB) -> None:
-        self.model = model
+        self.model, self._cache_mb = model, cache_mb
+        self.trim: Callable[[Record], Record] = lambda record: record  # What is stored of a record.
         self._store, self._closed = open_store(store), False
         self._borrowed = self._store is store
         self._histories = Histories(self._store, model, cache_mb)
         self._clock, self._latest = threading.Lock(), datetime.min.replace(tzinfo=UTC)
+
+    def under(self, model: PreferenceModel) -> "Journal":
+        """A journal that takes over this one's store, and replays it with another model."""
+        successor = copy(self)
+        successor.model, successor._histories = model, Histories(self.store, model, self._cache_mb)
+        return successor
 
     @property
     def store(self) -> Store:
@@ -60,7 +68,7 @@ class Journal:
 
     def append(self, records: Sequence[Record], after: int | None = None) -> int:
         """Store records, and count the new ones. With ``after``, only if the user's log still ends there."""
-        store = self.store
+        store, records = self.store, list(map(self.trim, records))
         if not records:
             return 0
         added = store.append(records) if after is None else store.append(records, after)
@@ -74,6 +82,14 @@ class Journal:
     def erase(self, user: str) -> int:
         try:
             return self.store.erase(user)
+        finally:
+            self._histories.drop(user)
+
+    def rewrite(self, user: str, records: Sequence[Record], after: int) -> bool:
+        """Put records in place of the user's log, if it still ends at ``after``."""
+        assert isinstance(self.store, Rewritable)
+        try:
+            return self.store.rewrite(user, records, after)
         finally:
             self._histories.drop(user)
 

@@ -27,12 +27,16 @@ def with_spent(rule: Bound, known: History, now: datetime, reservation: str | No
     return replace(rule, setting=rule.setting._replace(spent=tuple(spent))) if spent else rule
 
 
-def countable(tool: Tool, arguments: Mapping[str, Any], rules: Iterable[Rule]) -> dict[str, Any]:
-    """What a budget could add up of a call: numbers, flags and labels, and any text that one reads now."""
-    read = {
+def paths_counted(tool: Tool, rules: Iterable[Rule]) -> set[str]:
+    """The arguments that the rules' windows read of past calls."""
+    return {
         path for rule in rules for window in windows(rule.expression) for path in paths_read(window, tool)
     }
-    kept = {}
+
+
+def countable(tool: Tool, arguments: Mapping[str, Any], rules: Iterable[Rule]) -> dict[str, Any]:
+    """What a budget could add up of a call: numbers, flags and labels, and any text that one reads now."""
+    read, kept = paths_counted(tool, rules), {}
     for path, value in tool.flatten(arguments).items():
         if path in tool.arguments:
             is_wanted = path in read or tool.arguments[path].domain.is_closed

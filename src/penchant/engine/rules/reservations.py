@@ -10,11 +10,12 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from penchant.constraints import Bound, Violation
-from penchant.engine.replay.spending import Entry, tally
+from penchant.engine.replay.spending import Entry, origin_of, tally
 from penchant.engine.rules import budgets
 from penchant.engine.rules.rulebook import Rulebook
 from penchant.errors import StoreError
 from penchant.evidence import Note, digest
+from penchant.tools import Tool
 
 PATIENCE = 30  # Seconds of lost races.
 
@@ -76,6 +77,30 @@ def _unspent_name(name: str, entries: Mapping[str, Entry]) -> str:
 def _holds(entry: Entry | None, wanted: Reservation, since: datetime) -> bool:
     """Is this very share reserved already, within every window?"""
     return entry is not None and entry.at > since and entry.arguments == wanted.arguments
+
+
+def on_record(
+    rulebook: Rulebook,
+    user: str,
+    tool: Tool,
+    name: str,
+    arguments: Mapping[str, Any],
+    written: Mapping[str, Any],
+) -> Reservation:
+    """The reservation of a name as the log holds it, or if it holds none, that of a call with ``arguments``.
+
+    ``written`` is the call as the model wrote it.
+    """
+    reach = max(budgets.spans(rulebook.accepted(user)), default=0)
+    entry, origin = (
+        rulebook.journal.history(user, reach=reach).spending.entries.get(name),
+        origin_of(tool.name, written),
+    )
+    if entry is not None:
+        return Reservation(user, entry.tool, name, entry.arguments, origin)
+    return Reservation(
+        user, tool.name, name, budgets.countable(tool, arguments, rulebook.in_force(user, tool.name)), origin
+    )
 
 
 def release(rulebook: Rulebook, held: Reservation) -> None:

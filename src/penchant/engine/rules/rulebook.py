@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cached_property
 
 from penchant.constraints import Bound, Checker, title
 from penchant.engine.replay.journal import Journal
 from penchant.engine.rules import binding, budgets, making
-from penchant.evidence import Rule, Status
+from penchant.evidence import Rule, Status, digest
 from penchant.vocabulary import PreferenceGraph
 
 log = logging.getLogger("penchant")
@@ -49,19 +50,20 @@ class Rulebook:
         known, now = self.journal.history(user, version, max(spans)), self.journal.now()
         return tuple(budgets.with_spent(rule, known, now, reservation) for rule in rules)
 
-    def accept(self, rule: Rule) -> None:
-        """Make a new or a stored rule binding, unless no call could keep it beside the others."""
+    def accept(self, rule: Rule) -> str:
+        """Make a new or a stored rule binding, unless no call could keep it with the rest. Gives its id."""
         stored = self.journal.history(rule.user).standing.get(rule.id)
         if stored is not None and stored.status is Status.ACCEPTED:
-            return
+            return rule.id
         making.admit(self.checker, self.tools, self.graph, self.accepted(rule.user), rule, self.journal.now())
         for part in binding.on_tools(self.tools, self.graph, rule):
             for warning in making.spared_defaults(self.checker, self.tools[part.tool or ""], part):
                 log.warning("%s", warning)
-        if stored is None:
-            self.journal.append([rule])
-        else:
+        if stored is not None:
             self.journal.mark(stored, Status.ACCEPTED)
+        elif not self.journal.append([rule]) and rule.id not in self.journal.history(rule.user).standing:
+            return self.accept(replace(rule, id=digest(rule.id)))  # A call was observed under that id.
+        return rule.id
 
     def warn_if_orphaned(self, rule: Rule) -> None:
         """Log, once, that a rule binds nothing: its tool may have been renamed."""

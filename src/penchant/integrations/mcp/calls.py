@@ -149,10 +149,10 @@ class Calls:
         result = member(response, "result")
         if member(response, "error").get("code") in _REFUSED and "requestState" not in params:
             self._gate.release(ruling)
-        if ruling.decision is None or not result:
+        if not result:
             return response
         if result.get("resultType") == "input_required":
-            return self._pause(ruling, result)
+            return response if ruling.decision is None else self._pause(ruling, result)
         self._conclude(call, ruling, result)
         return response
 

@@ -36,10 +36,14 @@ class Proxy:
                 self._client.send({"id": None, **wire.error(wire.PARSE_ERROR, "The message is not JSON.")})
             elif isinstance(message, list) and message:
                 self._batch(message)
-            elif not self._take(message, lambda response: response and self._client.send(response)):
+            elif not self._take(message, self._respond):
                 self._server.write(line)
         for call in list(self._in_flight.values()):
             call.dispatched.wait()
+
+    def _respond(self, response: Message | None) -> None:
+        if response:
+            self._client.send(response)
 
     def from_server(self) -> None:
         """Pass on the server's messages until it has no more, and every call has had its response."""

@@ -54,7 +54,7 @@ def _fits(content: Message, schema: Message) -> bool:
     from referencing import Registry
 
     try:
-        return Draft202012Validator(schema, registry=Registry()).is_valid(content)
+        return bool(Draft202012Validator(schema, registry=Registry()).is_valid(content))
     except Exception:  # The schema is the server's, and may be broken in any way.
         return False
 

@@ -32,6 +32,8 @@ def serve(
     on_doubt: OnDoubt = None,
     reader: ReaderOption = None,
     speaker: str | None = None,
+    shadow_store: Any = None,
+    on_ruling: Shadow | None = None,
     **engine_options: Any,
 ) -> int:
     """Stand between this process's stdio and a server. Returns the server's exit status.
@@ -57,6 +59,8 @@ def serve(
             on_doubt=on_doubt,
             reader=reader,
             speaker=speaker,
+            shadow_store=shadow_store,
+            on_ruling=on_ruling,
         )
         # Not sys.stdin's own buffer, whose lock would be held by a thread when the interpreter exits.
         client = Peer("client", os.fdopen(os.dup(0), "rb"), sys.stdout.buffer)
