@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from penchant.cli import calls, demo, doctor, experiment, learning, logs, proxy, rules, show
+from penchant.cli import calls, demo, doctor, experiment, learning, logs, proxy, report, rules, serve, show
 from penchant.cli.parsing import Command, Parser
 from penchant.cli.terminal import Terminal
 from penchant.errors import PenchantError, unknown
@@ -20,6 +20,7 @@ COMMANDS = {
         Command("doctor", doctor.run, doctor.flags),
         Command("import", logs.import_log, logs.import_flags),
         Command("show", show.run, show.flags),
+        Command("report", report.run, report.flags),
         Command("decide", calls.decide, calls.decide_flags),
         Command("answer", calls.answer, calls.answer_flags),
         Command("check", calls.check, calls.check_flags),
@@ -33,6 +34,7 @@ COMMANDS = {
         Command("graph", learning.graph, learning.graph_flags),
         Command("experiment", experiment.run, experiment.flags, passes_on=True),
         Command("mcp", proxy.run, proxy.flags, passes_on=True),
+        Command("serve", serve.run, serve.flags),
     )
 }
 

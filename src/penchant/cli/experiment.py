@@ -23,7 +23,7 @@ _READING = ("columns", "day_first")
 def flags(parser: Parser) -> None:
     parser.usage = "penchant experiment [NAME [OPTION...]]"
     parser.epilog = "`penchant experiment NAME --help` lists an experiment's own options."
-    parser.hide("store", "no_transfer", "alias")
+    parser.hide("store", "no_transfer", "alias", "keep")
     parser.add_argument("name", nargs="?", metavar="NAME", help="without it, the experiments are listed")
     parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
 
@@ -45,7 +45,7 @@ def run(options: Namespace, terminal: Terminal) -> None:
         report = experiment(**keywords, on_progress=lambda done, total: show(f"{done / max(total, 1):.0%}"))
     if keywords.get("out"):
         terminal.note(f"Saved the report as JSON and HTML in {keywords['out']}")
-    terminal.result(report.to_dict(), lambda: _show(terminal, report))
+    terminal.result(report.to_dict(), lambda: show_report(terminal, report))
 
 
 def parser_for(name: str, experiment: Callable[..., object]) -> Parser:
@@ -56,7 +56,7 @@ def parser_for(name: str, experiment: Callable[..., object]) -> Parser:
     about |= {entry.arg_name: entry.description or "" for entry in described.params}
     parser = Parser(f"penchant experiment {name}", described.short_description or "")
     parameters = inspect.signature(experiment).parameters
-    parser.hide("store", "no_transfer", "alias", *(key for key in _SHARED if key not in parameters))
+    parser.hide("store", "no_transfer", "alias", "keep", *(key for key in _SHARED if key not in parameters))
     if "columns" in parameters:
         reading_flags(parser)
     for key, parameter in parameters.items():
@@ -130,7 +130,7 @@ def _refuse_unused(name: str, parameters: Collection[str], chosen: Namespace) ->
         raise InvalidInput(f"The experiment {name} does not take --{unused[0]}.")
 
 
-def _show(terminal: Terminal, report: "Report") -> None:
+def show_report(terminal: Terminal, report: "Report") -> None:
     terminal.say(report.summary or report.name)
     settings = (f"{key}: {views.shown(value)}" for key, value in report.settings.items() if value is not None)
     terminal.say(", ".join(settings), style="dim")

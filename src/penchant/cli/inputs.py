@@ -46,6 +46,7 @@ def engine_options(options: Namespace) -> dict[str, Any]:
         "edges": setting(options, "edges") or (),
         "transfer": not options.no_transfer,
         "aliases": mapping(options.alias, "--alias"),
+        "keep": setting(options, "keep") or "all",
     }
 
 

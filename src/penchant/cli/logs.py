@@ -36,7 +36,8 @@ def import_flags(parser: Parser) -> None:
 
 def import_log(options: Namespace, terminal: Terminal) -> None:
     """Store calls, conversations, spans or an export: all of it or nothing."""
-    tools = inputs.catalogue(options) if inputs.setting(options, "tools") or options.snapshots else None
+    needs_tools = options.snapshots or inputs.setting(options, "keep") not in (None, "all")
+    tools = inputs.catalogue(options) if needs_tools or inputs.setting(options, "tools") else None
     model = inputs.engine_options(options) if tools is not None else {}
     log, reading = inputs.source(options.log), inputs.log_options(options)
     if not os.path.exists(os.path.expanduser(log)):  # Before a store is created for it.
@@ -120,13 +121,20 @@ def _print_array(records: Iterable[dict[str, Any]]) -> int:
 
 def forget_flags(parser: Parser) -> None:
     parser.add_argument("user", metavar="USER")
+    parser.add_argument("--tool", metavar="TOOL", help="only the evidence from this tool")
+    parser.add_argument("--argument", metavar="PATH", help="only this argument of that tool")
 
 
 def forget(options: Namespace, terminal: Terminal) -> None:
-    """Erase a user for good."""
-    with inputs.store(options) as store, Engine([], store=store) as engine:
-        erased = engine.forget(options.user)
-    done = f"Erased {views.counted(erased, 'record')} of" if erased else "Nothing was stored about"
-    terminal.result(
-        {"user": options.user, "erased": erased}, lambda: terminal.say(f"{done} {brief(options.user)}.")
+    """Erase a user for good, or what one tool or argument says of them."""
+    part = {name: vars(options)[name] for name in ("tool", "argument") if vars(options)[name] is not None}
+    # The tools tell a misspelt name from one that was never used, and which budgets still count the calls.
+    tools, model = (
+        (inputs.catalogue(options), inputs.engine_options(options)) if part else (Catalogue(()), {})
     )
+    with inputs.store(options) as store, Engine(tools, store=store, **model) as engine:
+        erased = engine.forget(options.user, **part)
+    whose = brief(options.user) + (f" in {'.'.join(part.values())}" if part else "")
+    verb = "Erased or changed" if part else "Erased"
+    done = f"{verb} {views.counted(erased, 'record')} of" if erased else "Nothing was stored about"
+    terminal.result({"user": options.user, "erased": erased}, lambda: terminal.say(f"{done} {whose}."))

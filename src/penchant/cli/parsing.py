@@ -22,6 +22,11 @@ class Parser(argparse.ArgumentParser):
         add("--edges", metavar="FILE", help="more links from arguments to traits (default: $PENCHANT_EDGES)")
         add("--policy", metavar="JSON", help="fields of a Policy, or a file (default: $PENCHANT_POLICY)")
         add("--alias", action="append", metavar="OLD=NEW", help="a renamed tool or tool.argument")
+        add(
+            "--keep",
+            choices=("all", "used"),
+            help="what to store of a call (default: $PENCHANT_KEEP, or all)",
+        )
         add("--no-transfer", action="store_true", help="keep every argument's evidence to itself")
         add("--json", action="store_true", help="print one JSON document and nothing else")
 

@@ -16,6 +16,7 @@ def flags(parser: Parser) -> None:
     parser.usage = "penchant mcp --user USER [OPTION...] -- SERVER [ARGUMENT...]"
     parser.add_argument("--user", metavar="USER", help="whose preferences apply (default: $PENCHANT_USER)")
     parser.add_argument("--shadow", action="store_true", help="log each ruling to stderr, and change no call")
+    parser.add_argument("--shadow-store", metavar="STORE", help="a store for shadow mode to learn into")
     parser.add_argument("--prepare", action="store_true", help="have the model quote what the user asked for")
     parser.add_argument(
         "--on-doubt", choices=("keep", "ask"), help="for an unquoted value against a habit (default: ask)"
@@ -48,7 +49,7 @@ def run(options: Namespace, terminal: Terminal) -> int:
     if store is None:
         terminal.note("warning: there is no --store, so nothing is remembered once the proxy stops.")
     context, settings = inputs.mapping(options.context, "--context"), inputs.engine_options(options)
-    settings |= {"shadow": options.shadow, "prepare": options.prepare, "on_doubt": options.on_doubt}
+    settings |= {name: vars(options)[name] for name in ("shadow", "shadow_store", "prepare", "on_doubt")}
     return serve(command, user=user, headers=headers, context=context, store=store, **settings)
 
 

@@ -1,0 +1,69 @@
+"""The gate's steps. A ruling travels with all that the next step needs, so any worker can take it."""
+
+import secrets
+from typing import Any
+
+from penchant.engine import Engine
+from penchant.engine.gate import Attempt, Gate, ReaderOption, Ruling, redeemed, ticket
+from penchant.errors import InvalidInput
+from penchant.server import shapes
+
+
+class Gating:
+    def __init__(self, engine: Engine, reader: ReaderOption) -> None:
+        options: dict[str, Any] = {
+            "user": lambda admission: admission.user,
+            "context": lambda admission: admission.context,
+            "speaker": lambda admission: admission.speaker,
+            "reader": reader,
+        }
+        self._gates = {doubt: Gate(engine, on_doubt=doubt, **options) for doubt in (None, "keep", "ask")}
+
+    def prepare(self, body: shapes.Definitions) -> Any:
+        """The tool definitions to show the agent's model, in the shape that they came in."""
+        return self._gates[None].prepare(body.definitions)
+
+    def admit(self, body: shapes.Admission) -> Any:
+        """Rule on a call: run it with the ruling's arguments, put its question to the user, or block it."""
+        return _sent(body, self._gates[body.on_doubt].review(_attempt(body)))
+
+    def answer(self, ruling: shapes.Ruling, value: Any) -> Any:
+        gate, returned = self._returned(ruling)
+        return _sent(ruling.ticket.admission, gate.answer(returned, value))
+
+    def learn(self, body: shapes.Outcome) -> None:
+        """Record that an admitted call has succeeded. Twice counts as once."""
+        if body.ruling.action != "run":
+            raise InvalidInput(
+                f"Only a call that was allowed to run teaches, and this ruling says {body.ruling.action}."
+            )
+        gate, returned = self._returned(body.ruling)
+        gate.learn(returned, strict=True)
+
+    def release(self, body: shapes.Outcome) -> None:
+        """Give back what a call reserved of a budget. Only for a tool that certainly did not act."""
+        gate, returned = self._returned(body.ruling)
+        gate.release(returned)
+
+    def _returned(self, ruling: shapes.Ruling) -> tuple[Gate, Ruling]:
+        admission, data = ruling.ticket.admission, ruling.ticket.model_dump(exclude={"admission"})
+        gate = self._gates[admission.on_doubt]
+        return gate, redeemed(gate, _attempt(admission), ruling.action, ruling.arguments, data)
+
+
+def _attempt(admission: shapes.Admission) -> Attempt:
+    fields = admission.attempt.model_dump()
+    if fields["session"] is None and not fields["messages"]:  # The gate's own would last only in one worker.
+        fields["session"] = fields["id"] or secrets.token_hex(8)
+    return Attempt(**fields, host=(admission,))
+
+
+def _sent(admission: shapes.Admission, ruling: Ruling) -> dict[str, Any]:
+    return {
+        "format": 1,
+        "action": ruling.action.value,
+        "arguments": ruling.arguments,
+        "message": ruling.message,
+        "question": ruling.question and ruling.question.to_dict(),
+        "ticket": {"admission": admission.model_dump(), **ticket(ruling)},
+    }
