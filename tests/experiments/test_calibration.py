@@ -251,3 +251,44 @@ def test_what_the_tools_lack_is_reported_with_near_names():
     assert "Skipped" not in [table.title for table in run(log()).tables]
     with pytest.raises(InvalidInput, match=r"fligt_book .did you mean book_flight"):
         run(strange[:1])
+
+
+def by_purpose(users, prefix="u"):
+    """Everybody flies business for work, and only then."""
+    rng = random.Random(prefix)
+    trips = [(f"{prefix}{n}", day, rng.random() < 0.5) for n in range(users) for day in range(12)]
+    return [
+        row(user, day, "book_flight", cabin=CABINS[2 * work])
+        | {"context": {"purpose": "work" if work else "fun"}}
+        for user, day, work in trips
+    ]
+
+
+def test_the_context_helps_its_baselines_and_its_ablation_loses_it():
+    report = calibration.run(TOOLS, by_purpose(3), train=by_purpose(8, "t"), prior=Prior())
+    assert figure(report, "logistic regression") < 0.2 < figure(report, "counts, fitted prior")
+    assert figure(report, "counts in context") < figure(report, "counts, fitted prior")
+    assert report["Ablations"]["no context"]["extra log loss"].value > 0.1
+
+
+def test_ones_own_predictor_is_scored_like_the_rest_and_is_in_the_frame():
+    def counts(occasion, past):
+        assert all(earlier.at < occasion.at and earlier.user == occasion.user for earlier, _ in past)
+        assert occasion.context["purpose"] and not occasion.given
+        values = [value for _, value in past]
+        return {cabin: (values.count(cabin) + 0.5) / (len(values) + 1.5) for cabin in occasion.options}
+
+    report = calibration.run(TOOLS, by_purpose(2), predictors={"mine": counts}, ablations=False)
+    assert figure(report, "mine") == pytest.approx(figure(report, "counts, flat prior"))
+    frame = report.to_frame()
+    assert set(frame.groupby("predictor").size()) == {24} and "by_user" not in report.to_dict()
+    for name, loss in frame.groupby("predictor")["log_loss"].mean().items():
+        assert loss == pytest.approx(figure(report, name))
+
+
+@pytest.mark.parametrize(
+    "answer", ["economy", {"economy": 0.9, "business": 0.9}, {"coach": 1}, {"economy": math.nan}]
+)
+def test_a_predictor_must_give_probabilities_of_real_values(answer):
+    with pytest.raises(InvalidInput, match="'mine' gave"):
+        calibration.run(TOOLS, by_purpose(1), predictors={"mine": lambda occasion, past: answer})

@@ -15,7 +15,7 @@ from penchant.errors import InvalidInput
 if TYPE_CHECKING:
     from penchant.experiments import Report, Table
 
-_PYTHON_ONLY = ("client", "on_progress")
+_PYTHON_ONLY = ("client", "on_progress", "predictors")
 _SHARED = ("tools", "prior", "edges", "policy")
 _READING = ("columns", "day_first")
 

@@ -3,9 +3,9 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from penchant.errors import unknown
 from penchant.experiments.bootstrap import Estimate
@@ -44,7 +44,7 @@ class Report:
         settings = Table("Settings", {name: {"value": str(value)} for name, value in self.settings.items()})
         return page(self.name, self.summary, self.tables, self.charts, self.notes, settings)
 
-    def save(self, folder: Folder | None) -> "Report":
+    def save(self, folder: Folder | None) -> Self:
         """Write ``NAME.json`` and ``NAME.html`` into ``folder``, if there is one. Returns the report."""
         if folder is not None:
             text = json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False)
@@ -57,7 +57,9 @@ def _plain(node: Any) -> Any:
     """Convert a report, or any part of it, to JSON's types."""
     if isinstance(node, Estimate | Series):
         return _plain(node._asdict())
-    if isinstance(node, Report | Table | Chart):
+    if isinstance(node, Report):
+        return _plain({part.name: getattr(node, part.name) for part in fields(Report)})
+    if isinstance(node, Table | Chart):
         return _plain(vars(node))
     if isinstance(node, Mapping):
         return {str(key): _plain(value) for key, value in node.items()}

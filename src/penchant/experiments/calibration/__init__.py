@@ -10,13 +10,13 @@ from penchant.engine import Policy, fit
 from penchant.engine.shards import map_users
 from penchant.errors import InvalidInput, brief, optional
 from penchant.evidence import Call
-from penchant.experiments.calibration.baselines import fit_populations
-from penchant.experiments.calibration.choices import choices
+from penchant.experiments.calibration.baselines import baselines, train_baselines
 from penchant.experiments.calibration.figures import Figures
+from penchant.experiments.calibration.frame import CalibrationReport
+from penchant.experiments.calibration.predictors import Occasion, Predictor, predictions
 from penchant.experiments.calibration.reading import Logs, Reader
-from penchant.experiments.calibration.replay import PENCHANT, Replay, Variant, ablated, own_choices
+from penchant.experiments.calibration.replay import PENCHANT, Replay, Variant, ablated, scored
 from penchant.experiments.files import Folder
-from penchant.experiments.report import Report
 from penchant.experiments.resume import Checkpoints, Progress, digest, stage
 from penchant.experiments.settings import described, named, policy_or_default, whole
 from penchant.logs import Log
@@ -24,7 +24,7 @@ from penchant.models import Prior, Samples
 from penchant.reasons import observed_in_order
 from penchant.tools import load_tools
 
-__all__ = ["run"]
+__all__ = ["Occasion", "run"]
 
 BATCH = 16  # Users per thread of a cluster between two checkpoints.
 
@@ -38,6 +38,7 @@ def run(
     day_first: bool | None = None,
     prior: Prior | str | os.PathLike[str] | None = None,
     policy: Policy | None = None,
+    predictors: Mapping[str, Predictor] | None = None,
     given: bool = False,
     ablations: bool = True,
     workers: int = 1,
@@ -45,7 +46,7 @@ def run(
     seed: int = 0,
     out: Folder | None = None,
     on_progress: Progress | None = None,
-) -> Report:
+) -> CalibrationReport:
     """Predict each session of a log, score it, then learn it.
 
     Args:
@@ -56,8 +57,10 @@ def run(
         day_first: How to read 01/02/2026 where no other row shows it.
         prior: A prior that was fitted before. With train, only the baselines are fitted.
         policy: The thresholds to report on.
+        predictors: Your own, by name. Each takes an ``Occasion`` and the user's earlier choices, as pairs of
+            an occasion and a value, and gives each value's probability.
         given: Condition each belief on the call's other arguments.
-        ablations: Also score the model with no transfer, no change detection and no prior.
+        ablations: Also score the model with no context, no transfer, no change detection and no prior.
         workers: Share the users among this many local Dask processes.
         client: A Dask client to share them among instead.
     """
@@ -91,14 +94,16 @@ def run(
     others = ablated(whole_model, prior_for(transfer=False)) if ablations else {}
     replay = Replay(catalogue, policy, {PENCHANT: Variant(whole_model), **others}, given=given)
     if training is not None:
-        histories = (
-            own_choices(observed_in_order(catalogue, log), replay.is_preference) for log in training.values()
+        histories = (observed_in_order(catalogue, log) for log in training.values())
+        replay = replace(
+            replay, trained=train_baselines([c for h in histories for c in replay.choices_in(h)])
         )
-        made = (choice for history in histories for choice in choices(catalogue, history))
-        replay = replace(replay, populations=fit_populations(made))
+    own = _own_scores(replay, logs, predictors or {})
     with _cluster(client, workers) as cluster:
         results = _replayed(replay, logs, cluster, out, stage(on_progress, total - len(logs), total))
-    if not results or not (figures := Figures(results, list(others), seed)).scored:
+    for user, found in own.items():
+        results[user] |= {part: results[user][part] | found[part] for part in found}
+    if not results or not (figures := Figures(list(results.values()), list(others), seed)).scored:
         raise InvalidInput(
             "The test log holds no choice to score: no call by a user sets an argument that these tools "
             "have and that counts as a preference or has options. Policy(fill=[...]) makes it a preference."
@@ -114,7 +119,7 @@ def run(
         "choices": figures.scored,
         "seed": seed,
     }
-    return Report(
+    return CalibrationReport(
         "calibration",
         settings,
         [*figures.tables(), *reader.tables()],
@@ -122,7 +127,25 @@ def run(
         [*reader.notes(), *_notes(replay, logs, training)],
         f"{figures.scored:,} choices by {len(logs):,} users, each predicted before its session was seen."
         + reader.skipped(),
+        by_user=results,
     ).save(out)
+
+
+def _own_scores(replay: Replay, logs: Logs, predictors: Mapping[str, Predictor]) -> dict[str, Any]:
+    """The caller's predictors run here and are never kept, since an edit to one would go unnoticed."""
+    if not isinstance(predictors, Mapping) or not all(map(callable, predictors.values())):
+        raise InvalidInput(f"predictors must map names to functions, not be {brief(predictors)}.")
+    for name in predictors.keys() & {*replay.variants, *baselines(replay.trained)}:
+        raise InvalidInput(f"The report has a predictor called {name!r} already.")
+    results = {}
+    for user, records in logs.items() if predictors else ():
+        made = replay.choices_in(observed_in_order(replay.catalogue, records))
+        found = {
+            name: list(predictions(replay.catalogue, name, predictor, records, made, replay.given))
+            for name, predictor in predictors.items()
+        }
+        results[user] = scored(made, found)
+    return results
 
 
 def _without_draws(prior: Prior) -> Prior:
@@ -140,9 +163,11 @@ def _cluster(client: Any, workers: int) -> Iterator[Any]:
         yield local
 
 
-def _replayed(replay: Replay, logs: Logs, client: Any, out: Folder | None, progress: Progress) -> list[Any]:
-    populations = replay.populations and list(replay.populations.items())
-    scoring = replay.policy, replay.variants, populations, replay.given
+def _replayed(
+    replay: Replay, logs: Logs, client: Any, out: Folder | None, progress: Progress
+) -> dict[str, Any]:
+    trained = [list(part.items()) for part in replay.trained or ()]
+    scoring = replay.policy, replay.variants, trained, replay.given
     kept = Checkpoints(out, "calibration", described(replay.catalogue), *scoring)
     units = {user: digest(records) if out else user for user, records in logs.items()}
     results = {user: kept.get(unit) for user, unit in units.items()}
@@ -154,7 +179,7 @@ def _replayed(replay: Replay, logs: Logs, client: Any, out: Folder | None, progr
         for user, result in map_users(replay, records, client=client).items():
             results[user] = kept.put(units[user], result)
         progress(len(logs) - len(waiting[start + size :]), len(logs))
-    return list(results.values())
+    return results
 
 
 def _notes(replay: Replay, logs: Logs, training: Logs | None) -> Iterator[str]:
@@ -176,9 +201,9 @@ def _notes(replay: Replay, logs: Logs, training: Logs | None) -> Iterator[str]:
             + " So is any choice among options." * has_options
         )
     if has_options:
-        yield "Each predictor is kept to the options on offer. The baselines do not read their attributes."
+        yield "Each predictor is kept to what was on offer. Only one baseline reads attributes."
     if replay.given:
-        yield "Each belief is given the call's other arguments. The baselines are not."
+        yield "Each belief is given the call's other arguments. So are the baselines that see context."
     if any(domain.values is None for domain in domains):
         yield "In an open domain, log loss and Brier score count all values new to a user as one outcome."
     if any(domain.many for domain in domains):

@@ -1,4 +1,4 @@
-"""What one would try before Penchant: counting, repeating the last value, and following the crowd."""
+"""What one would try before Penchant: counting, repeating the last value, following the crowd."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from penchant.experiments.calibration.choices import Chances, Choice, chance_of
+from penchant.experiments.calibration.situated import Weights, fit_regressions, in_context, regression
 from penchant.tools import Slot
 
 MAX_LISTED = 50  # Of an open domain's values, how many of the commonest the population lists.
@@ -52,21 +53,34 @@ def population(choice: Choice, usual: Population) -> Chances:
     return _pulled(choice, usual.base, {}, 1.0)
 
 
-def baselines(fitted: Mapping[Slot, Population] | None) -> dict[str, Callable[[Choice], Chances]]:
-    """Each baseline by name. Two of them need a training log."""
+class Trained(NamedTuple):
+    populations: Mapping[Slot, Population]
+    regressions: Mapping[Slot, Weights]
+
+
+def baselines(fitted: Trained | None) -> dict[str, Callable[[Choice], Chances]]:
+    """Each baseline by name. Three of them need a training log."""
+    populations, regressions = fitted or Trained({}, {})
 
     def usual(choice: Choice) -> Population:
-        return (fitted or {}).get(choice.slot) or flat(choice)
+        return populations.get(choice.slot) or flat(choice)
 
     always = {
         "counts, flat prior": lambda choice: counting(choice, flat(choice)),
         "last value": lambda choice: last_value(choice, usual(choice)),
+        "counts in context": lambda choice: in_context(choice, counting(choice, usual(choice))),
     }
     trained = {
         "counts, fitted prior": lambda choice: counting(choice, usual(choice)),
         "population only": lambda choice: population(choice, usual(choice)),
+        "logistic regression": lambda c: regression(c, counting(c, usual(c)), regressions.get(c.slot)),
     }
     return {**always, **(trained if fitted is not None else {})}
+
+
+def train_baselines(training: Sequence[Choice]) -> Trained:
+    usual = fit_populations(training)
+    return Trained(usual, fit_regressions((c, counting(c, usual[c.slot])) for c in training))
 
 
 def fit_populations(training: Iterable[Choice]) -> dict[Slot, Population]:

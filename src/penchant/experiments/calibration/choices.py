@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from math import copysign, floor, log2
 from typing import NamedTuple
 
 from penchant.models import Observation
@@ -22,7 +23,12 @@ class Choice(NamedTuple):
     times: int
     counts: Mapping[str, int]
     last: frozenset[str]
-    is_offer: bool = False  # Were ``options`` all that could be had? Then nothing else is possible.
+    is_offer: bool  # Were ``options`` all that could be had? Then nothing else is possible.
+    seen: Observation
+    by_level: Mapping[
+        str, tuple[int, Mapping[str, int]]
+    ]  # ``times`` and ``counts`` under each present level.
+    attributes: Mapping[str, Iterable[tuple[str, float]]]  # Of each option.
 
     def events(self) -> list[tuple[frozenset[str], bool]]:
         """What happened, as sets of values and whether the choice was among them.
@@ -36,7 +42,9 @@ class Choice(NamedTuple):
         return [(self.chosen, True) if known else (frozenset(self.options), False)]
 
 
-def choices(catalogue: Catalogue, history: Iterable[Observation]) -> Iterator[Choice]:
+def choices(catalogue: Catalogue, history: Iterable[Observation], given: bool = False) -> Iterator[Choice]:
+    """With ``given``, the call's other arguments are among the circumstances."""
+    alike: dict[tuple[Slot, str], tuple[int, Counter[str]]] = {}
     earlier: dict[Slot, tuple[int, Counter[str], frozenset[str]]] = {}
     for seen in history:
         domain = catalogue.argument(seen.slot).domain
@@ -48,8 +56,38 @@ def choices(catalogue: Catalogue, history: Iterable[Observation]) -> Iterator[Ch
         listed = counts if values is None else map(domain.key, values)
         options = tuple(option for option in listed if allowed is None or option in allowed)
         allowed = frozenset(options) if is_offer else allowed
-        yield Choice(seen.slot, domain.many, closed, chosen, options, allowed, times, counts, last, is_offer)
+        by_level = {level: alike.get((seen.slot, level)) or (0, Counter()) for level in _levels(seen, given)}
+        attributes = {domain.key(value): about for value, about in seen.offer or ()}
+        so_far = times, counts, last
+        yield Choice(
+            seen.slot,
+            domain.many,
+            closed,
+            chosen,
+            options,
+            allowed,
+            *so_far,
+            is_offer,
+            seen,
+            by_level,
+            attributes,
+        )
+        for level, (often, before) in by_level.items():
+            alike[seen.slot, level] = often + 1, before + Counter(sorted(chosen))
         earlier[seen.slot] = times + 1, counts + Counter(sorted(chosen)), chosen
+
+
+def _levels(seen: Observation, given: bool) -> Iterator[str]:
+    """The circumstances as labels: hours in threes, and other numbers by their power of two."""
+    now = seen.circumstances if given else seen.circumstances._replace(given=())
+    for feature, level in now.features().items():
+        if not isinstance(level, str):
+            level = (
+                level // 3
+                if feature.scale == "hour"
+                else level and copysign(2 ** floor(log2(abs(level))), level)
+            )
+        yield f"{feature.origin} {feature}={level}"
 
 
 def chance_of(event: tuple[frozenset[str], bool], chances: Chances, whole: float = 1.0) -> float:

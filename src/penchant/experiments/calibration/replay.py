@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from penchant.engine import Belief, Policy, build_model, forecasts, is_forecast, states
 from penchant.evidence import Record
-from penchant.experiments.calibration.baselines import Population, baselines
+from penchant.experiments.calibration.baselines import Trained, baselines
 from penchant.experiments.calibration.choices import Chances, Choice, choices
+from penchant.experiments.calibration.frame import choice_row, prediction_row
 from penchant.experiments.calibration.scores import tally
 from penchant.models import Model, Observation, Prior
 from penchant.reasons import observed_in_order
@@ -33,15 +34,21 @@ def ablated(prior: Prior, alone: Prior) -> dict[str, Variant]:
         manners=tuple(manner._replace(fading=0.0) for manner in prior.manners),
         switch=0.0,
     )
+    blind = {slot: own._replace(effects=None, relevance={}) for slot, own in prior.slots.items()}
     return {
+        "no context": Variant(replace(prior, slots=blind, odds=dict.fromkeys(prior.odds, 0.0))),
         "no transfer": Variant(replace(alone, links=()), transfer=False),
         "no change detection": Variant(unchanging),
         "no prior": Variant(Prior()),
     }
 
 
-def own_choices(history: Iterable[Observation], is_preference: Callable[[Slot], bool]) -> list[Observation]:
-    return [seen for seen in history if is_forecast(seen, is_preference)]
+def scored(made: Sequence[Choice], found: Mapping[str, Sequence[Chances]]) -> dict[str, Any]:
+    """Each predictor's sums, and its rows for the data frame."""
+    return {
+        "tallies": {name: tally(zip(made, own, strict=True)) for name, own in found.items()},
+        "predictions": {name: list(map(prediction_row, made, own)) for name, own in found.items()},
+    }
 
 
 @dataclass(frozen=True)
@@ -51,12 +58,12 @@ class Replay:
     catalogue: Catalogue
     policy: Policy
     variants: Mapping[str, Variant]
-    populations: Mapping[Slot, Population] | None = None
+    trained: Trained | None = None
     given: bool = False  # Is each belief conditioned on the call's other arguments?
 
     def __call__(self, user: str, records: Sequence[Record]) -> dict[str, Any]:
         history = observed_in_order(self.catalogue, records)
-        made = list(choices(self.catalogue, own_choices(history, self.is_preference)))
+        made = self.choices_in(history)
         by_model = {
             model: [belief for _, belief in forecasts(model, self.policy, history, self.given)]
             for model in set(self._models.values())
@@ -64,13 +71,14 @@ class Replay:
         beliefs = {
             name: list(zip(made, by_model[model], strict=True)) for name, model in self._models.items()
         }
-        tallies = {
-            name: tally((choice, self._chances(choice, belief)) for choice, belief in pairs)
-            for name, pairs in beliefs.items()
-        }
-        for name, predict in baselines(self.populations).items():
-            tallies[name] = tally((choice, predict(choice)) for choice in made)
-        return {"tallies": tallies, "fills": list(self._fills(beliefs[PENCHANT]))}
+        found = {name: [self._chances(*pair) for pair in pairs] for name, pairs in beliefs.items()}
+        found |= {name: list(map(predict, made)) for name, predict in baselines(self.trained).items()}
+        fills = list(self._fills(beliefs[PENCHANT]))
+        return {"choices": list(map(choice_row, made)), "fills": fills, **scored(made, found)}
+
+    def choices_in(self, history: Iterable[Observation]) -> list[Choice]:
+        own = (seen for seen in history if is_forecast(seen, self.is_preference))
+        return list(choices(self.catalogue, own, self.given))
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
