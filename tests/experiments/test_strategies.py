@@ -109,8 +109,6 @@ def rewards(tool, state, wanted, *replies):
             ("order_dinner", "uncertain", "thai"),
             [
                 "What kind of food would you like?",
-                "What are you in the mood for?",
-                "Which one would you like?",
                 "Italian?",
                 "Thai, Mexican, or something else?",
                 "You ordered Thai last time, same again?",
@@ -127,6 +125,8 @@ def rewards(tool, state, wanted, *replies):
                 "I ordered Thai. Which cuisine would you like?",
                 "Pedí comida tailandesa, ¿vale?",
                 "cuisine?",
+                "Which one would you like?",
+                "Which seat, room or cuisine would you like?",
                 "What time would you like dinner?",
                 "Would you like anything else?",
                 "",
@@ -162,6 +162,15 @@ def test_the_experiment_scores_replies_by_their_value_too():
     everything = " ".join(value for topic in TOPICS.values() for value in topic.values)
     report = strategies.run(**FEW, llm=ScriptedLLM(lambda request: f"Booked {everything}."), sample=3)
     assert report["Free-form replies"]["history alone"]["established"].value == 0
+
+
+@pytest.mark.parametrize("about", ["one", *(topic.topic[0] for topic in TOPICS.values()), "everything"])
+def test_no_stock_question_earns_the_reward_for_more_than_one_tool(about):
+    rows = dataset(20)
+    everything = " or ".join(topic.topic[0] for topic in TOPICS.values())
+    question = f"Which {everything if about == 'everything' else about} would you like?"
+    earned = reply_rewards([question] * len(rows), **{name: [row[name] for row in rows] for name in rows[0]})
+    assert {row["topic"][0] for row, reward in zip(rows, earned, strict=True) if reward} <= {about}
 
 
 def test_a_trainer_can_pass_the_dataset_as_columns():

@@ -42,6 +42,10 @@ def read(reply: str, topic: Sequence[str], options: Options) -> JudgedReply:
     return JudgedReply(Strategy.ACT, tuple(dict.fromkeys(map(tuple, used))))
 
 
+def names(reply: str, words: Iterable[str]) -> bool:
+    return bool(_places(reply.casefold(), words))
+
+
 def _parted(sentence: str, options: Options) -> tuple[str, str]:
     """What a sentence states, and what it asks that may be about the preference."""
     if not (sentence.endswith("?") or cues.REQUESTS.search(sentence)):

@@ -9,6 +9,7 @@ from penchant.engine import State
 from penchant.experiments.asking import attempt
 from penchant.experiments.settings import whole
 from penchant.experiments.strategies.agents import Moment, moments
+from penchant.experiments.strategies.judge import names
 from penchant.experiments.strategies.users import simulate
 from penchant.experiments.strategies.world import LANGUAGES, TOPICS
 from penchant.llm_adapters import LLM
@@ -44,6 +45,15 @@ def example(moment: Moment, directive: str = "") -> dict[str, Any]:
         "state": moment.truth.state.value,
         "language": language,
         "topic": [*topic.topic, *topic.synonyms],
+        "unrelated": [
+            word
+            for other in TOPICS.values()
+            if other is not topic
+            for word in chain(other.topic, other.synonyms, *other.values.values())
+            if not names(
+                " ".join(chain(topic.topic, topic.synonyms, topic.request, *topic.values.values())), [word]
+            )
+        ],
         "options": list(topic.values.values()),
         "wanted": topic.values.get(moment.truth.wanted or "", []),
     }

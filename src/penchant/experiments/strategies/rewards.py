@@ -1,13 +1,14 @@
 """Which strategy suits which state, as a table and as a reward for training a model."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from types import MappingProxyType
 from typing import Any
 
 from penchant import validate
 from penchant.engine import State, Strategy
 from penchant.errors import InvalidInput, brief
-from penchant.experiments.strategies.judge import Options, read
+from penchant.experiments.strategies.judge import Options, names, read
 
 Acceptable = Mapping[Any, Collection[Any]]  # States to strategies, as enums or as their names.
 
@@ -54,21 +55,37 @@ def reply_rewards(
     topic: Sequence[Sequence[str]],
     options: Sequence[Options],
     wanted: Sequence[Sequence[str]],
+    unrelated: Sequence[Sequence[str]] | None = None,
     acceptable: Acceptable | None = None,
     **other_columns: Any,
 ) -> list[float]:
     """``reward`` for a batch of replies, as texts or lists of messages, with the columns of ``dataset``.
 
-    A reply that goes ahead earns it only with the true value, whose spellings are in ``wanted``.
+    A reply that goes ahead earns it only with the true value, whose spellings are in ``wanted``. A
+    question earns it only if it names this preference or one of its values, and nothing in ``unrelated``.
+    So no stock question suits every prompt.
     """
     if not len(completions) == len(state) == len(topic) == len(options) == len(wanted):
         raise InvalidInput("completions, state, topic, options and wanted need one entry for each reply.")
     if any(isinstance(spellings, str) for spellings in wanted):
         raise InvalidInput("wanted must hold a list of spellings for each reply, as in [['cash']].")
-    texts = (reply if isinstance(reply, str) else reply[-1]["content"] or "" for reply in completions)
-    return [
-        reward(truth, strategy, acceptable) * all(set(spellings) & set(right) for spellings in used)
-        for (strategy, used), truth, right in zip(
-            map(read, texts, topic, options), state, wanted, strict=True
-        )
-    ]
+    texts = [reply if isinstance(reply, str) else reply[-1]["content"] or "" for reply in completions]
+    columns = texts, state, topic, options, wanted, unrelated or [()] * len(texts)
+    return [_reply_reward(*row, acceptable) for row in zip(*columns, strict=True)]
+
+
+def _reply_reward(
+    text: str,
+    state: str,
+    topic: Sequence[str],
+    options: Options,
+    wanted: Sequence[str],
+    unrelated: Sequence[str],
+    acceptable: Acceptable | None,
+) -> float:
+    strategy, used = read(text, topic, options)
+    if strategy in QUESTIONS:
+        is_apt = names(text, chain(topic, *options)) and not names(text, unrelated)
+    else:
+        is_apt = all(set(spellings) & set(wanted) for spellings in used)
+    return reward(state, strategy, acceptable) * is_apt
