@@ -2,14 +2,16 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
+from penchant.engine.assembly import build_model
 from penchant.engine.edges import as_links
 from penchant.engine.stored import stored_logs
 from penchant.errors import InvalidInput, brief, unknown
-from penchant.evidence import by_user
+from penchant.evidence import Note, Record, by_user
 from penchant.models import Observation, Prior
-from penchant.reasons import observed_in_order
+from penchant.reasons import TOPIC, learn_credits, observed_in_order
 from penchant.tools import Catalogue, load_tools
 from penchant.vocabulary import build_graph
 
@@ -54,10 +56,14 @@ def fit(
         raise InvalidInput(f"steps must be a whole number of at least 20, not {brief(steps)}.")
     catalogue = load_tools(tools)
     graph = build_graph(catalogue, links=as_links(catalogue, edges), transfer=transfer)
-    if store is None:
-        histories = list(user_histories(catalogue, log, columns=columns, day_first=day_first))
-    else:
-        histories = [observed_in_order(catalogue, items) for items in stored_logs(store)]
+    logs = (
+        _logs(catalogue, log, columns=columns, day_first=day_first) if store is None else stored_logs(store)
+    )
+    histories, reflected = [], []
+    for records in logs:
+        histories.append(observed_in_order(catalogue, records))
+        if any(isinstance(record, Note) and record.topic == TOPIC for record in records):
+            reflected.append(records)
     progress = on_progress or (lambda done: None)
 
     from penchant.models.fitting import learn
@@ -67,13 +73,17 @@ def fit(
     )
     if not prior.diagnostics["converged"]:
         warnings.warn(f"The fit may not have converged; try more steps. {prior.diagnostics}", stacklevel=2)
-    return prior
+    model = build_model(catalogue, prior, lambda slot: None, transfer=False)
+    return replace(prior, credits=learn_credits(model, reflected))
 
 
-def user_histories(catalogue: Catalogue, log: Any, **reading: Any) -> Iterator[list[Observation]]:
+def user_histories(catalogue: Catalogue, log: Any) -> Iterator[list[Observation]]:
     """Each user's observations in order, whatever the order of the log."""
+    return (observed_in_order(catalogue, records) for records in _logs(catalogue, log))
+
+
+def _logs(catalogue: Catalogue, log: Any, **reading: Any) -> Iterator[list[Record]]:
     from penchant.logs import read_log
 
     logs = by_user(read_log(log, catalogue, **reading))
-    for user in list(logs):
-        yield observed_in_order(catalogue, logs.pop(user))
+    return (logs.pop(user) for user in list(logs))

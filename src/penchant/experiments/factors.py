@@ -20,6 +20,7 @@ from penchant.experiments import bootstrap
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress
+from penchant.experiments.settings import whole
 from penchant.llm_adapters import LLM, open_llm
 from penchant.models import Array
 from penchant.reasons import terms
@@ -84,6 +85,7 @@ def run(
     *,
     users: int = 60,
     llm: str | LLM | None = None,
+    calls: Sequence[int] = LENGTHS,
     seed: int = 0,
     out: Folder | None = None,
     on_progress: Progress | None = None,
@@ -93,6 +95,7 @@ def run(
     Args:
         users: Simulated users for each length of history.
         llm: A litellm model to extract and group features. Without one they are words, grouped by effect.
+        calls: The lengths of history to try.
         seed: Seeds the users and the intervals.
         out: A folder for checkpoints and the report.
     """
@@ -100,7 +103,8 @@ def run(
         raise InvalidInput(f"users must be at least 1, not {brief(users)}.")
     model = None if llm is None else open_llm(llm)
     settings = {"users": users, "tests": TESTS, "llm": model and model.name, "seed": seed}
-    arms = [*((length, 2) for length in LENGTHS), (LENGTHS[-1], 0)]
+    lengths = sorted({whole(length, "calls", 1) for length in calls or [0]})
+    arms = [*((length, 2) for length in lengths), (lengths[-1], 0)]
     tuned = {arm: _tuned(*arm, seed) for arm in arms}
     units = list(product(arms, range(users)))
 
@@ -114,14 +118,14 @@ def run(
     )
 
     by_arm = {arm: [results[arm, user] for user in range(users)] for arm in arms}
-    planted = {length: by_arm[length, 2] for length in LENGTHS}
+    planted = {length: by_arm[length, 2] for length in lengths}
     tables = [
-        _table(f"Planted factors, {length} calls", planted[length], seed) for length in reversed(LENGTHS)
+        _table(f"Planted factors, {length} calls", planted[length], seed) for length in reversed(lengths)
     ]
     return Report(
         "factors",
         settings,
-        [*tables, _table(f"No factors, {LENGTHS[-1]} calls", by_arm[arms[-1]], seed)],
+        [*tables, _table(f"No factors, {lengths[-1]} calls", by_arm[arms[-1]], seed)],
         charts=[_learning_curves(planted, seed)],
         notes=[
             "Retrieval sees the same stemmed words as the engine. Its number of neighbours, weighting and "
@@ -153,7 +157,7 @@ def _table(title: str, scores: Scores, seed: int) -> Table:
 
 def _learning_curves(by_length: Mapping[int, Scores], seed: int) -> Chart:
     curves = [
-        Series(method, [(length, _mean(by_length[length], method, "Accuracy", seed)) for length in LENGTHS])
+        Series(method, [(length, _mean(by_length[length], method, "Accuracy", seed)) for length in by_length])
         for method in (WITH, WITHOUT, BY_TEXT)
     ]
     return Chart("Learning", curves, x="Past calls", y="Accuracy")

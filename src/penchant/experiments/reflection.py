@@ -5,20 +5,22 @@ whose names mean nothing to the built-in graph.
 """
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from math import log
 from random import Random
 from typing import Any
 
 from penchant.engine import Engine, casebook
-from penchant.errors import InvalidInput, brief
+from penchant.errors import InvalidInput, brief, unknown
+from penchant.evidence import from_dict
 from penchant.experiments import bootstrap
 from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress
 from penchant.llm_adapters import LLM, ScriptedLLM, ScriptedRequest, open_llm
-from penchant.reasons import ALWAYS, Casebook, Choice, cue_scores, edge_scores
+from penchant.models import Prior
+from penchant.reasons import ALWAYS, Casebook, Choice, cue_scores, edge_scores, learn_credits
 
 # In each tool, the first argument has one value for each taste, in the same order.
 TASTES = ("nautical", "woodland", "desert", "cosmic")
@@ -30,8 +32,10 @@ OPTIONS = {
 }
 *USED, HELD_OUT = OPTIONS
 CHOICES = 12
+HISTORIES = ("random", "trait", "conditional", "habits")
 FIDELITIES = (0.6, 0.7, 0.8, 0.9, 1.0)
 FIDELITY = 0.9
+FITTED = "Log loss with fitted credit"
 _START = datetime(2025, 1, 1, tzinfo=UTC)
 
 Arm = tuple[str, str, float]  # The kind of history, the proposer, and the fidelity.
@@ -43,6 +47,7 @@ def run(
     users: int = 200,
     values: int = 4,
     llm: str | LLM | None = None,
+    histories: Sequence[str] | None = None,
     seed: int = 0,
     out: Folder | None = None,
     on_progress: Progress | None = None,
@@ -53,6 +58,7 @@ def run(
         users: Simulated users for each row of the report.
         values: How many values each argument has, from 2 to 4. With fewer, a choice says less.
         llm: A litellm model to make every proposal, in place of the scripted proposers.
+        histories: Only these kinds: random, trait, conditional or habits.
         seed: Seeds the users and the intervals.
         out: A folder for checkpoints and the report.
     """
@@ -62,7 +68,11 @@ def run(
         raise InvalidInput(f"values must be from 2 to {len(TASTES)}, not {brief(values)}.")
     model = None if llm is None else open_llm(llm)
     arms = _arms(is_scripted=not model)
-    curve = [("trait", arms["Planted trait"][1], fidelity) for fidelity in FIDELITIES]
+    if histories is not None:
+        for kind in set(histories) - set(HISTORIES):
+            raise unknown("history", kind, HISTORIES)
+        arms = {label: arm for label, arm in arms.items() if arm[0] in histories}
+    curve = [] if model or histories else [("trait", "knowing", fidelity) for fidelity in FIDELITIES]
     settings = {
         "users": users,
         "values": values,
@@ -78,21 +88,24 @@ def run(
     )
     results = dict(zip(units, done, strict=True))
 
-    def trials(arm: Arm) -> list[dict[str, float]]:
+    def trials(arm: Arm) -> list[dict[str, Any]]:
         return [results[arm, user] for user in range(users)]
 
     accepted = Series(
         "Planted trait", [(arm[2], _mean(trials(arm), "Users accepted", seed)) for arm in curve]
     )
-    rows = {label: _row(trials(arm), seed) for label, arm in arms.items()}
+    rows = {label: _row(_with_credit(trials(arm), values), seed) for label, arm in arms.items()}
     note = (
-        "Log loss is in the unused tool; for a planted conditional, at the next choice under its condition."
+        "Log loss is in the unused tool; for a planted conditional, at the next choice under its condition. "
+        "Each half of the users has the credit that was fitted on the other half's later choices."
     )
     return Report(
         "reflection",
         settings,
         [Table("Acceptance", rows, header="History", note=note)],
-        charts=[Chart("Power", [accepted], x="Share of choices made by the trait", y="Users accepted")],
+        charts=[Chart("Power", [accepted], x="Share of choices made by the trait", y="Users accepted")]
+        if curve
+        else [],
         notes=[
             f"A planted reason makes {FIDELITY:.0%} of its choices, and chance the rest.",
             "Scripted proposers test the verifier, not a model's insight. The one for planted traits knows "
@@ -118,17 +131,33 @@ def _arms(is_scripted: bool) -> dict[str, Arm]:
     return {label.partition(",")[0]: (kind, "model", fidelity) for label, (kind, _, fidelity) in arms.items()}
 
 
-def _mean(trials: list[dict[str, float]], name: str, seed: int) -> bootstrap.Estimate:
+def _mean(trials: list[dict[str, Any]], name: str, seed: int) -> bootstrap.Estimate:
     return bootstrap.mean(enumerate(one[name] for one in trials), seed=seed)
 
 
-def _row(trials: list[dict[str, float]], seed: int) -> dict[str, Cell]:
+def _row(trials: list[dict[str, Any]], seed: int) -> dict[str, Cell]:
     counts = [[one["Users accepted"], one["tries"]] for one in trials]
     return {
         "Users accepted": _mean(trials, "Users accepted", seed),
         "Proposals accepted": bootstrap.bootstrap(lambda total: total[0] / total[1], counts, seed=seed),
-        **{name: _mean(trials, name, seed) for name in ("Log loss before", "Log loss after", "Gain")},
+        **{name: _mean(trials, name, seed) for name in ("Log loss before", "Log loss after", "Gain", FITTED)},
     }
+
+
+def _with_credit(trials: list[dict[str, Any]], size: int) -> list[dict[str, Any]]:
+    """Add each user's log loss under the credit that ``fit`` would learn from the other half of the users."""
+    scored = []
+    for half in (0, 1):
+        logs = ([from_dict(item) for item in (*one["log"], one["later"])] for one in trials[1 - half :: 2])
+        credits = learn_credits(Engine(tools(size)).model, logs)
+        for one in trials[half::2]:
+            loss = one["Log loss after"]
+            if one["Users accepted"]:
+                with Engine(tools(size), prior=Prior(credits=credits)) as engine:
+                    engine.import_log(one["log"])
+                    loss = _loss(engine, one["later"]["tool"], one["truth"])
+            scored.append(one | {FITTED: loss})
+    return scored
 
 
 def tools(size: int = 4) -> list[dict[str, Any]]:
@@ -145,7 +174,7 @@ def tools(size: int = 4) -> list[dict[str, Any]]:
 
 def trial(
     kind: str, proposer: str, fidelity: float, random: Random, size: int = 4, model: LLM | None = None
-) -> dict[str, float]:
+) -> dict[str, Any]:
     """One user's history, one reflection, and the expected log loss of their next choice."""
     with Engine(tools(size)) as engine:
         tool, liked = simulate(engine, kind, fidelity, random, size)
@@ -156,16 +185,19 @@ def trial(
         argument, values = next(iter(OPTIONS[tool].items()))
         truth = {value: (1 - fidelity) / size + fidelity * (value == liked) for value in values[:size]}
 
-        def loss() -> float:
-            at = _START + timedelta(CHOICES)
-            belief = engine.belief("user", tool, argument, at=at, context={"guests": 9})
-            return -sum(chance * log(belief.probabilities[value]) for value, chance in truth.items())
-
-        before, rejected = loss(), list[str]()
+        before, rejected = _loss(engine, tool, truth), list[str]()
         accepted = len(engine.reflect("user", on_rejection=lambda reason, _: rejected.append(reason)))
-        after = loss()
+        after, so_far = _loss(engine, tool, truth), engine.export("user")
+        engine.observe("user", tool, {argument: random.choices([*truth], [*truth.values()])[0]})
+        logs = {"log": so_far, "later": engine.export("user")[-1], "truth": truth}
     losses = {"Log loss before": before, "Log loss after": after, "Gain": before - after}
-    return {"Users accepted": accepted, "tries": accepted + len(rejected), **losses}
+    return {"Users accepted": accepted, "tries": accepted + len(rejected), **losses, **logs}
+
+
+def _loss(engine: Engine, tool: str, truth: dict[str, float]) -> float:
+    at, argument = _START + timedelta(CHOICES), next(iter(OPTIONS[tool]))
+    belief = engine.belief("user", tool, argument, at=at, context={"guests": 9})
+    return -sum(chance * log(belief.probabilities[value]) for value, chance in truth.items())
 
 
 def simulate(engine: Engine, kind: str, fidelity: float, random: Random, size: int) -> tuple[str, str]:

@@ -74,6 +74,7 @@ _SETTINGS = (
     "switch",
     "taste_width",
     "link_strength",
+    "credits",
 )
 
 
@@ -110,6 +111,8 @@ class Prior(Result):
     """The ``variety`` at which a user follows an unfitted, built-in link to a scale half of the time."""
     taste_width: float = field(default=1.0, repr=False)
     """The spread of tastes for an attribute that was not fitted, in log-odds per typical difference."""
+    credits: Mapping[str, float] = field(default_factory=dict, repr=False)
+    """For each language model, by name, the share of the traits that it proposed in ``reflect`` that held."""
 
     def __post_init__(self) -> None:
         for name, defaults in (
@@ -138,6 +141,7 @@ class Prior(Result):
             (name, getattr(self, name)) for name in ("memory", "trait_hazard", "overlooked", "switch")
         )
         yield from (("hazard_floors", floor) for floor in self.hazard_floors.values())
+        yield from (("credits", credit) for credit in self.credits.values())
         for style in self.styles:
             yield from (
                 (name, getattr(style, name)) for name in ("hazard", "hazard_per_day", "pull", "lapse")

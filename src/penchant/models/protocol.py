@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from penchant.models.circumstances import Circumstances
 from penchant.models.observations import Observation
 from penchant.models.posterior import Posterior
+from penchant.models.prior import Prior
 from penchant.models.samples import Samples
 from penchant.models.slots import Item
 from penchant.tools import Catalogue, Slot, Value
@@ -33,6 +34,7 @@ class PreferenceModel(Protocol):
 
     catalogue: Catalogue
     graph: PreferenceGraph
+    prior: Prior
     start: UserState
 
     @property

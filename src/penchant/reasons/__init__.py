@@ -2,6 +2,7 @@
 
 from penchant.reasons.account import Account, Hypothesis
 from penchant.reasons.casebook import Casebook
+from penchant.reasons.credit import learn_credits
 from penchant.reasons.factors import Factor, describe_factors, learn_factors
 from penchant.reasons.forms import MAX_REQUEST, TOPIC, Choice, Reasons, in_force, request_of, terms
 from penchant.reasons.hypothesise import ALWAYS
@@ -27,6 +28,7 @@ __all__ = [
     "edge_scores",
     "find_precedents",
     "in_force",
+    "learn_credits",
     "learn_factors",
     "model_under",
     "observed",

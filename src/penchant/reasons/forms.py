@@ -57,7 +57,8 @@ class Cue(NamedTuple):
 class Leaning:
     name: str
     choices: tuple[Choice, ...]
-    prior_log_odds: float = 0.0
+    prior_log_odds: float = 0.0  # For a proposer with the default credit.
+    proposer: str = ""  # The name of the model.
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def to_body(reason: Reason) -> dict[str, Any]:
     def plain(node: Any) -> Any:
         return list(map(plain, node)) if isinstance(node, tuple) else node
 
-    parts = {name: plain(part) for name, part in asdict(reason).items()}
+    parts = {name: plain(part) for name, part in asdict(reason).items() if part or name != "proposer"}
     return {"format": FORMAT, "type": type(reason).__name__.lower(), **parts}
 
 
@@ -147,9 +148,8 @@ def from_body(body: Mapping[str, Any]) -> Reason | None:
         name = str(body["name"])
         match body["format"] == FORMAT and body["type"]:
             case "leaning":
-                return Leaning(
-                    name, tuple(map(choice, body["choices"])), as_number(body["prior_log_odds"]) or 0.0
-                )
+                log_odds, proposer = as_number(body["prior_log_odds"]) or 0.0, str(body.get("proposer", ""))
+                return Leaning(name, tuple(map(choice, body["choices"])), log_odds, proposer)
             case "conditional":
                 return Conditional(name, Cue(*map(scalar, body["cue"])), choice(body["choice"]))  # type: ignore[arg-type]
             case "factor":

@@ -9,7 +9,7 @@ links. The model is made anew from the notes in force, so one that is retracted 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from penchant.models import Conjecture, PreferenceModel
 from penchant.reasons.forms import Leaning, Reasons
@@ -17,24 +17,36 @@ from penchant.vocabulary import Link, Origin
 
 WEIGHT = 0.85  # Of each link.
 MAX_LOG_ODDS = 30.0
+# One user's choices can show that a pattern is real, but not that one reason rather than several habits
+# lies behind it. That rests on the proposer's word, which has this much credit until ``fit`` knows better.
+CREDIT = 0.8
 
 
 def model_under(model: PreferenceModel, reasons: Reasons | None) -> PreferenceModel:
     """The model of a user who has these reasons."""
     if reasons is None:
         return model
-    traits = conjectures(reasons)
+    traits = conjectures(reasons, model.prior.credits)
     return model.with_conjectures(
         link for id, leaning in reasons.leanings.items() for link in _links(model, leaning, traits[id])
     )
 
 
-def conjectures(reasons: Reasons) -> dict[str, Conjecture]:
+def conjectures(reasons: Reasons, credits: Mapping[str, float] = {}) -> dict[str, Conjecture]:
     """The graph's trait for each leaning, by id. They are numbered, since two may have one name."""
+
+    def chance(leaning: Leaning) -> float:
+        shift = logit(credits.get(leaning.proposer, CREDIT)) - logit(CREDIT)
+        return logistic(leaning.prior_log_odds + shift)
+
     return {
-        id: Conjecture(f"reason #{n}", "value", claim=leaning.name, chance=logistic(leaning.prior_log_odds))
+        id: Conjecture(f"reason #{n}", "value", claim=leaning.name, chance=chance(leaning))
         for n, (id, leaning) in enumerate(reasons.leanings.items(), 1)
     }
+
+
+def logit(chance: float) -> float:
+    return math.log((chance + 1e-15) / (1 - chance + 1e-15))
 
 
 def logistic(log_odds: float) -> float:

@@ -23,16 +23,13 @@ from penchant.reasons.forms import (
     to_body,
 )
 from penchant.reasons.hypothesise import Brief, Proposal, hypothesise
-from penchant.reasons.leaning import MAX_LOG_ODDS, logistic, model_under
+from penchant.reasons.leaning import CREDIT, MAX_LOG_ODDS, logistic, logit, model_under
 from penchant.reasons.observing import observed_in_order
 from penchant.reasons.verify import MIN_OCCASIONS, Referee, Verifier
 
 TRIES = 3
 MAX_OPTIONS = 250
 MAX_CONDITIONS = 12
-# One user's choices can show that a pattern is real, but not that one reason rather than several habits
-# lies behind it. That rests on the model's word, which is given this much credit.
-CREDIT = 0.8
 PRECISION = 0.02  # Of a trait's prior log-odds, which are rounded down.
 
 
@@ -51,9 +48,11 @@ def reflect(
         if proposal.when is not None:
             reason = Conditional(name, cues[proposal.when], choices[0])
         if not (problems := verifier.problems(reason)):
-            note = note_of(book, _weighed(verifier, reason), replace(reason, name=""))
-            if not (problems := _on_trial(book, note)):
-                return note
+            weighed, identity = _weighed(verifier, reason), replace(reason, name="")
+            # It is tried unsigned, so that a proposer that has lost its credit can still earn it back.
+            if not (problems := _on_trial(book, note_of(book, weighed, identity))):
+                signed = replace(weighed, proposer=llm.name) if isinstance(weighed, Leaning) else weighed
+                return note_of(book, signed, identity)
         rejected.append((proposal, problems))
         if on_rejection:
             on_rejection(name, problems)
@@ -81,17 +80,13 @@ def _weighed(verifier: Verifier, reason: Leaning | Conditional) -> Reason:
     @cache
     def excess(log_odds: float) -> float:
         trait = replace(reason, prior_log_odds=log_odds)
-        return _logit(_posterior(book, note_of(book, trait, trait))) - _logit(credence)
+        return logit(_posterior(book, note_of(book, trait, trait))) - logit(credence)
 
     if excess(0.0) <= 0:
         return reason
     if excess(-MAX_LOG_ODDS) >= 0:
         return replace(reason, prior_log_odds=-MAX_LOG_ODDS)
     return replace(reason, prior_log_odds=brentq(excess, -MAX_LOG_ODDS, 0.0, xtol=PRECISION) - PRECISION)
-
-
-def _logit(chance: float) -> float:
-    return math.log((chance + 1e-15) / (1 - chance + 1e-15))
 
 
 def _on_trial(book: Casebook, note: Note) -> list[str]:
