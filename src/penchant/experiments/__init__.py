@@ -17,6 +17,7 @@ __all__ = ["EXPERIMENTS", "Chart", "Estimate", "Report", "Series", "Table", "loa
 
 # Each name is a module of this package, which is imported only when it is run.
 EXPERIMENTS = {
+    "agent": "Does a whole agent do better than with no memory, the full history, or Mem0?",
     "calibration": "Are the probabilities right on your own logs?",
     "requests": "Does the gate leave alone what users ask for, and fill and correct what they do not?",
     "extraction": "Does a model's reading of a dialogue end in the right belief?",

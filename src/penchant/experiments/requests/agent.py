@@ -13,6 +13,7 @@ from penchant.experiments.requests.cases import USER, GateResult, LabelledReques
 from penchant.experiments.resume import Progress
 from penchant.integrations import Gate
 from penchant.llm_adapters import LLM, as_data, parse_json, validated
+from penchant.tools import Tool
 
 _MAX_TOKENS = 300
 _TASK = "Call it for the user. Reply with its arguments as JSON on one line."
@@ -48,9 +49,12 @@ def agent_table(
 
 
 def _definition(engine: Engine, name: str, is_prepared: bool) -> Any:
-    tool = engine.tools[name]
-    plain = {"name": name, "description": tool.description, "parameters": dict(tool.schema)}
+    plain = plain_definition(engine.tools[name])
     return Gate(engine, user=USER).prepare(plain) if is_prepared else plain
+
+
+def plain_definition(tool: Tool) -> dict[str, Any]:
+    return {"name": tool.name, "description": tool.description, "parameters": dict(tool.schema)}
 
 
 def _row(trials: Sequence[tuple[LabelledRequest, GateResult]], seed: int) -> dict[str, Cell]:
@@ -69,11 +73,11 @@ def _row(trials: Sequence[tuple[LabelledRequest, GateResult]], seed: int) -> dic
 
 
 def write_call(
-    llm: LLM, definition: Mapping[str, Any], messages: Sequence[Mapping[str, str]]
+    llm: LLM, definition: Mapping[str, Any], messages: Sequence[Mapping[str, str]], notes: Sequence[str] = ()
 ) -> dict[str, Any]:
     """The arguments that the model passes. The description comes last, so both forms share a prefix."""
     shown = {key: definition.get(key) for key in ("name", "parameters", "description")}
-    task = f"You are an assistant with this tool:\n{as_data(shown)}\n{_TASK}"
+    task = "\n".join(["You are an assistant with this tool:", as_data(shown), _TASK, *notes])
     schema = {**definition["parameters"], "additionalProperties": False}
     try:
         reply = llm.ask(
