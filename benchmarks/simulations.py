@@ -1,4 +1,4 @@
-"""Simulated users for the figures in docs/model.md: python -m benchmarks.simulations"""
+"""Simulated users for the figures in docs/results.md: python -m benchmarks.simulations"""
 
 from collections import Counter
 from datetime import UTC, datetime, timedelta

@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import sysconfig
@@ -85,6 +86,17 @@ def test_console_examples(page, tmp_path):
         stated = re.search(r"# exits (\d+)$", command)
         assert done.returncode == (int(stated[1]) if stated else 0), f"{command}\n{done.stderr}"
         assert missing(shown, done.stderr + done.stdout) is None, f"{command}\n{done.stdout}"
+
+
+def test_the_serving_page(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    script = "".join(code for _, code in blocks(ROOT / "docs/serving.md", "bash")).replace("8000", port)
+    done = run(
+        ["bash", "-e", "-c", f"trap 'kill $! || true' EXIT\n{script}"], tmp_path, stdin=subprocess.DEVNULL
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert '"cabin": "economy"' in done.stdout and '"max_price": 400' in done.stdout
 
 
 def anchors(page):

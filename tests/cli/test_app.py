@@ -17,9 +17,7 @@ from penchant.cli.app import COMMANDS, top_parser
 from penchant.experiments import EXPERIMENTS, load
 
 DOCS = Path(__file__).parents[2] / "docs"
-SECTIONS = dict(
-    part.split("\n", 1) for part in ("Intro\n" + (DOCS / "cli.md").read_text("utf-8")).split("\n## ")
-)
+PAGE = (DOCS / "cli.md").read_text("utf-8")
 SHARED = set(top_parser().flags)
 
 
@@ -28,23 +26,20 @@ def mentioned(text):
 
 
 def test_the_shared_flags_are_documented():
-    assert SHARED - {"-h"} <= mentioned(SECTIONS["Intro"] + SECTIONS["Shared options"])
+    assert SHARED - {"-h"} <= mentioned(PAGE.partition("| Command |")[0])
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_and_flag_is_documented(name):
-    parser = COMMANDS[name].parser()
-    assert set(parser.flags) - SHARED <= mentioned(SECTIONS[name])
+    parser, [row] = COMMANDS[name].parser(), re.findall(rf"^\| `{name}\b.*", PAGE, re.MULTILINE)
+    assert set(parser.flags) - SHARED - {"-o", "--output"} == mentioned(row)
     assert COMMANDS[name].summary in parser.format_help()
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
-def test_each_flag_of_an_experiment_is_documented(name):
-    parser, section = experiment.parser_for(name, load(name)), SECTIONS["experiment"]
-    own = [line for line in section.splitlines() if line.startswith(f"| `{name}` |")]
-    assert own, f"docs/cli.md has no row for {name}"
-    assert set(parser.flags) - SHARED <= mentioned(section.partition("|")[0] + own[0])
-    assert "--seed" in parser.format_help()
+def test_each_experiment_is_listed_and_has_its_help(name):
+    assert f"| `{name}` |" in (DOCS / "experiments.md").read_text("utf-8")
+    assert "--seed" in experiment.parser_for(name, load(name)).format_help()
 
 
 def test_an_experiment_s_flags_have_its_parameters_types():

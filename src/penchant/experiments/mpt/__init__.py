@@ -81,8 +81,8 @@ def run(
         tables,
         [_chart(tables[0], "F1", everyone), _chart(tables[1], "P-EM", everyone)],
         [
-            "The paper's figures are from its first version, for its 265 users. On other users the comparison "
-            "is only indicative.",
+            "The paper's figures are from its first version, for its 265 users. On other users the "
+            "comparison is only indicative.",
             "Penchant's vocabulary was written with MPT's schemas in sight, which flatters its transfer.",
             "Every method is told which tool to call. In the paper, the model also has to choose it.",
             "The labels are counting rules over the calls, and a user is a bundle of unrelated dialogues. "
