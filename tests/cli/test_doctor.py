@@ -53,3 +53,9 @@ def test_a_model_is_scored_beside_the_baseline_and_a_dead_one_fails(penchant, mo
         monkeypatch.setenv("PENCHANT_LLM_API_BASE", base)
         assert "Bad key" in penchant("doctor", "--llm", "openai/gpt-4o", status=1).out
     assert len(requests) == 1
+
+
+def test_it_finds_a_users_rule_that_one_for_everybody_contradicts(penchant):
+    penchant("require", "ana", "book_flight", "cabin == 'economy'")
+    penchant("require", "--everybody", "book_flight", "cabin != 'economy'")
+    assert "For 'ana'" in penchant("doctor", "--json", status=1).json["rules"]["summary"]

@@ -18,6 +18,7 @@ import penchant
 from penchant import Engine, LiteLLM, LLMError, ScriptedLLM
 from penchant.engine.edges import propose_edges
 from penchant.experiments import asking, filling
+from penchant.experiments.agent import peer
 from penchant.experiments.mpt.prompting import Prompting
 from penchant.experiments.mpt.release import MptQuery, PastSession
 from penchant.experiments.requests.agent import write_call
@@ -101,6 +102,7 @@ def use_every_prompt(llm):
     past.prefine([PastSession(HELLO, [])], [MptQuery("book_flight", wish)])
     write_call(llm, Gate(engine, user="bo").prepare(AWKWARD), [*HELLO, assistant("Yes?"), *wish])
     replies.reply(llm, HELLO, 60)
+    peer.extract(llm, wish)
     filling.run(llm=llm, requests=1)
     asking.attempt(llm, lambda: parse_json(""))
 

@@ -173,3 +173,36 @@ def test_a_file_of_memories_is_imported_and_needs_a_model(tmp_path):
     assert Engine(TOOLS, llm=remembering()).import_log(log).added == 1
     with pytest.raises(InvalidInput, match="A memory must be text"):
         Engine(TOOLS, llm=remembering()).ingest("ana", memories=[{"fact": MEMORY}])
+
+
+def test_calls_of_unknown_tools_are_named():
+    misspelt = {"user": "ana", "messages": [user(SAID), called("book_fligt", ROME)]}
+    with pytest.raises(LLMError, match="book_fligt"):
+        Engine(TOOLS).import_log([misspelt])
+    report = Engine(TOOLS).import_log([misspelt, {"user": "bo", "messages": CHAT}])
+    assert (report.added, report.unknown_tools) == (1, {"book_fligt": 1})
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"role": "user", "content": [{"type": "tool_result", "content": "Sold out", "is_error": True}]},
+        {"role": "user", "content": [{"toolResult": {"status": "error", "content": []}}]},
+        {"role": "user", "parts": [{"functionResponse": {"name": "f", "response": {"error": "Sold out"}}}]},
+        {"type": "tool", "content": "Sold out", "status": "error"},
+    ],
+)
+def test_a_call_that_failed_teaches_nothing(result):
+    engine = Engine(TOOLS)
+    engine.import_log([{"user": "ana", "messages": [*CHAT, result]}])
+    assert stored(engine) == [[]]
+
+
+def test_a_call_whose_span_failed_teaches_nothing():
+    chat = {"user.id": "ana", "gen_ai.input.messages": [ASKED], "gen_ai.output.messages": [CALL]}
+    failure = TOOL_SPAN | {"gen_ai.tool.call.id": "c1", "error.type": "Timeout"}
+    engine = Engine(TOOLS, llm=reader())
+    engine.import_log(
+        [{"trace_id": "t", "start_time": "2026-03-01", "attributes": a} for a in (chat, failure)]
+    )
+    assert stored(engine) == ["red_eye"]

@@ -116,3 +116,11 @@ def test_an_import_without_rules_loads_no_solver():
         f"import penchant, sys; penchant.Engine({TOOLS}).import_log([{row()}]); sys.exit('z3' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_another_call_under_a_used_id_is_warned_of(recwarn):
+    tools = [{"name": "order", "parameters": {"properties": {"spice": {"enum": ["mild", "hot"]}}}}]
+    engine, row = Engine(tools), {"id": 1, "user": "ana", "tool": "order", "spice": "mild"}
+    assert [engine.import_log([row]).added for _ in range(2)] == [1, 0] and not recwarn
+    with pytest.warns(UserWarning, match="same id: 1, such as '1'"):
+        engine.import_log([row | {"spice": "hot"}])

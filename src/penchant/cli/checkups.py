@@ -7,7 +7,7 @@ from typing import Any
 
 from penchant.cli.views import counted
 from penchant.constraints import wording
-from penchant.engine import Engine, stale_rules
+from penchant.engine import Engine, rule_conflicts, stale_rules
 from penchant.errors import LLMError
 from penchant.llm_adapters import LLM, Usage, calibration_for
 from penchant.tools import Argument
@@ -28,7 +28,9 @@ def of_tools(engine: Engine) -> dict[str, Any]:
     summary = f"{counted(len(engine.tools), 'tool')}, with {counted(preferences, 'preference')} to learn."
     doubtful = sum(bool(row["doubt"]) for row in rows)
     if doubtful:
-        summary += f' Check the first {doubtful} below. "x-penchant" in a schema sets a role or a link.'
+        summary += (
+            f' Roles in doubt: {doubtful}, listed first. "x-penchant" in a schema sets a role or a link.'
+        )
     return finding("ok" if preferences else "warning", summary, rows)
 
 
@@ -69,16 +71,23 @@ def _doubt(engine: Engine, argument: Argument, role: ArgumentRole) -> str | None
 
 
 def of_rules(engine: Engine, users: Sequence[str]) -> dict[str, Any]:
-    """The rules that no longer fit the tools. Reading every log also proves it undamaged."""
+    """The rules that conflict, or no longer fit the tools. Reading every log also proves it undamaged."""
     rows = [
         {"user": user, "tool": rule.tool or rule.trait, "rule": wording(rule), "problem": why, "id": rule.id}
         for user in (None, *users)
         for rule, why in stale_rules(engine, user)
     ]
-    if not rows:
-        return finding("ok", "None is stale or orphaned.")
-    advice = "A stale one blocks its tool, and an orphaned one binds nothing. Pass --alias, or retract them."
-    return finding("failed", f"{counted(len(rows), 'rule')} no longer fit. {advice}", rows)
+    problems = rule_conflicts(engine)
+    if rows:
+        problems.append(
+            f"The tools have changed under {counted(len(rows), 'rule')}. A stale one blocks its tool, and an "
+            "orphaned one binds nothing. Pass --alias, or retract them: with --everybody where needed."
+        )
+    return (
+        finding("failed", " ".join(problems), rows)
+        if problems
+        else finding("ok", "None is stale, orphaned or in conflict.")
+    )
 
 
 def of_model(llm: LLM, show: Callable[[str], None]) -> dict[str, Any]:
@@ -91,9 +100,8 @@ def of_model(llm: LLM, show: Callable[[str], None]) -> dict[str, Any]:
         :CASES
     ]
     with Engine(labelled["tools"], llm=silent(llm)) as engine:
-        baseline = sum(
-            judgement.scored(engine, case)["right"] for case in cases
-        )  # It also loads what is slow.
+        # This also loads what is slow, before anything is timed.
+        baseline = sum(judgement.scored(engine, case)["right"] for case in cases)
         engine.llm = llm
         for case in cases:
             show(f"{len(rows)} of {len(cases)} cases")

@@ -128,7 +128,7 @@ def skipped(terminal: Terminal, counts: Mapping[str, int]) -> None:
     if counts:
         commonest = sorted(counts, key=lambda name: -counts[name])[:MAX_LISTED]
         terminal.say()
-        terminal.say("Kept in the log, but skipped by the model because today's schema lacks them:")
+        terminal.say("Skipped by the model, because today's schema lacks them:")
         terminal.table(["Name", "Times"], ([name, f"{counts[name]:,}"] for name in commonest), right=[1])
         if len(counts) > MAX_LISTED:
             terminal.say(f"And {len(counts) - MAX_LISTED:,} more, which --json lists.")

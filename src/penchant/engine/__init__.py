@@ -8,7 +8,7 @@ from penchant.engine.beliefs.profile import Profile
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decision import Basis, Decision, Question
 from penchant.engine.dialogue.listening import topics
-from penchant.engine.engine import Engine, casebook, returned_decision, stale_rules
+from penchant.engine.engine import Engine, casebook, returned_decision, rule_conflicts, stale_rules
 from penchant.engine.fitting import METHODS, fit
 from penchant.engine.policy import Policy
 from penchant.engine.replay.rulings import is_ruling_note
@@ -37,6 +37,7 @@ __all__ = [
     "likeliest",
     "missing_file",
     "returned_decision",
+    "rule_conflicts",
     "stale_rules",
     "states",
     "topics",

@@ -31,6 +31,7 @@ from penchant.engine.replay.journal import CACHE_MB, Journal, new_id
 from penchant.engine.replay.rulings import is_ruling_note
 from penchant.engine.returned import decided_again
 from penchant.engine.rules import binding, budgets, making
+from penchant.engine.rules.imported import conflicts
 from penchant.engine.rules.rulebook import Rulebook
 from penchant.engine.shadowing import ShadowStore
 from penchant.engine.telemetry import traced
@@ -600,6 +601,16 @@ class Engine:
 def casebook(engine: Engine, user: str) -> Casebook:
     """A user's recent choices beside the calls that they were made in, on which reasons are tested."""
     return reasoning.casebook(engine._journal, validate.name(user, "user"))
+
+
+def rule_conflicts(engine: Engine) -> list[str]:
+    """A message for each set of stored rules that no call could keep."""
+    store = engine.store
+    rules = {
+        user: {r.id for r in store.read(user).records if isinstance(r, Rule)}
+        for user in (None, *store.users())
+    }
+    return list(conflicts(store, engine.tools, engine._rulebook.graph, rules))
 
 
 def returned_decision(engine: Engine, data: Mapping[str, Any]) -> Decision:

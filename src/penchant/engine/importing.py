@@ -1,5 +1,6 @@
 """Importing a log into an engine: its conversations are read, its rules compared, its users replayed."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,7 @@ from penchant.engine.dialogue.ingest import Transcript, extract
 from penchant.engine.dialogue.memories import Memory, statements_in
 from penchant.engine.rules.imported import conflicts
 from penchant.engine.rules.rulebook import Rulebook
-from penchant.errors import NO_LLM, LLMError
+from penchant.errors import NO_LLM, LLMError, brief
 from penchant.evidence import Record, Role, spoken_by
 from penchant.llm_adapters import LLM
 
@@ -34,8 +35,10 @@ def import_log(
         on_stored=lambda counts: journal.imported(counts, snapshots),
     )
     if reader.unread and not report.read:
-        raise LLMError(f"The conversations hold no call of a known tool, and reading their words {NO_LLM}")
-    return replace(report, conversations=reader.conversations, unread=reader.unread)
+        others = f" (only of {brief(sorted(reader.unknown))})" if reader.unknown else ""
+        raise LLMError(f"The conversations hold no call of a known tool{others}, and reading words {NO_LLM}")
+    unknown = dict((reader.unknown + Counter(report.unknown_tools)).most_common())
+    return replace(report, unknown_tools=unknown, conversations=reader.conversations, unread=reader.unread)
 
 
 class _ConversationReader:
@@ -45,6 +48,7 @@ class _ConversationReader:
         self._journal, self._llm = rulebook.journal, llm
         self._user, self._known = "", list[Record]()  # The latest user's log, with what is on its way there.
         self.conversations = self.unread = 0
+        self.unknown = Counter[str]()  # Calls of tools that the engine lacks, which are not stored.
 
     def records(self, conversation: "Conversation") -> Sequence[Record]:
         user, model, now = conversation.user, self._journal.model, self._journal.now()
@@ -55,6 +59,8 @@ class _ConversationReader:
             memories = [Memory(turn.text, conversation.at or now) for turn in conversation.turns]
             return statements_in(model, self._llm, user, memories, self._known)
         turns = spoken_by(conversation.turns, user)
+        names = (call.name for turn in turns for call in turn.calls)
+        self.unknown.update(name for name in names if model.catalogue.present(name) is None)
         self.unread += self._llm is None and any(turn.role is Role.USER for turn in turns)
         found = extract(
             model, self._llm, Transcript(user, turns, conversation.session, conversation.at, now), self._known

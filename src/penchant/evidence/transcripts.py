@@ -132,6 +132,18 @@ def result_of(turns: Sequence[Turn], place: int, number: int) -> Any:
     return results[number] if number < len(results) else None
 
 
+def is_failure(result: Any) -> bool:
+    """Is a tool's result marked as an error, in Anthropic's, Bedrock's or Gemini's way?"""
+    match result:
+        case {"is_error": True} | {"toolResult": {"status": "error"}}:
+            return True
+        case {"functionResponse": {"response": {"error": _}}} | {
+            "function_response": {"response": {"error": _}}
+        }:
+            return True
+    return False
+
+
 def spoken_by(turns: Sequence[Turn], user: str, speaker: str | None = None) -> list[Turn]:
     """The turns, with those of other people in a group chat marked as ``OTHER``.
 
@@ -174,6 +186,8 @@ def _turns(message: Mapping[str, Any]) -> Iterable[Turn]:
     parts = _parts(message)
     if role is Role.TOOL and any(map(_is_result, parts)):
         return [Turn(role, results=tuple(filter(_is_result, parts)))]
+    if role is Role.TOOL and message.get("status") == "error":  # LangChain's.
+        return [Turn(role, results=({"is_error": True, "content": _text(parts)},))]
     if role is Role.USER:
         return _user_turns(message, parts)
     text = _text(parts)

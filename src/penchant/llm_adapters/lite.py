@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from typing import Any
+from urllib.parse import urlsplit
 
 from cachetools import LRUCache
 
@@ -164,6 +165,9 @@ class LiteLLM:
     def _failure(self, error: Exception) -> LLMError:
         if getattr(error, "status_code", None) == 408:
             return LLMError(f"{self.name} did not reply within {self.timeout:g} seconds (timeout).")
+        server = urlsplit(self._access["api_base"] or "").netloc.rpartition("@")[2]
+        if server and "connection error" in str(error).lower():
+            return LLMError(f"{self.name} failed: Connection error. Is its server running at {server}?")
         return LLMError(f"{self.name} failed: {self._redact(str(error))[:500]}")
 
     def _redact(self, text: str) -> str:

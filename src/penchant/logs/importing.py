@@ -1,5 +1,7 @@
 """Importing a log or an export into a store."""
 
+import json
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -9,7 +11,7 @@ from typing import Any
 from penchant.errors import brief
 from penchant.evidence import Call, Mark, Record, Rule, Statement
 from penchant.logs.reading import Log, read_log
-from penchant.logs.rereading import Rereading
+from penchant.logs.rereading import Rereading, has_own_id
 from penchant.stores import Store
 from penchant.tools import Argument, Catalogue
 
@@ -24,7 +26,7 @@ class ImportReport:
     """What an import did. ``read - added`` records were in the store already.
 
     The three mappings count what today's schema lacks, by ``tool``, ``tool.argument`` and
-    ``tool.argument=value``. It was stored all the same, and the model skips it.
+    ``tool.argument=value``. It is stored all the same, except a conversation's, and the model skips it.
     """
 
     read: int
@@ -67,10 +69,35 @@ def import_log(
     """
     tally, again = Tally(catalogue), Rereading(store, catalogue, columns, replace)
     records = tally.read(log, columns=columns, **reading)
-    added = store.append(map(trim, again.through(records))) - again.marks
+    added = store.append(_warning_of_clashes(store, map(trim, again.through(records)))) - again.marks
     if added:
         on_stored(tally.users)
     return tally.report(added, again.replaced, tuple(find_conflicts(tally.rules)))
+
+
+def _warning_of_clashes(store: Store, records: Iterable[Record]) -> Iterator[Record]:
+    """Pass records on, and warn of calls that will be skipped because a different call has their id."""
+
+    def gist(call: Call) -> int:
+        return hash((call.tool, json.dumps(call.arguments, sort_keys=True)))
+
+    known: dict[str | None, dict[str, int]] = {}
+    clashes = list[str]()
+    for record in records:
+        if isinstance(record, Call) and has_own_id(record):
+            if record.user not in known:
+                known[record.user] = {
+                    c.id: gist(c) for c in store.read(record.user).records if isinstance(c, Call)
+                }
+            if known[record.user].setdefault(record.id, gist(record)) != gist(record):
+                clashes.append(record.id)
+        yield record
+    if clashes:
+        warnings.warn(
+            f"Rows were skipped, as another call of their user has the same id: {len(clashes):,}, such as "
+            f"{brief(clashes[0])}. If the ids are only row numbers, import again without that column.",
+            stacklevel=2,
+        )
 
 
 class Tally:

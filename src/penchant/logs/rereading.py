@@ -137,6 +137,11 @@ def _name(target: str) -> str:
     return loose(re.sub(r"(?i)^(arguments|args|context)\.", "", target)).replace(".", "")
 
 
+def has_own_id(call: Call) -> bool:
+    """Did its row give the id? One that Penchant made starts with a digest."""
+    return not re.search("[0-9a-f]{24}", call.id)
+
+
 def _dated(call: Call) -> bool | None:
     """Did the call's row have a time? ``None`` if its id was not made from a row."""
     made = call.id.partition("-")[0]

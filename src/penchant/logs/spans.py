@@ -5,8 +5,10 @@ its call.
 """
 
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -27,6 +29,8 @@ _NO_CONTENT = (
     "instrumentations record them only if OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT is set."
 )
 
+log = logging.getLogger("penchant")
+
 
 class _Span(NamedTuple):
     line: int
@@ -35,6 +39,7 @@ class _Span(NamedTuple):
     attributes: Mapping[str, Any]
     turns: list[Turn]
     call: ToolCall | None
+    failed: str | None  # The id, or else the name, of the tool call that it shows to have failed.
 
 
 def is_span(row: object) -> bool:
@@ -57,7 +62,7 @@ def span_rows(rows: Iterable[tuple[int, Any]], columns: Mapping[str, str], user:
             raise BadRow(f"this is not a span that can be read: {error}", line) from None
     sessions: defaultdict[tuple[Any, Any], list[_Span]] = defaultdict(list)
     for trace, spans in traces.items():
-        for span in (span for span in spans if span.turns or span.call):
+        for span in (span for span in spans if span.turns or span.call or span.failed):
             owner = _inherited([span, *spans], [columns["user"]] if "user" in columns else _USER) or user
             if owner is None:
                 raise BadRow("its trace has no user.id. Pass --column user=ATTRIBUTE, or --user.", span.line)
@@ -65,6 +70,10 @@ def span_rows(rows: Iterable[tuple[int, Any]], columns: Mapping[str, str], user:
             sessions[str(owner), str(session or trace)].append(span)
     if not sessions:
         raise BadRow(_NO_CONTENT, 1)
+    if any(not any(span.turns for span in spans) for spans in sessions.values()):
+        log.warning(
+            "Some sessions' spans hold no messages, so all of their calls' values count as the user's."
+        )
     for (owner, session), spans in sorted(sessions.items()):
         for span, fields in _session_rows(sorted(spans, key=lambda span: span.at)):
             row = {"user": owner, "session": session, "at": span.at, **fields}
@@ -72,10 +81,10 @@ def span_rows(rows: Iterable[tuple[int, Any]], columns: Mapping[str, str], user:
 
 
 def _session_rows(spans: list[_Span]) -> Iterator[tuple[_Span, dict[str, Any]]]:
-    talks = [span for span in spans if span.turns]
+    talks, failed = [span for span in spans if span.turns], {span.failed for span in spans if span.failed}
     for span, following in pairwise([*talks, None]):
         if span and not (following and following.turns[: len(span.turns)] == span.turns):
-            yield span, {"messages": span.turns}
+            yield span, {"messages": [_without_calls(turn, failed) for turn in span.turns]}
     shown = {call.name for span in talks for turn in span.turns for call in turn.calls}
     for span in spans:
         if span.call is None or span.call.name in shown:
@@ -86,6 +95,10 @@ def _session_rows(spans: list[_Span]) -> Iterator[tuple[_Span, dict[str, Any]]]:
         before: Sequence[Turn] = next((talk.turns for talk in reversed(talks) if talk.at <= span.at), [])
         said = max((place + 1 for place, turn in enumerate(before) if turn.role is Role.USER), default=0)
         yield span, {"messages": [*before[:said], Turn(Role.ASSISTANT, calls=(span.call,))]}
+
+
+def _without_calls(turn: Turn, failed: set[str]) -> Turn:
+    return replace(turn, calls=tuple(call for call in turn.calls if failed.isdisjoint((call.id, call.name))))
 
 
 def _inherited(spans: Iterable[_Span], names: Iterable[str]) -> Any:
@@ -106,8 +119,10 @@ def _spans(row: Mapping[str, Any], line: int) -> Iterator[_Span]:
         turns = [
             turn for name in _MESSAGES if name in attributes for turn in read_turns(_json(attributes[name]))
         ]
-        call = None if _has_failed(raw, attributes) else _call(attributes)
-        yield _Span(line, str(trace), parse_time(start, lambda text: False), attributes, turns, call)
+        call, failed = _call(attributes), None
+        if _has_failed(raw, attributes):
+            call, failed = None, attributes.get("gen_ai.tool.call.id") or attributes.get("gen_ai.tool.name")
+        yield _Span(line, str(trace), parse_time(start, lambda text: False), attributes, turns, call, failed)
 
 
 def _json(value: Any) -> Any:

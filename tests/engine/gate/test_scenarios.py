@@ -328,3 +328,11 @@ def test_a_statement_that_will_fill_nothing_says_why(caplog, tool, argument, val
         Engine(TOOLS).tell("ana", tool, argument, value)
     assert why in caplog.text
     assert "Policy(fill=" in caplog.text
+
+
+@pytest.mark.parametrize("reply, teaches", [("Yes", True), ("Yes, just this once", False)])
+def test_an_exception_may_be_named_in_a_later_turn(reply, teaches):
+    engine = used_to(COFFEE, milk="whole")
+    said = [("user", "An oat latte"), ("assistant", "Are you sure?"), ("user", reply)]
+    assert run(engine, COFFEE, LATTE | {"milk": "oat"}, said).arguments["milk"] == "oat"
+    assert bool(support(engine, COFFEE, "milk", "oat")) == teaches

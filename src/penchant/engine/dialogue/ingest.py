@@ -25,6 +25,7 @@ from penchant.evidence import (
     Statement,
     ToolCall,
     Turn,
+    is_failure,
     read_turns,
     result_of,
     spoken_by,
@@ -153,6 +154,8 @@ def _calls(
             if call.name in model.catalogue and call.arguments is not None:
                 session = session or origin.keys[place]
                 weights, lasting = _weigh(model, call, turns[:place], heard)
+                if is_failure(result_of(turns, place, number)):
+                    weights = {}
                 id = f"{GATED * _is_gated(turns, place, number, tallied)}{origin.keys[place]}-{number}"
                 calls.append(_record(replace(origin, session=session), id, call, weights))
                 quoted += lasting

@@ -4,13 +4,14 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
 from penchant.errors import PenchantError, install_hint, optional
 from penchant.experiments.asking import attempt
-from penchant.llm_adapters import LLM, embedder
+from penchant.llm_adapters import LLM, embedder, record
 
 RECALLED = 5
 MAX_TOKENS = 600
@@ -30,18 +31,19 @@ class Mem0:
         self._memory.add(list(messages), user_id=_USER)
 
 
+def extract(llm: LLM, messages: Sequence[Mapping[str, str]], **options: Any) -> str:
+    """Answer Mem0's prompt, with the fields that it reads. An unusable reply remembers nothing."""
+    memory = record(text={"type": "string"}, attributed_to={"type": "string", "enum": ["user", "assistant"]})
+    schema = record(memory={"type": "array", "items": memory})
+    return attempt(llm, lambda: llm.ask(messages, schema=schema, max_tokens=MAX_TOKENS).text) or ""
+
+
 @contextmanager
 def open_mem0(llm: LLM) -> Iterator[Mem0]:
     """An empty memory. It reaches no server but the model's."""
     embed = embedder()
     if embed is None:
         raise PenchantError(f"Mem0 needs the embedding model. {install_hint('mem0')}")
-
-    def generate(messages: Any, **options: Any) -> str:
-        return (
-            attempt(llm, lambda: llm.ask(messages, schema={"type": "object"}, max_tokens=MAX_TOKENS).text)
-            or ""
-        )
 
     with tempfile.TemporaryDirectory() as folder:
         with patch.dict(os.environ, MEM0_TELEMETRY="False", MEM0_DIR=folder):  # It reads them on import.
@@ -50,7 +52,7 @@ def open_mem0(llm: LLM) -> Iterator[Mem0]:
         vectors = {"path": f"{folder}/vectors", "embedding_model_dims": len(embed("size"))}
         store = {"vector_store": {"provider": "qdrant", "config": vectors}, "history_db_path": ":memory:"}
         memory = mem0.Memory.from_config({"llm": unused, "embedder": unused, **store})
-        memory.llm = SimpleNamespace(generate_response=generate)
+        memory.llm = SimpleNamespace(generate_response=partial(extract, llm))
         memory.embedding_model = SimpleNamespace(
             embed=lambda text, *action: embed(text).tolist(),
             embed_batch=lambda texts, *action: [embed(text).tolist() for text in texts],

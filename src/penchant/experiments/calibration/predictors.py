@@ -75,7 +75,7 @@ def _checked(catalogue: Catalogue, name: str, choice: Choice, answer: Any) -> Ch
     if not isinstance(answer, Mapping) or not all(
         isinstance(p, Real) and 0 <= float(p) <= 1 for p in answer.values()
     ):
-        raise InvalidInput(f"{problem} for {choice.slot}, and must give a dict of values to probabilities.")
+        raise InvalidInput(f"{problem} for {choice.slot}, and must map values to chances from 0 to 1.")
     if not choice.many and sum(answer.values()) > 1 + 1e-4:
         raise InvalidInput(f"{problem} for {choice.slot}, which adds up to more than 1.")
     chances: dict[str, float] = {}

@@ -54,7 +54,11 @@ def _mentions(turns: Sequence[_MatchedTurn], query: Query) -> list[Mention]:
     mentions, is_anothers = list[Mention](), False
     for place, text, matchers in turns:
         if query.turns[place].role is Role.USER:
-            mentions += _of_user(matchers, query, place, is_anothers)
+            said = _of_user(matchers, query, place, is_anothers)
+            if not said and any(word.has("once") for matcher in matchers for word in matcher.sentence.words):
+                # "A hot curry." "Are you sure?" "Yes, just this once."
+                mentions = [replace(m, scope=Scope.ONCE) if m.scope is Scope.REQUEST else m for m in mentions]
+            mentions += said
             is_anothers = query.tool is not None and is_for_another(parse(text))
         else:
             mentions += _of_another(matchers, query, place)

@@ -21,7 +21,7 @@ from penchant.language.text.sentences import parse
 from penchant.language.text.tokens import letters
 from penchant.language.topics import Topic
 from penchant.llm_adapters import record
-from penchant.tools import Value
+from penchant.tools import Value, decoded
 
 QUOTES = "penchant_quotes"  # The argument that ``Gate.prepare`` adds.
 
@@ -106,6 +106,7 @@ class AgentReader:
     """Reads the added argument of one call. Whatever in it is malformed is ignored."""
 
     def __init__(self, quotes: Any) -> None:
+        quotes = decoded(quotes)  # Some models write a list as JSON text.
         items = quotes[:_MOST_CLAIMS] if isinstance(quotes, list) else []
         self._claims = [
             AgentQuote(str(item.get("argument")), item["quote"][:MAX_QUOTE], str(item.get("scope")))
