@@ -59,3 +59,18 @@ def test_a_bad_change_leaves_the_engine_as_it_was(engine):
         engine.add_tools([reserve_flight], aliases=RENAMED | {"book_flight.cabin": "fair"})
     assert list(engine.tools) == ["book_flight"]
     assert engine.decide("ana", "book_flight", {"to": "Oslo"}).arguments["cabin"] == "economy"
+
+
+def test_a_share_that_was_reserved_before_a_renaming_can_be_released(engine):
+    engine.require("bo", "book_flight", "total(price, days=1) <= 100")
+    gate = Gate(engine, user="bo")
+    ruling = gate.admit(Attempt("book_flight", {"to": "Oslo", "price": 90}, "To Oslo for 90"))
+    engine.add_tools([reserve_flight], aliases=RENAMED)
+    assert not engine.check("bo", "reserve_flight", {"to": "Oslo", "cost": 90}).ok
+    gate.release(ruling)
+    assert engine.check("bo", "reserve_flight", {"to": "Oslo", "cost": 90}).ok
+
+
+def test_a_misspelt_old_name_is_warned_of(engine, caplog):
+    engine.add_tools([reserve_flight], aliases={"book_fligt": "reserve_flight"})
+    assert "Did you mean 'book_flight'" in caplog.text

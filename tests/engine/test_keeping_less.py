@@ -152,3 +152,11 @@ def test_a_store_that_cannot_rewrite_says_so():
 
     with pytest.raises(StoreError, match="whole user"):
         live(Engine(TOOLS, store=Older())).forget("ana", tool="order_food")
+
+
+def test_no_secret_is_kept():
+    def log_in(site: str, password: str, card_number: int, accessToken: str): ...
+
+    engine = Engine([log_in], keep="used")
+    engine.observe("ana", "log_in", {"site": "a", "password": "b", "card_number": 4111, "accessToken": "c"})
+    assert engine.export("ana")[0]["arguments"] == {"site": "a"}

@@ -19,7 +19,8 @@ def test_it_counts_fills_corrections_questions_and_blocks():
     assert run(engine, "book_flight", {"to": "Rome"}, "To Rome").question
     engine.deny("ana", "rent_car")
     assert not run(engine, "rent_car", {"city": "Rome"}, "A car in Rome").runs
-    assert counts(engine) == [11, 2, 2, 1, 1]
+    run(engine, "read_file", {"path": "a.txt"}, None)  # It teaches nothing, and counts all the same.
+    assert counts(engine) == [12, 2, 2, 1, 1]
 
 
 def test_it_scores_beliefs_by_period_beside_the_last_value():

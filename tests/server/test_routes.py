@@ -67,7 +67,7 @@ def test_a_ruling_that_claims_a_smaller_amount_frees_nothing(post):
     post("require", **BUDGET)
     ruling = paying(post, 80, id="a")
     ruling["arguments"]["amount"] = 1
-    post("learn", ruling=ruling)
+    assert "not the one that was admitted" in post("learn", 422, ruling=ruling)["message"]
     assert paying(post, 70, id="b")["action"] != "run"
 
 
@@ -91,6 +91,11 @@ def test_a_changed_decision_or_ruling_is_held_to_the_rules(post):
     for decision in (asked, ruling["ticket"]["decision"]):
         decision["arguments"]["max_price"] = decision["request"]["given"]["max_price"] = 900
     assert not post("answer", decision=asked, value="economy")["ready"]
+    post(
+        "learn",
+        422,
+        ruling=ruling | {"action": "run", "arguments": {"to": "Rome", "cabin": "economy", "max_price": 900}},
+    )
     following = post("answer", ruling=ruling, value="economy")
     assert following["action"] != "run" or following["arguments"]["max_price"] <= 400
 
@@ -129,6 +134,7 @@ def test_errors_are_typed_and_name_no_file(post):
     assert "book_flight" in post("decide", 422, user="ana", tool="book_fligt")["message"]
     assert "argumnts" in post("decide", 422, **FLIGHT, argumnts={})["message"]
     assert post("import_log", 422, token="admin", log="calls.jsonl")["type"] == "InvalidInput"
+    post("admit", 422, user="", attempt={"tool": "pay", "arguments": {}})
     assert post("decid", 404)["type"] == "NotFound"
     assert post("complete", 424, **FLIGHT, messages="To Rome")["type"] == "LLMError"
     assert post("observe", 413, **FLIGHT, arguments={"to": "x" * 2_000_000})["type"] == "TooLarge"
@@ -148,3 +154,13 @@ def test_a_body_without_a_length_is_limited_too(post):
         .status_code
         == 413
     )
+
+
+def test_a_ruling_holds_no_past_call_and_comes_back_whatever_its_size(post):
+    post("observe", **FLIGHT, arguments={"to": "Tirana", "cabin": "economy"}, context={"with": "Zog"})
+    picture = {"type": "image_url", "image_url": {"url": "x" * 1_999_700}}
+    ruling = post.admit(
+        "book_flight", {"to": "Rome", "cabin": "economy"}, [{"role": "user", "content": [picture]}]
+    )
+    assert "zog" not in str(ruling).lower()
+    post("learn", ruling=ruling)

@@ -12,6 +12,7 @@ from penchant.engine.engine import Engine, casebook, returned_decision, rule_con
 from penchant.engine.fitting import METHODS, fit
 from penchant.engine.policy import Policy
 from penchant.engine.replay.rulings import is_ruling_note
+from penchant.engine.replay.spending import is_tally
 from penchant.engine.risk import forecasts, is_forecast
 from penchant.engine.rules.binding import is_pattern
 from penchant.engine.stored import missing_file
@@ -34,6 +35,7 @@ __all__ = [
     "is_forecast",
     "is_pattern",
     "is_ruling_note",
+    "is_tally",
     "likeliest",
     "missing_file",
     "returned_decision",

@@ -10,6 +10,7 @@ from penchant.evidence import Call, Record, Statement
 from penchant.language import Topic
 from penchant.models import GIVEN, REQUEST, PreferenceModel, arguments_in
 from penchant.tools import MAX_LABEL, Argument, Tool, Value
+from penchant.vocabulary import is_secret
 
 MAX_WORDS = 3  # Of a name, such as a payee or a city.
 
@@ -67,12 +68,12 @@ def _line(model: PreferenceModel, tool: Tool, fields: Mapping[str, Argument], li
 
 
 def _is_used(model: PreferenceModel, tool: Tool, argument: Argument, value: Any) -> bool:
-    """Is it a preference, or a number or a short label that one could depend on? A message is neither."""
+    """Is it a preference, or a number or a short label that one could depend on? A secret never counts."""
     if model.is_preference(argument.slot):
         return True
     is_label = not argument.domain.many and argument.domain.canonical(value) is not None
     is_name = argument.domain.is_closed or _is_name(value)
-    return is_label and is_name and not Topic(argument, tool).is_content
+    return is_label and is_name and not (Topic(argument, tool).is_content or is_secret(argument))
 
 
 def _facts(context: Mapping[str, Any]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def _unwrapped(message: Message) -> Iterator[Message]:
     match message:
         case {"type": str(kind), "data": {"content": _} as data}:  # LangChain's messages_to_dict.
             yield {**data, "type": kind}
-        case {"lc": _, "id": [*_, str(name)], "kwargs": {**fields}}:  # LangChain's dumpd.
+        case {"lc": _, "id": [*_, str(name)], "kwargs": dict(fields)}:  # LangChain's dumpd.
             yield {"type": name.lower().partition("message")[0], **fields}
         case {"kind": "request" | "response", "parts": list(parts)}:
             yield from _pydantic_ai([as_mapping(part, "a part") for part in parts])
@@ -63,7 +63,7 @@ def chat_part(part: Any) -> Message:
         case {"type": "tool_call", "name": name}:
             arguments = found.get("arguments", found.get("args"))
             return {"type": "tool_use", "name": name, "input": arguments, "id": found.get("id")}
-        case {"toolUse": {**use}}:
+        case {"toolUse": dict(use)}:
             return {**use, "type": "tool_use", "id": use.get("toolUseId")}
         case {"type": "tool_call_response"} | {"toolResult": _}:
             return {**found, "type": "tool_result"}

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
-from penchant.engine import Engine, forecasts, is_ruling_note
+from penchant.engine import Engine, forecasts, is_ruling_note, is_tally
 from penchant.errors import unknown
-from penchant.evidence import ANSWER, Call, Note, Record, Source, accepted, current, unexpired
+from penchant.evidence import ANSWER, GATED, Call, Note, Record, Source, accepted, current, unexpired
 from penchant.experiments.bootstrap import Estimate, mean
 from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Progress
@@ -80,14 +80,15 @@ def _events(catalogue: Catalogue, records: Sequence[Record]) -> Iterator[Event]:
             note.body["action"], ["fills"] * len(note.body["filled"])
         )
         yield from (Event(note.at, note.body["tool"], kind) for kind in kinds)
+    tallies = (item for item in items if isinstance(item, Note) and is_tally(item))
+    yield from (Event(tally.at, tally.body["tool"], "calls") for tally in tallies if tally.body.get("ran"))
     gated, fills = {note.body["tool"] for note in notes}, dict[tuple[object, ...], object]()
     for call in (item for item in items if isinstance(item, Call)):
         if call.id.startswith(ANSWER):  # Without the gate, an answer is the only trace of a question.
             yield from [Event(call.at, call.tool, "questions")] * (call.tool not in gated)
         else:
-            yield from (
-                Event(call.at, call.tool, kind) for kind in ("calls", *_outcomes(catalogue, call, fills))
-            )
+            kinds = ["calls"] * (not call.id.startswith(GATED)) + list(_outcomes(catalogue, call, fills))
+            yield from (Event(call.at, call.tool, kind) for kind in kinds)
 
 
 def _outcomes(catalogue: Catalogue, call: Call, fills: dict[tuple[object, ...], object]) -> Iterator[str]:
@@ -180,7 +181,7 @@ def _chart(table: Table, columns: Sequence[str], unit: str, by: Period) -> Chart
 def _summary(events: Sequence[Event], scored: Sequence[Forecast]) -> str:
     counts = Counter(event.kind for event in events)
     if not events:
-        return "The store holds no calls yet."
+        return "The store holds no calls yet of these users."
     summary = (
         f"In {counts['calls']:,} calls, habits filled {counts['fills']:,} arguments, of which users "
         f"corrected {counts['corrections']:,}. "

@@ -10,6 +10,7 @@ from penchant.errors import InvalidInput
 from penchant.server.faults import Forbidden, TooLarge, Unauthorized, fault
 
 PUBLIC = ("/health", "/openapi.json")
+RETURNS = ("/answer", "/learn", "/release")  # A ruling holds its attempt, so these may be larger.
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ class Doorway:
         headers = Headers(scope=scope)
         try:
             is_admin = self._tokens.is_admin(headers.get("authorization", ""))
-            waiting = [await self._body(headers, receive)]
+            limit = self._max_body * (3 if scope["path"].endswith(RETURNS) else 1)
+            waiting = [await _body(headers, receive, limit)]
         except (Unauthorized, TooLarge) as error:
             return await fault(error)(scope, receive, send)
 
@@ -75,11 +77,12 @@ class Doorway:
         scope.setdefault("state", {})["is_admin"] = is_admin
         return await self._app(scope, replay, send)
 
-    async def _body(self, headers: Headers, receive: Receive) -> Message:
-        announced, body = headers.get("content-length", ""), bytearray()
-        while max(len(body), int(announced) if announced.isdecimal() else 0) <= self._max_body:
-            message = await receive()
-            body += message.get("body", b"")
-            if not message.get("more_body") and len(body) <= self._max_body:
-                return {**message, "body": bytes(body)}
-        raise TooLarge(f"The body is past the limit of {self._max_body:,} bytes.")
+
+async def _body(headers: Headers, receive: Receive, limit: int) -> Message:
+    announced, body = headers.get("content-length", ""), bytearray()
+    while max(len(body), int(announced) if announced.isdecimal() else 0) <= limit:
+        message = await receive()
+        body += message.get("body", b"")
+        if not message.get("more_body") and len(body) <= limit:
+            return {**message, "body": bytes(body)}
+    raise TooLarge(f"The body is past the limit of {limit:,} bytes.")

@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from penchant.errors import InvalidInput, LLMError, PenchantError, RuleConflict, StoreError
+from penchant.errors import NO_LLM, InvalidInput, LLMError, PenchantError, RuleConflict, StoreError
 
 log = logging.getLogger("penchant")
 
@@ -39,10 +39,13 @@ _OF_ROUTING = {404: "NotFound", 405: "MethodNotAllowed"}
 
 def respond(data: Any, status: int = 200, headers: Any = None) -> Response:
     """JSON in ASCII, since a user's text may hold half a surrogate pair."""
-    return Response(json.dumps(data), status, headers, "application/json")
+    plain = json.loads(json.dumps(data), parse_constant=str)  # A NaN that was sent comes back as text.
+    return Response(json.dumps(plain), status, headers, "application/json")
 
 
 def fault(error: Exception) -> Response:
+    if isinstance(error, RequestValidationError) and error.errors()[0]["type"] == "json_invalid":
+        error = InvalidInput("The body is not valid JSON.")
     if isinstance(error, RequestValidationError):  # Without the input, which its own text would quote.
         problems = (
             f"{'.'.join(map(str, found['loc'][1:])) or 'The body'}: {found['msg']}"
@@ -57,6 +60,8 @@ def fault(error: Exception) -> Response:
         error = StoreError("The store cannot be used now. The server's log says why.")
     if type(error) not in STATUSES and not isinstance(error, InvalidInput):
         return _typed("InternalError", "The request failed. The server's log says why.", 500)
+    if isinstance(error, LLMError):
+        error = LLMError(str(error).replace(NO_LLM, "needs a language model. Start the server with --llm."))
     kind = type(error) if type(error) in STATUSES else InvalidInput
     headers = {"WWW-Authenticate": "Bearer"} if kind is Unauthorized else None
     more = {"rules": list(error.rules)} if isinstance(error, RuleConflict) else {}

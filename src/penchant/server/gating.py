@@ -3,9 +3,11 @@
 import secrets
 from typing import Any
 
+from penchant import validate
 from penchant.engine import Engine
-from penchant.engine.gate import Attempt, Gate, ReaderOption, Ruling, redeemed, ticket
+from penchant.engine.gate import Attempt, Gate, ReaderOption, Ruling, is_as_admitted, redeemed, ticket
 from penchant.errors import InvalidInput
+from penchant.evidence import latest_words
 from penchant.server import shapes
 
 
@@ -25,6 +27,12 @@ class Gating:
 
     def admit(self, body: shapes.Admission) -> Any:
         """Rule on a call: run it with the ruling's arguments, put its question to the user, or block it."""
+        # The gate would block these too, but they are the client's faults, and not for the model to mend.
+        validate.name(body.user, "user")
+        validate.mapping(body.context, "context")
+        latest_words(body.attempt.messages or ())
+        if body.attempt.session is not None:
+            validate.name(body.attempt.session, "session")
         return _sent(body, self._gates[body.on_doubt].review(_attempt(body)))
 
     def answer(self, ruling: shapes.Ruling, value: Any) -> Any:
@@ -38,6 +46,11 @@ class Gating:
                 f"Only a call that was allowed to run teaches, and this ruling says {body.ruling.action}."
             )
         gate, returned = self._returned(body.ruling)
+        if not is_as_admitted(gate, returned):
+            raise InvalidInput(
+                "This call breaks a rule, or is not the one that was admitted, so it teaches nothing. "
+                "To change a call, release its ruling and admit it again."
+            )
         gate.learn(returned, strict=True)
 
     def release(self, body: shapes.Outcome) -> None:

@@ -58,7 +58,7 @@ def call(engine: Engine, verb: str, body: BaseModel, is_admin: bool) -> Any:
     if verb in FOR_ADMINS:
         need_admin(is_admin, verb)
     if verb == "retract" and _is_rule(engine, arguments["user"], arguments["id"]):
-        need_admin(is_admin, "This is no item of evidence, and lifting a rule")
+        need_admin(is_admin, "No item of evidence has this id. Lifting a rule")
     if "decision" in arguments:
         arguments["decision"] = returned_decision(engine, arguments["decision"])
     method: Callable[..., Any] = getattr(engine, verb)

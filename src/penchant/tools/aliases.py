@@ -1,5 +1,6 @@
 """Old names of tools and arguments, so that what was stored under them still counts."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,6 +8,8 @@ from typing import Any
 
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.tools.catalogue import Catalogue, Slot, Tool
+
+log = logging.getLogger("penchant")
 
 
 def with_aliases(catalogue: Catalogue, aliases: Any) -> Catalogue:
@@ -32,6 +35,10 @@ def extended(catalogue: Catalogue, new: Catalogue, aliases: Any) -> Catalogue:
     """Add tools in place of those with the same names, and of those that ``aliases`` rename."""
     if not _maps_names(aliases):
         raise InvalidInput(f"aliases must map old names to new ones, not {brief(aliases)}.")
+    for old in (old for old, now in aliases.items() if now in new and catalogue.present(old) is None):
+        log.warning(
+            "%s Its alias serves only what is stored under that name.", unknown("tool", old, catalogue)
+        )
     tools = {name: tool for name, tool in catalogue.items() if aliases.get(name) not in new} | dict(new)
     # A name that is in use again stands for nothing older.
     former = {old: aliases.get(now, now) for old, now in catalogue.former.items() if old not in tools}

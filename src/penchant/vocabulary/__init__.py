@@ -11,7 +11,7 @@ from penchant.vocabulary.graph import PreferenceGraph, build_graph, fit_to_schem
 from penchant.vocabulary.limits import is_money, limit_sign
 from penchant.vocabulary.links import Link, Origin, Trait, link_from_dict, link_to_dict
 from penchant.vocabulary.proposals import propose
-from penchant.vocabulary.roles import ArgumentRole, annotation, is_role_open, role_of
+from penchant.vocabulary.roles import ArgumentRole, annotation, is_role_open, is_secret, role_of
 from penchant.vocabulary.updates import is_update
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "fit_to_schema",
     "is_money",
     "is_role_open",
+    "is_secret",
     "is_update",
     "known_meanings",
     "known_traits",

@@ -171,6 +171,12 @@ def _is_described_as_request(argument: Argument) -> bool:
     return _has(_opening(argument), "particular_openings") or _has(grams(argument.description), "dated")
 
 
+def is_secret(argument: Argument) -> bool:
+    """Is it a password or the like?"""
+    is_marked = argument.schema.get("writeOnly") or argument.domain.format == "password"
+    return bool(is_marked) or any(_has(grams(argument.path), kind) for kind in ("secrets", "confidential"))
+
+
 def _is_particular(argument: Argument) -> bool:
     """Is it, whatever its type, a date, an address, a secret, or a part of one?"""
     if argument.domain.format not in (None, "time") and _has(grams(str(argument.domain.format)), "formats"):

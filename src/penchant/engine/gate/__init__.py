@@ -7,7 +7,7 @@ from penchant.engine.gate.remembering import remember_preference
 from penchant.engine.gate.review import Name, OnDoubt
 from penchant.engine.gate.ruling import Action, Ruling, refusal, to_user
 from penchant.engine.gate.running import Receipt, Receive
-from penchant.engine.gate.tickets import redeemed, ticket
+from penchant.engine.gate.tickets import is_as_admitted, redeemed, ticket
 from penchant.engine.gate.watching import Shadow
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Receive",
     "Ruling",
     "Shadow",
+    "is_as_admitted",
     "redeemed",
     "refusal",
     "remember_preference",

@@ -8,7 +8,7 @@ from penchant.engine.gate.case import Attempt
 from penchant.engine.gate.gate import Gate
 from penchant.engine.gate.ruling import Action, Ruling
 from penchant.engine.returned import decided_again
-from penchant.engine.rules import reservations
+from penchant.engine.rules import budgets, reservations
 
 
 def ticket(ruling: Ruling) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def ticket(ruling: Ruling) -> dict[str, Any]:
         return {"decision": None, "session": None, "asked": [], "reservation": None}
     name = ruling._reservation.name if ruling._reservation else case.reservation
     return {
-        "decision": decision.to_dict(),
+        "decision": replace(decision, beliefs={}).to_dict(),  # They hold past calls, and are not read back.
         "session": case.session,
         "asked": list(case.asked),
         "reservation": name,
@@ -30,7 +30,7 @@ def redeemed(
 ) -> Ruling:
     """The ruling that a ``ticket`` was made from.
 
-    Its share of the budgets is what the log holds. If its call breaks a rule it teaches nothing.
+    Its share of the budgets is what the log holds.
     """
     decider = gate._decider
     if data["decision"] is None or data["reservation"] is None:
@@ -47,6 +47,14 @@ def redeemed(
     held = reservations.on_record(
         decider.rulebook, case.user, case.tool, case.reservation, arguments, case.arguments
     )
-    if not decider.check(case.user, case.tool.name, arguments, unread.request.context, held.name):
-        decision, case = replace(decision, arguments={}), replace(case, lasting=())
     return Ruling(Action.RUN, attempt, arguments, "", decision, case, held)
+
+
+def is_as_admitted(gate: Gate, ruling: Ruling) -> bool:
+    """Does a redeemed ruling's call keep the rules, with just what it reserved of any budget?"""
+    case, decision, held, decider = ruling._case, ruling.decision, ruling._reservation, gate._decider
+    if case is None or decision is None or held is None:
+        return True
+    rules = decider.rulebook.in_force(case.user, case.tool.name)
+    verdict = decider.check(case.user, case.tool.name, ruling.arguments, decision._request.context, held.name)
+    return bool(verdict) and budgets.countable(case.tool, ruling.arguments, rules) == held.arguments

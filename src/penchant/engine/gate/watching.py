@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable
+from inspect import iscoroutinefunction
 
 from penchant.engine import telemetry
 from penchant.engine.deciding.decider import Decider
@@ -29,8 +30,8 @@ def watcher_of(option: Shadow | None, name: str) -> Watcher | None:
         return lambda ruling: logger.info("%s", json.dumps(ruling.to_dict(), default=str))
     if isinstance(option, list):
         return option.append
-    if not callable(option):
-        raise InvalidInput(f"{name} must be True, a function, a list or a logger, not {brief(option)}.")
+    if not callable(option) or iscoroutinefunction(option):
+        raise InvalidInput(f"{name} must be True, a sync function, a list or a logger, not {brief(option)}.")
     return option
 
 

@@ -105,7 +105,8 @@ def on_record(
 
 def release(rulebook: Rulebook, held: Reservation) -> None:
     """Give back a reservation, unless its call is known to have run."""
-    while spans := budgets.spans(rulebook.in_force(held.user, held.tool)):
+    tool = rulebook.tools.former.get(held.tool, held.tool)
+    while spans := budgets.spans(rulebook.in_force(held.user, tool)):
         known = rulebook.journal.history(held.user, reach=max(spans))
         if _unspent(known.spending.entries.get(held.name)) is None:
             return

@@ -1,6 +1,7 @@
 """Which strategy suits which state, as a table and as a reward for training a model."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from types import MappingProxyType
 from typing import Any
@@ -71,7 +72,7 @@ def reply_rewards(
         raise InvalidInput("wanted must hold a list of spellings for each reply, as in [['cash']].")
     texts = [reply if isinstance(reply, str) else reply[-1]["content"] or "" for reply in completions]
     columns = texts, state, topic, options, wanted, unrelated or [()] * len(texts)
-    return [_reply_reward(*row, acceptable) for row in zip(*columns, strict=True)]
+    return list(map(partial(_reply_reward, acceptable=acceptable), *columns))
 
 
 def _reply_reward(

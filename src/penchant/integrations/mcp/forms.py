@@ -1,6 +1,5 @@
 """A question as an elicitation form, and the filled form as an answer."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,11 +8,9 @@ from penchant.engine.gate import Ruling
 from penchant.integrations.mcp.wire import Message, member
 from penchant.language import spaced
 from penchant.tools import Argument, Flag
+from penchant.vocabulary import is_secret
 
 MULTI_SELECT = "2025-11-25"  # The first version of the protocol whose forms hold arrays and defaults.
-_SECRETS = re.compile(
-    r"\b(?:pass(?:word|code|phrase)|secret|api ?key|token|credential|pin|otp|cv[vc]|card number)s?\b"
-)
 
 
 def takes_forms(capabilities: Mapping[str, Any]) -> bool:
@@ -27,7 +24,9 @@ def form(ruling: Ruling, version: str) -> Message | None:
     question, decision, argument = ruling.question, ruling.decision, ruling.asked
     if question is None or decision is None:
         return None
-    if argument is None or not argument.domain.is_countable or _is_secret(argument):
+    if (
+        argument is None or not argument.domain.is_countable or is_secret(argument)
+    ):  # The protocol forbids that.
         return None
     rich = version >= MULTI_SELECT
     field = _field(argument, question, decision.allowed.get(argument.path), rich)
@@ -61,8 +60,3 @@ def filled(ruling: Ruling, response: Mapping[str, Any]) -> Any:
     if isinstance(value, str) and ruling.asked.domain.many:
         return [part.strip() for part in value.split(",") if part.strip()]
     return None if value == "" else value
-
-
-def _is_secret(argument: Argument) -> bool:
-    """Is it a password or the like, which the protocol forbids asking for in a form?"""
-    return bool(argument.schema.get("writeOnly") or _SECRETS.search(spaced(argument.path)))

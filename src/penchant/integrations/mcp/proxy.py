@@ -36,12 +36,12 @@ class Proxy:
                 self._client.send({"id": None, **wire.error(wire.PARSE_ERROR, "The message is not JSON.")})
             elif isinstance(message, list) and message:
                 self._batch(message)
-            elif not self._take(message, self._respond):
+            elif not self._take(message, self._pass_back):
                 self._server.write(line)
         for call in list(self._in_flight.values()):
             call.dispatched.wait()
 
-    def _respond(self, response: Message | None) -> None:
+    def _pass_back(self, response: Message | None) -> None:
         if response:
             self._client.send(response)
 

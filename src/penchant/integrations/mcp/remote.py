@@ -33,6 +33,9 @@ def connected(url: str, headers: Mapping[str, str]) -> Iterator[Peer]:
     )
     transport = streamable_http_client(url, http_client=http, keep_open_on_network_error=True)
     with ExitStack() as stack:
+        sdk = logging.getLogger(streamable_http_client.__module__)
+        sdk.addFilter(_without_traceback)
+        stack.callback(sdk.removeFilter, _without_traceback)
         portal = stack.enter_context(start_blocking_portal())
         stack.enter_context(portal.wrap_async_context_manager(http))
         streams = portal.wrap_async_context_manager(transport)
@@ -41,6 +44,12 @@ def connected(url: str, headers: Mapping[str, str]) -> Iterator[Peer]:
         pipes = _Pipes(portal, outgoing)
         stack.callback(portal.start_task_soon(pipes.receive, incoming).cancel)
         yield Peer("server", pipes, pipes)
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """The SDK logs a server that is down with a page of traceback."""
+    record.exc_info = None
+    return True
 
 
 async def _log_refusal(response: httpx2.Response) -> None:
