@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 from penchant.errors import one_line
 
 if TYPE_CHECKING:
-    from rich.console import Console, RenderableType
+    from rich.console import Console, JustifyMethod, RenderableType
     from rich.text import Text
 
+GAP = 3  # Between columns.
 MIN_COLUMN = 11  # With less room than this for each column, a table is printed as a list.
 PIPE_WIDTH = 400  # A pipe has no width, and a wrapped line is hard to search.
 
@@ -76,8 +77,9 @@ class Terminal:
         ruled = any(headers) and not self._console.options.ascii_only
         frame = box.SIMPLE_HEAD if ruled else None
         table = Table(box=frame, show_header=any(headers), show_edge=False, pad_edge=False)
-        for n, header in enumerate(headers):
-            table.add_column(self._text(header), overflow="fold", justify="right" if n in right else "left")
+        for n, (header, limit) in enumerate(zip(headers, self._limits(headers, rows), strict=True)):
+            justify: JustifyMethod = "right" if n in right else "left"
+            table.add_column(self._text(header), overflow="fold", justify=justify, max_width=limit)
         for row in cells:
             table.add_row(*row)
         self._print(table)
@@ -86,11 +88,7 @@ class Terminal:
         self, headers: Sequence[str], rows: Iterable[Sequence[object]], wrap_at: int = PIPE_WIDTH
     ) -> bool:
         """Is there room for a table, if its headers may wrap, and its cells too beyond ``wrap_at``?"""
-        words = [max(header.split(" "), key=len) for header in headers]
-        widths = (
-            max(self._text(cell).cell_len for cell in column) for column in zip(words, *rows, strict=True)
-        )
-        return sum(min(width, wrap_at) + 3 for width in widths) <= self._console.width
+        return sum(min(width, wrap_at) + GAP for width in self._least(headers, rows)) <= self._console.width
 
     def limit_width(self, width: int) -> None:
         self._console.width = min(self._console.width, width)
@@ -122,6 +120,24 @@ class Terminal:
             yield report
         finally:
             self._wipe()
+
+    def _least(self, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> list[int]:
+        """The width of each column at which only its header wraps."""
+        words = [max(header.split(" "), key=len) for header in headers]
+        return [max(self._text(cell).cell_len for cell in cells) for cells in zip(words, *rows, strict=True)]
+
+    def _limits(self, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> list[int | None]:
+        """How wide each column may be, so that headers wrap before cells do."""
+        least = self._least(headers, rows)
+        spare = self._console.width - sum(width + GAP for width in least)
+        if spare < 0:
+            return [None] * len(least)
+        limits: list[int | None] = []
+        for header, width in zip(headers, least, strict=True):
+            extra = min(spare, max(0, self._text(header).cell_len - width))
+            limits.append(width + extra)
+            spare -= extra
+        return limits
 
     def _wipe(self) -> None:
         if self._unfinished:
