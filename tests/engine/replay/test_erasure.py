@@ -3,7 +3,7 @@ import gc
 from penchant import Engine, ScriptedLLM
 from tests.llm_adapters.travel import TOOLS, sent, user
 
-HALVES = "antana", "narivo"  # Joined only at run time, so that this file's own constants do not hold it.
+HALVES = "quorvel", "tashby"  # Joined only at run time, so that this file's own constants do not hold it.
 
 
 def held():
