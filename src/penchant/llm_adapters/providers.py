@@ -42,7 +42,8 @@ class Provider:
             shape = {"name": "reply", "schema": common, "strict": is_strict(common)}
             request["response_format"] = {"type": "json_schema", "json_schema": shape}
         if self.name in _OLLAMA:
-            needed = 2 * _prompt_tokens(sent) + (max_tokens or 0)  # Its tokenizer may be less thrifty.
+            # A token of English is four bytes, and other text needs more room.
+            needed = len(_text(sent).encode(errors="replace")) // 2 + (max_tokens or 0)
             request["num_ctx"] = max(_OLLAMA_CONTEXT, 1 << needed.bit_length())
         return request
 
@@ -63,7 +64,7 @@ class Provider:
         """Did a local server drop part of the prompt? Ollama then reports its whole context, or half."""
         is_local = self.name in _OLLAMA or self.needs_placeholder_key
         is_round = any(abs(read - 2**power) <= 2 for power in range(11, 18))
-        return is_local and is_round and _prompt_tokens(messages) > 1.05 * read
+        return is_local and is_round and count_tokens(_text(messages)) > 1.05 * read
 
 
 def provider_of(model: str, api_base: str | None) -> Provider:
@@ -85,5 +86,5 @@ def provider_of(model: str, api_base: str | None) -> Provider:
     )
 
 
-def _prompt_tokens(messages: Sequence[Message]) -> int:
-    return sum(count_tokens(str(message.get("content") or "")) for message in messages)
+def _text(messages: Sequence[Message]) -> str:
+    return "".join(str(message.get("content") or "") for message in messages)
