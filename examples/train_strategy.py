@@ -30,15 +30,11 @@ TRAINED_LAYERS, PROBED_LAYER, REPLY_TOKENS, BATCH = 8, 20, 10, 8
 
 
 def examples(size, seed):
-    """English rows, as many of each state, each from a user of its own. Other seeds give other users."""
-    rng, rows = random.Random(seed), []
-    for number in range(size):
-        own = []
-        while not own:  # The first simulated user speaks English, and a seed makes them anew.
-            sessions = strategies.dataset(users=1, seed=rng.randrange(10**9))
-            own = [row for row in sessions if row["state"] == STATES[number % 3]]
-        rows.append(shortened(rng.choice(own)))
-    return rows
+    """English rows, with the states in turn. Other seeds give other users."""
+    rows = [row for row in strategies.dataset(users=10 * size, seed=seed) if row["language"] == "en"]
+    random.Random(seed).shuffle(rows)
+    pools = ([row for row in rows if row["state"] == state] for state in STATES)
+    return [shortened(row) for turn in zip(*pools, strict=False) for row in turn][:size]
 
 
 def shortened(row):
@@ -107,9 +103,10 @@ def replies(model, tokenizer, rows):
 
 def by_state(outcomes, rows):
     """Means with their intervals: over all rows, and for each true state."""
+    pairs = list(zip(rows, outcomes, strict=True))
     groups = {"all": STATES} | {state: [state] for state in STATES}
     return {
-        name: mean((n, float(outcome)) for n, outcome in enumerate(outcomes) if rows[n]["state"] in states)
+        name: mean((row["user"], float(outcome)) for row, outcome in pairs if row["state"] in states)
         for name, states in groups.items()
     }
 

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain, islice, zip_longest
 from typing import Any
 
@@ -16,7 +17,7 @@ from penchant.llm_adapters import LLM
 
 
 def dataset(users: int = 100, *, seed: int = 0) -> list[dict[str, Any]]:
-    """Rows for a trainer: ``prompt``, and the columns that ``reply_rewards`` takes.
+    """Rows for a trainer: ``prompt``, ``user``, and the columns that ``reply_rewards`` takes.
 
     They come from training users, whom the experiment never scores.
     """
@@ -42,21 +43,24 @@ def example(moment: Moment, directive: str = "") -> dict[str, Any]:
             {"role": "system", "content": "\n".join(lines).strip()},
             {"role": "user", "content": topic.line(language)},
         ],
+        "user": moment.user.name,
         "state": moment.truth.state.value,
         "language": language,
         "topic": [*topic.topic, *topic.synonyms],
-        "unrelated": [
-            word
-            for other in TOPICS.values()
-            if other is not topic
-            for word in chain(other.topic, other.synonyms, *other.values.values())
-            if not names(
-                " ".join(chain(topic.topic, topic.synonyms, topic.request, *topic.values.values())), [word]
-            )
-        ],
+        "unrelated": list(_unrelated(moment.tool)),
         "options": list(topic.values.values()),
         "wanted": topic.values.get(moment.truth.wanted or "", []),
     }
+
+
+@cache
+def _unrelated(tool: str) -> tuple[str, ...]:
+    """The words of the other topics, less those that this one uses too."""
+    topic = TOPICS[tool]
+    own = " ".join(chain(topic.topic, topic.synonyms, topic.request, *topic.values.values()))
+    others = (other for other in TOPICS.values() if other is not topic)
+    words = (word for other in others for word in chain(other.topic, other.synonyms, *other.values.values()))
+    return tuple(word for word in words if not names(own, [word]))
 
 
 def sampled(candidates: Sequence[Moment], size: int, rng: random.Random) -> list[int]:
