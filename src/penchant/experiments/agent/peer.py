@@ -14,6 +14,7 @@ from penchant.experiments.asking import attempt
 from penchant.llm_adapters import LLM, embedder, record
 
 RECALLED = 5
+MAX_FACTS = 3  # From one short session. Unbounded, a small model goes on until it is cut off.
 MAX_TOKENS = 600
 _USER = "user"
 
@@ -34,7 +35,7 @@ class Mem0:
 def extract(llm: LLM, messages: Sequence[Mapping[str, str]], **options: Any) -> str:
     """Answer Mem0's prompt, with the fields that it reads. An unusable reply remembers nothing."""
     memory = record(text={"type": "string"}, attributed_to={"type": "string", "enum": ["user", "assistant"]})
-    schema = record(memory={"type": "array", "items": memory})
+    schema = record(memory={"type": "array", "items": memory, "maxItems": MAX_FACTS})
     return attempt(llm, lambda: llm.ask(messages, schema=schema, max_tokens=MAX_TOKENS).text) or ""
 
 
