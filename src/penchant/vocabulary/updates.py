@@ -15,7 +15,7 @@ def is_update(tool: Tool, call: Mapping[str, Any]) -> bool:
     """Does the call change something, by its tool's name or opening verb, or by its own operation?"""
     named = _NAMED.get(tool)
     if named is None:
-        named = _NAMED[tool] = _is_named(tool)
+        named = _NAMED[tool] = _is_named(tool) or _sets_by_id(tool)
     operations = (call[name] for name in _OPERATIONS if isinstance(call.get(name), str))
     return named or any(
         word_lists("roles").has("updates", words(operation[:40])[:1]) for operation in operations
@@ -34,3 +34,11 @@ def _is_named(tool: Tool) -> bool:
         "",
     )
     return word_lists("roles").has("updates", [verb] if verb else words(tool.description[:40])[:1])
+
+
+def _sets_by_id(tool: Tool) -> bool:
+    """Does it set something that it is given the id of, as ``set_order_options(order_id)`` does?"""
+    name = words(tool.name)
+    ids = (words(path)[-2:] for path in tool.arguments)
+    is_setter = any(word_lists("roles").has("setters", [word]) for word in name)
+    return is_setter and any(len(parts) == 2 and parts[1] == "id" and parts[0] in name for parts in ids)
