@@ -66,6 +66,8 @@ class Mention:
     """The whole sentence around the quote."""
     spelled: bool = False
     """Do the words spell the value, rather than paraphrase it?"""
+    agreed: bool = False
+    """Is it a yes to the assistant's proposal of this value alone?"""
     weight: float = 1.0
     """How much of one choice it is worth, where the reader may have been careless."""
 

@@ -229,3 +229,29 @@ def test_the_rule_that_needed_an_answer_is_named(engine, answer):
     ruling, asked = admit(engine, "order_pizza", {}, "A pizza", answer)
     assert (ruling.action, len(asked)) == ("block", 1)
     assert "tip <= 5" in ruling.message
+
+
+def test_people_may_stand_for_any_count():
+    def order_prints(album: str, copies: Literal[1, 2, 3]): ...
+
+    engine = Engine([order_prints])
+    engine.tell("u", "order_prints", "copies", 3)
+    call = {"album": "Wedding", "copies": 2}
+    assert admit(engine, "order_prints", call, "Wedding prints for me and you")[0].arguments["copies"] == 2
+    assert admit(engine, "order_prints", call, "Wedding prints")[0].arguments["copies"] == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "is_filled"),
+    [
+        ("adjust_order", "order_id", False),
+        ("setOrderOptions", "orderId", False),
+        ("set_order", "user_id", True),
+    ],
+)
+def test_setting_something_by_its_id_is_an_update(name, key, is_filled):
+    properties = {key: {"type": "string"}, "finish": {"enum": ["matte", "glossy"]}}
+    engine = Engine([{"name": name, "parameters": {"properties": properties}}])
+    for _ in range(6):
+        engine.observe("u", name, {"finish": "matte"})
+    assert ("finish" in admit(engine, name, {key: "7"}, "Go on")[0].arguments) == is_filled

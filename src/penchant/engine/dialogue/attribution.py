@@ -18,6 +18,8 @@ class Attribution:
 
     backed: dict[str, Mention] = field(default_factory=dict)
     """The call's values that the user asked for, each with its weakest mention."""
+    agreed: set[str] = field(default_factory=set)
+    """The call's values that the assistant proposed, and to which the user's last word was yes."""
     unasked: set[str] = field(default_factory=set)
     """The call's values for which there is positive evidence that the user did not ask."""
     named: dict[str, list[Mention]] = field(default_factory=dict)
@@ -60,6 +62,8 @@ def attribute(heard: Interpretation, tool: Tool, call: Mapping[str, Any], since:
         backing = _backing(said, values)
         if backing:
             found.backed[path] = backing
+        elif current and current[-1].agreed and values == [current[-1].value]:
+            found.agreed.add(path)
         elif is_exhausted:
             _of_guess(found, argument, values, said, current)
     owners = [mention.own for mention in found.backed.values() if mention.turn >= since]

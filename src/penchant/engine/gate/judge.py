@@ -63,8 +63,9 @@ def _in_doubt(
         if case.is_wordless and not _breaks_schema(literal):
             return _ruling(decider, case, literal, literal.decision, overruled)
         return _blocked(decider, case, literal)
-    if case.asks:
-        path, guess = next(iter(doubted.items()))
+    unsettled = [item for item in doubted.items() if item[0] not in case.found.agreed]
+    if case.asks and unsettled:
+        path, guess = unsettled[0]
         offer = offered(
             plan.decision, case.tool.argument(path), [guess, values.get(path)], decider.policy.language
         )

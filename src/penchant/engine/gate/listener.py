@@ -157,7 +157,7 @@ def _read(reader: Reader, query: Query) -> Interpretation:
         if not isinstance(heard, Interpretation):
             raise TypeError(f"read returned {brief(heard)}, not an Interpretation")
     except Exception as error:  # A reader may be anybody's code.
-        logging.getLogger("penchant").warning("The user's words could not be read: %s", error)
+        logging.getLogger("penchant").warning("The user's words could not be read: %r", error)
         return Interpretation()
     known = {topic.slot: topic.domain for topic in query.topics}
     mentions = [m for m in heard.mentions if m.slot in known and m.turn < len(query.turns)]

@@ -101,10 +101,11 @@ def _clauses(
             contrasts += sentence.words[span.start].has("contrast")
             context, where = _situation(sentence, span, known)
             own, who = _owner(sentence, span, values)
-            idle = is_inquiry(sentence) or sentence.has(span, "supposing")
+            is_report = _is_report(sentence, span, values)
+            idle = is_report or is_inquiry(sentence) or sentence.has(span, "supposing")
             rest = (sentence.words[at] for at in span if at not in where and at != who)
             bare = all(word.has(*_CUES, *_EMPTY) for word in rest)
-            cues = Cues(_scope(sentence, span), own, context, idle)
+            cues = Cues(None if is_report else _scope(sentence, span), own, context, idle)
             yield _Clause(sentence, span, (number, contrasts), cues, bare)
 
 
@@ -112,6 +113,23 @@ def _scope(sentence: Sentence, span: Span) -> Scope | None:
     if sentence.has(span, "once"):
         return Scope.ONCE
     return Scope.STANDING if sentence.has(span, "standing") else None
+
+
+def _is_report(sentence: Sentence, span: Span, values: Container[tuple[Sentence, int]]) -> bool:
+    """Does it tell what happens or happened, as "You always add soy" and "I never asked for soy" do?"""
+    words = sentence.words
+    cue = [at for at in span if words[at].has("standing")]
+    if not cue or cue[0] == span.start:
+        return False
+    subject, verb = words[cue[0] - 1], cue[-1] + 1
+    if subject.has("addressee"):
+        lead = range(span.start, cue[0])
+        return not sentence.has(lead, "modal", "polite", "subject")
+    if not (subject.has("subject") and words[cue[0]].has("never")) or verb not in span:
+        return False
+    endings = tuple(sentence.lexicon.listed("affixes", "past"))
+    is_regular = words[verb].text.endswith(endings) and not words[verb].tags
+    return (is_regular or words[verb].has("past")) and (sentence, verb) not in values
 
 
 def _owner(

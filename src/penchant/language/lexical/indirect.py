@@ -49,9 +49,9 @@ def replied_to(
 def _verdict(topic: Topic, said: Mention, values: Sequence[Value], agrees: bool) -> list[Mention]:
     """Mentions for or against the values that were proposed."""
     if topic.switch:
-        return [replace(said, value=topic.switch[agrees != topic.is_averse])]
-    polarity = Polarity.PREFER if agrees else Polarity.AVOID
-    return [replace(said, value=value, polarity=polarity) for value in values]
+        return [replace(said, value=topic.switch[agrees != topic.is_averse], agreed=agrees)]
+    polarity, agreed = Polarity.PREFER if agrees else Polarity.AVOID, agrees and len(set(values)) == 1
+    return [replace(said, value=value, polarity=polarity, agreed=agreed) for value in values]
 
 
 def _names(sentence: Sentence, topic: Topic) -> list[Span]:

@@ -197,6 +197,4 @@ def _may_be_counted(topic: Topic, query: Query, words: Sequence[Word]) -> bool:
     if not topic.is_numeric:
         return False
     is_one = as_number(query.call.get(topic.argument.path)) == 1
-    return is_one or any(
-        w.stem in topic.noun_stems or (topic.unit == "people" and w.has("self")) for w in words
-    )
+    return is_one or any(word.stem in topic.noun_stems or word.has("self") for word in words)

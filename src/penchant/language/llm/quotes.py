@@ -183,7 +183,11 @@ def _spelled(mention: Mention, cued: Sequence[Mention], query: Query) -> Mention
     """Settle the scope of a quote that spells its value.
 
     The lexical reader's scope holds if it heard one. The model's "always" needs words that may say so.
+    A quote that is cut from a refusal, as "soy" is from "no soy", teaches nothing.
     """
+    whole = [m for m in cued if m.turn == mention.turn and m.sentence == mention.sentence]
+    if whole and all(m.rejects for m in whole):
+        return replace(mention, weight=0)
     lasting = [m for m in cued if m.lasts and m.probability >= TAKEN]
     if lasting and mention.teaches:
         return lasting[0]
