@@ -116,7 +116,7 @@ def main(folder, size, test_size):
     tokenizer = AutoTokenizer.from_pretrained(MODEL, padding_side="left")
     model = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
     model.requires_grad_(False).model.layers[-TRAINED_LAYERS:].requires_grad_(True)
-    train, test, scores, start = examples(size, seed=0), examples(test_size, seed=1), {}, time.process_time()
+    train, test, scores = examples(size, seed=0), examples(test_size, seed=1), {}
 
     def score(name, texts):
         nonlocal start
@@ -129,8 +129,10 @@ def main(folder, size, test_size):
 
     found = {"probe": by_state(probe(model, tokenizer, train, test), test), "chance": {"all": 1 / 3}}
     print(found, flush=True)
+    start = time.process_time()
     score("one stock question", ["Which seat would you like?"] * len(test))
     score("always ask about the preference", (demonstration(row, "uncertain") for row in test))
+    score("the good replies", (demonstration(row, row["state"]) for row in test))
     score("untrained", replies(model, tokenizer, test))
     # A model that never earns the reward learns nothing from it. So it is first shown the three kinds of
     # reply, each whatever the state.
