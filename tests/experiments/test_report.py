@@ -91,3 +91,8 @@ def test_a_folder_that_cannot_be_made_is_a_typed_error(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InvalidInput, match="Cannot write"):
         report().save(tmp_path / "file")
+
+
+def test_bars_that_are_all_zero_get_no_negative_axis():
+    chart = Chart("Overruled", [Series("share", [("gate", Estimate(0.0, 0.0, 0.0))])], kind="bars")
+    assert "\N{MINUS SIGN}" not in Report("requests", {}, [], [chart]).to_html()

@@ -89,6 +89,8 @@ def _draw_bars(axes: Axes, series: list[list[_Point]]) -> None:
             middle = groups.index(point.x) + shift
             axes.bar(middle, point.y, 0.9 * width, color=colour(place))
             axes.vlines(middle, point.low, point.high, color="#1c2430", linewidth=1)
+    if not any(point.y or point.low or point.high for points in series for point in points):
+        axes.set_ylim(0, 1)  # Matplotlib would centre the axis on zero.
     _label_groups(axes, [_drawable(str(group)) for group in groups])
 
 

@@ -41,7 +41,7 @@ def run(
     data: Folder,
     *,
     llm: str | LLM | None = None,
-    users: int = 12,
+    users: int = 5,
     sessions: int = 8,
     memories: Sequence[str] = tuple(MEMORIES),
     split: str = "test",
