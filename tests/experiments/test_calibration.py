@@ -292,3 +292,13 @@ def test_ones_own_predictor_is_scored_like_the_rest_and_is_in_the_frame():
 def test_a_predictor_must_give_probabilities_of_real_values(answer):
     with pytest.raises(InvalidInput, match="'mine' gave"):
         calibration.run(TOOLS, by_purpose(1), predictors={"mine": lambda occasion, past: answer})
+
+
+def test_the_ablation_of_context_does_not_see_what_the_options_are_like():
+    def cheapest(day):
+        offer = {f"cheap {day}": {"price": 20}, f"dear {day}": {"price": 60}}
+        return row("ana", day, "book_train", journey_id=f"cheap {day}") | {"options": {"journey_id": offer}}
+
+    report = calibration.run([tool("book_train", journey_id={"type": "string"})], map(cheapest, range(12)))
+    assert report["Ablations"]["no context"]["log loss"].value == pytest.approx(math.log(2))
+    assert figure(report, "Penchant") < 0.6

@@ -21,6 +21,14 @@ PENCHANT = "Penchant"
 class Variant(NamedTuple):
     prior: Prior
     transfer: bool = True
+    attributes: bool = True  # Does it see what each option is like, or only that it is on offer?
+
+    def shown(self, history: Sequence[Observation]) -> Sequence[Observation]:
+        return history if self.attributes else list(map(_undescribed, history))
+
+
+def _undescribed(seen: Observation) -> Observation:
+    return seen._replace(offer=seen.offer and tuple((value, ()) for value, _ in seen.offer))
 
 
 def ablated(prior: Prior, alone: Prior) -> dict[str, Variant]:
@@ -35,8 +43,9 @@ def ablated(prior: Prior, alone: Prior) -> dict[str, Variant]:
         switch=0.0,
     )
     blind = {slot: own._replace(effects=None, relevance={}) for slot, own in prior.slots.items()}
+    regardless = replace(prior, slots=blind, odds=dict.fromkeys(prior.odds, 0.0))
     return {
-        "no context": Variant(replace(prior, slots=blind, odds=dict.fromkeys(prior.odds, 0.0))),
+        "no context": Variant(regardless, attributes=False),
         "no transfer": Variant(replace(alone, links=()), transfer=False),
         "no change detection": Variant(unchanging),
         "no prior": Variant(Prior()),
@@ -64,9 +73,10 @@ class Replay:
     def __call__(self, user: str, records: Sequence[Record]) -> dict[str, Any]:
         history = observed_in_order(self.catalogue, records)
         made = self.choices_in(history)
+        shown = {model: self.variants[name].shown(history) for name, model in self._models.items()}
         by_model = {
-            model: [belief for _, belief in forecasts(model, self.policy, history, self.given)]
-            for model in set(self._models.values())
+            model: [belief for _, belief in forecasts(model, self.policy, own, self.given)]
+            for model, own in shown.items()
         }
         beliefs = {
             name: list(zip(made, by_model[model], strict=True)) for name, model in self._models.items()
