@@ -40,5 +40,5 @@ def _sets_by_id(tool: Tool) -> bool:
     """Does it set something that it is given the id of, as ``set_order_options(order_id)`` does?"""
     name = words(tool.name)
     ids = (words(path)[-2:] for path in tool.arguments)
-    is_setter = any(word_lists("roles").has("setters", [word]) for word in name)
+    is_setter = word_lists("roles").has("setters", name)
     return is_setter and any(len(parts) == 2 and parts[1] == "id" and parts[0] in name for parts in ids)

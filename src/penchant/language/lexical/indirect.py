@@ -50,7 +50,8 @@ def _verdict(topic: Topic, said: Mention, values: Sequence[Value], agrees: bool)
     """Mentions for or against the values that were proposed."""
     if topic.switch:
         return [replace(said, value=topic.switch[agrees != topic.is_averse], agreed=agrees)]
-    polarity, agreed = Polarity.PREFER if agrees else Polarity.AVOID, agrees and len(set(values)) == 1
+    polarity = Polarity.PREFER if agrees else Polarity.AVOID
+    agreed = agrees and len(set(values)) == 1
     return [replace(said, value=value, polarity=polarity, agreed=agreed) for value in values]
 
 
