@@ -74,3 +74,30 @@ def test_a_share_that_was_reserved_before_a_renaming_can_be_released(engine):
 def test_a_misspelt_old_name_is_warned_of(engine, caplog):
     engine.add_tools([reserve_flight], aliases={"book_fligt": "reserve_flight"})
     assert "Did you mean 'book_flight'" in caplog.text
+
+
+def order(drink: Literal["latte", "espresso"], milk: Literal["oat", "soy"] | None = None): ...
+def buy(coffee: Literal["latte", "espresso"], creamer: Literal["oat", "soy"] | None = None): ...
+
+
+RENAMED_ORDER = {"order": "buy", "order.drink": "coffee", "order.milk": "creamer"}
+
+
+def test_what_a_user_does_without_follows_a_renaming():
+    engine = Engine([order])
+    for call in [{"drink": "latte", "milk": "oat"}] * 6 + [{"drink": "espresso"}] * 3:
+        engine.observe("ana", "order", call)
+    engine.add_tools([buy], aliases=RENAMED_ORDER)
+    assert engine.decide("ana", "buy", {"coffee": "espresso"}).arguments == {"coffee": "espresso"}
+    assert engine.decide("ana", "buy", {"coffee": "latte"}).arguments == {"coffee": "latte", "creamer": "oat"}
+
+
+def test_a_transcript_from_before_a_renaming_teaches_the_new_tool():
+    call = {"name": "order", "arguments": '{"drink": "latte", "milk": "oat"}'}
+    messages = [
+        {"role": "user", "content": "A latte with oat milk"},
+        {"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": call}]},
+    ]
+    engine = Engine([buy], aliases=RENAMED_ORDER)
+    engine.ingest("ana", messages)
+    assert [item.value for item in engine.belief("ana", "buy", "creamer").evidence] == ["oat"]

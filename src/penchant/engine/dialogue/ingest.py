@@ -46,6 +46,7 @@ from penchant.language import (
 )
 from penchant.llm_adapters import LLM
 from penchant.models import PreferenceModel
+from penchant.tools import Tool
 
 MAX_BACKING = 40  # How many turns before a call can back its values.
 
@@ -151,9 +152,10 @@ def _calls(
     calls, quoted, session = list[Call](), list[Mention](), origin.session
     for place, turn in enumerate(turns):
         for number, call in enumerate(turn.calls):
-            if call.name in model.catalogue and call.arguments is not None:
+            tool = model.catalogue.present(call.name)
+            if tool is not None and call.arguments is not None:
                 session = session or origin.keys[place]
-                weights, lasting = _weigh(model, call, turns[:place], heard)
+                weights, lasting = _weigh(model, tool, call, turns[:place], heard)
                 if is_failure(result_of(turns, place, number)):
                     weights = {}
                 id = f"{GATED * _is_gated(turns, place, number, tallied)}{origin.keys[place]}-{number}"
@@ -193,11 +195,11 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
 
 
 def _weigh(
-    model: PreferenceModel, call: ToolCall, before: Sequence[Turn], heard: Interpretation
+    model: PreferenceModel, tool: Tool, call: ToolCall, before: Sequence[Turn], heard: Interpretation
 ) -> tuple[dict[str, float], list[Mention]]:
     """How much of a choice each value is, by the words before the call; and what it quotes as standing."""
-    tool, start = model.catalogue[call.name], max(0, len(before) - MAX_BACKING)
-    values = tool.flatten(_arguments(call))
+    arguments, start = _arguments(call), max(0, len(before) - MAX_BACKING)
+    values = tool.flatten_stored(arguments)
     query = Query(turns=before[start:], topics=topics_of(model, tool), tool=tool, call=values)
     quotes = AgentReader((call.arguments or {}).get(QUOTES)).read(query)
     earlier = tuple(replace(m, turn=m.turn - start) for m in heard.mentions if start <= m.turn < len(before))
@@ -205,7 +207,8 @@ def _weigh(
         LexicalReader().read(query).overlaid(quotes).overlaid(Interpretation(earlier)), tool, values
     ).backed
     weights = {path: choice_weight(backed[path]) if path in backed else 0.0 for path in values}
-    weights |= line_weights(hear_lines(model, tool, query))
+    as_written = replace(query, call=tool.flatten(arguments))  # Places keep the names that the call has.
+    weights |= line_weights(hear_lines(model, tool, as_written))
     return weights, [replace(m, turn=m.turn + start) for m in quotes.mentions if m.lasts]
 
 
@@ -215,11 +218,11 @@ def _in_calls(model: PreferenceModel, mention: Mention, calls: Sequence[Call]) -
         return False
     argument = model.catalogue.argument(mention.slot)
     for call in calls:
-        if call.sources.get(argument.path, call.source) is Source.USER:
-            passed = model.catalogue[call.tool].flatten(call.arguments).get(argument.path)
-            if mention.value in map(
-                argument.domain.canonical, passed if isinstance(passed, list) else [passed]
-            ):
+        tool = model.catalogue.present(call.tool)
+        if tool is not None and call.sources.get(argument.path, call.source) is Source.USER:
+            passed = tool.flatten_stored(call.arguments).get(argument.path)
+            elements = passed if isinstance(passed, list) else [passed]
+            if mention.value in map(argument.domain.canonical, elements):
                 return True
     return False
 

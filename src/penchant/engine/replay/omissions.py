@@ -49,23 +49,26 @@ class Omissions(NamedTuple):
     def extended(self, catalogue: Catalogue, items: Iterable[Record]) -> "Omissions":
         slots, witnesses = dict(self.slots), set()
         for call in (item for item in items if isinstance(item, Call) and item.status is Status.ACCEPTED):
-            for slot, facts in _left_out(catalogue, call):
+            tool = catalogue.present(call.tool)
+            if tool is None:
+                continue
+            offered = {tool.former.get(path, path) for path in call.offered}
+            for slot, facts in _left_out(tool, call):
                 before = slots.get(slot, Omission())
-                slots[slot] = before.after(call.at, slot.argument in call.offered, facts)
+                slots[slot] = before.after(call.at, slot.argument in offered, facts)
                 if slots[slot] != before:
                     witnesses.add(call.id)
         return Omissions(slots, self.witnesses | witnesses) if witnesses else self
 
 
-def _left_out(catalogue: Catalogue, call: Call) -> Iterator[tuple[Slot, list[Fact]]]:
+def _left_out(tool: Tool, call: Call) -> Iterator[tuple[Slot, list[Fact]]]:
     """Each argument that a call or one of its lines lacks, with the listed values that it does have."""
-    tool = catalogue.get(call.tool)
-    if tool is None or call.id.startswith(ANSWER) or call.source in (Source.AGENT, Source.ENGINE):
+    if call.id.startswith(ANSWER) or call.source in (Source.AGENT, Source.ENGINE):
         return
-    given = tool.flatten(call.arguments)
-    yield from _lacking(tool, tool.arguments.values(), given)
-    for line in lines_of(tool, given):
-        yield from _lacking(tool, line.arguments.values(), line.values)
+    yield from _lacking(tool, tool.arguments.values(), tool.flatten_stored(call.arguments))
+    for line in lines_of(tool, tool.flatten(call.arguments)):
+        arguments = dict.fromkeys(line.arguments.values())  # A renamed field is there under each name.
+        yield from _lacking(tool, arguments, line.values)
 
 
 def _lacking(

@@ -20,7 +20,7 @@ from penchant.engine.replay.window import Counted, Window
 from penchant.evidence import digest, from_dict, to_dict
 from penchant.models import PreferenceModel
 
-FORMAT = 6
+FORMAT = 7
 
 
 def key(model: PreferenceModel) -> str:
