@@ -91,6 +91,7 @@ class Policy:
             for pattern, cost in costs.items():
                 _check_range(f"{name}s[{pattern!r}]", cost, *_RANGES[name])
             object.__setattr__(self, name + "s", dict(costs))
+        object.__setattr__(self, "max_options", int(self.max_options))
         object.__setattr__(self, "confirmations", _confirmations(self.confirmations))
         for name in ("fill", "never_fill"):
             patterns = getattr(self, name)

@@ -199,3 +199,10 @@ def test_a_missing_context_is_not_the_users_to_answer_for(engine, rule, call):
     assert not decision.ready and decision.question is None
     assert "without context.limit" in decision.violations[0].message
     assert asked(engine.decide("ana", "pay", {"amount": 20}, context={"limit": 10})) == "amount"
+
+
+def test_the_most_options_to_offer_may_be_given_as_a_float():
+    engine = Engine([tool("order", [], milk=one_of("oat", "soy", "whole"))], policy=Policy(max_options=2.0))
+    for milk in ("oat", "soy", "oat", "soy"):
+        engine.observe("ana", "order", {"milk": milk})
+    assert set(engine.decide("ana", "order").question.options) == {"oat", "soy"}
