@@ -102,9 +102,8 @@ class ArgumentText:
 
     def asks_for(self, phrase: str) -> dict[Value, bool]:
         """Whether each value of a flag wants ``phrase``: yes to ``avoid_highways`` does not want highways."""
-        negated = not (NEGATIONS | {"out"}).isdisjoint(
-            set(words(self.argument.keys[-1])) - set(phrase.split())
-        )
+        others = set(words(self.argument.keys[-1])) - set(phrase.split())
+        negated = not others.isdisjoint(NEGATIONS | {"out"})
         return {value: truth != negated for value, truth in self.switch.items()}
 
     @cached_property
@@ -126,9 +125,8 @@ class ArgumentText:
         before = [text[a[1] : b[0]] for a, b in pairwise([(0, 0, ""), *self.mentions])]
         if len(before) > 1 and all(map(_TRAILING.search, before)):
             clauses = (_CLAUSE_END.split(said)[-1].lstrip("), ") for said in before)
-            return {
-                mention[2]: said for mention, said in zip(self.mentions, clauses, strict=True)
-            } | self._labels
+            glosses = {value: said for (_, _, value), said in zip(self.mentions, clauses, strict=True)}
+            return glosses | self._labels
         starts = [start for start, _, _ in self.mentions[1:]]
         for (_, end, value), following in zip(self.mentions, [*starts, len(text)], strict=False):
             clause, *rest = _CLAUSE_END.split(text[end:following], maxsplit=1)

@@ -6,14 +6,7 @@ from penchant.tools import Value, as_number
 from penchant.vocabulary.argument_text import ArgumentText
 from penchant.vocabulary.counts import is_count, is_whole_number
 from penchant.vocabulary.links import Link, Origin, Trait
-from penchant.vocabulary.text import (
-    NEGATIONS,
-    Phrases,
-    WordTable,
-    scan,
-    word_lists,
-    words,
-)
+from penchant.vocabulary.text import NEGATIONS, Phrases, WordTable, scan, word_lists, words
 
 # The share of an argument's options that must have a known meaning.
 COVERAGE_IF_NAMED = 0.4  # Its name says what it holds.
@@ -171,7 +164,7 @@ def _counts(common: Common, arg: ArgumentText) -> dict[Value, Value] | None:
 
 def _open_meanings(common: Common, arg: ArgumentText, examples: dict[Value, Value]) -> dict[Value, Value]:
     """Every known spelling, those in the style of the schema's examples first, since the first is filled."""
-    column = next((n for n, key in enumerate(("", "as_second", "as_third")) if arg.about(common[key])), 0)
+    column = next((n for n, key in enumerate(("as_second", "as_third"), 1) if arg.about(common[key])), 0)
     for example, meaning in examples.items():
         row = common.spellings[str(meaning)][:3]
         if example in row and common.table.get("coded"):

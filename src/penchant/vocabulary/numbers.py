@@ -101,10 +101,10 @@ def numbered_tiers(scale: Scale, arg: ArgumentText, options: list[Value]) -> Lev
     if not scale.is_priced or not all(_NUMBERED.search(str(value)) for value in options):
         return {}
     forms = {re.sub(r"[\d. ]+", "", arg.spelt[value]) for value in options} - {"unlimited"}
-    stated = scale.has("varies", arg.described)
-    if len(forms) != 1 or not (
-        stated or (is_tier(scale, arg) and forms.isdisjoint({"", *scale["ordinals"]}))
-    ):
+    if len(forms) != 1:
+        return {}
+    has_unit = forms.isdisjoint({"", *scale["ordinals"]})  # A bare or an ordinal number may run either way.
+    if not (scale.has("varies", arg.described) or (has_unit and is_tier(scale, arg))):
         return {}
     return _amounts({value: str(value) for value in options})
 

@@ -259,9 +259,9 @@ def _superlatives(remarks: Levels) -> Levels:
 
 def _stated_order(scale: Scale, arg: ArgumentText, tier: bool) -> int:
     """1 or -1 if the description says which way its list of the values runs, and otherwise 0."""
-    if not (tier or scale.has("said", arg.described)):
-        return 0
     said = arg.described
+    if not (tier or scale.has("said", said)):
+        return 0
     return _chained(arg) or (1 if scale.has("ascending", said) else -scale.has("descending", said))
 
 
@@ -274,9 +274,9 @@ def _chained(arg: ArgumentText) -> int:
 
 def _remarks(remarks: Mapping[str, float], arg: ArgumentText, options: list[Value]) -> Levels:
     """How far up or down the description puts each value: "saver is the cheapest"."""
-    levels = Levels()
     if remarks.keys().isdisjoint(arg.everything):
         return {}
+    levels = Levels()
     for value in options:
         said = words(f"{arg.leads.get(value, '')} {arg.glosses.get(value, '')}")
         found = [remarks[phrase] * (-1 if negated(said, at) else 1) for at, phrase in scan(said, remarks)]

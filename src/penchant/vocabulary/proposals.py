@@ -3,7 +3,7 @@
 from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from penchant.llm_adapters import LLM, Schema, mended, parse_json, prompt, validated
+from penchant.llm_adapters import LLM, Schema, mended, parse_json, prompt, record, validated
 from penchant.tools import Argument, Tool, Value
 
 MAX_BATCH = 12  # Arguments in one request.
@@ -43,6 +43,18 @@ _EXAMPLES: tuple[tuple[object, object], ...] = (
     ),
 )
 
+# What a reply must at least look like. Unlike the schema that is sent, it allows any names and extra keys.
+_EDGE = {
+    "type": "object",
+    "properties": {
+        "argument": {"type": "string"},
+        "trait": {"type": ["string", "null"]},
+        "values": {"type": ["array", "null"]},
+    },
+    "required": ["argument", "trait"],
+}
+_SHAPE = {"type": "object", "properties": {"edges": {"type": "array", "items": _EDGE}}, "required": ["edges"]}
+
 
 class ProposedEdge(NamedTuple):
     """An argument's trait. On a scale, ``order`` runs from the high end to the low end."""
@@ -78,7 +90,7 @@ def propose(
         # name should not cost the other proposals, so the reply is checked for its shape alone.
         schema = _schema(batch, [*scales, *common])
         reply = llm.ask(prompt(instructions, data, _EXAMPLES), schema=schema)
-        names = _object(argument={"enum": list(batch)}, trait={"enum": [*scales, *common]})
+        names = record(argument={"enum": list(batch)}, trait={"enum": [*scales, *common]})
         for edge in mended(validated(parse_json(reply.text), _SHAPE)["edges"], {"items": names}):
             proposal = _proposal(edge, batch, scales, common)
             if proposal:
@@ -109,23 +121,13 @@ def _shown(argument: Argument) -> dict[str, Any]:
     return shown | {"values": [str(value) for value in argument.domain.options[:MAX_VALUES]]}
 
 
-def _object(**properties: Schema) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
 def _schema(batch: Mapping[str, Argument], traits: Sequence[str]) -> Schema:
     longest = max(
         min(len(argument.domain.values or range(OPEN_VALUES)), MAX_VALUES) for argument in batch.values()
     )
-    closed = {"additionalProperties": False}
-    edge = _object(
+    edge = record(
         argument={"type": "string", "enum": list(batch)},
         trait={"type": "string", "enum": list(traits)},
         values={"type": "array", "items": {"type": "string"}, "maxItems": longest},
     )
-    return _object(edges={"type": "array", "items": edge | closed, "maxItems": len(batch)}) | closed
-
-
-_EDGE = _object(argument={"type": "string"}, trait={"type": ["string", "null"]})
-_EDGE["properties"]["values"] = {"type": ["array", "null"]}
-_SHAPE = _object(edges={"type": "array", "items": _EDGE})
+    return record(edges={"type": "array", "items": edge, "maxItems": len(batch)})

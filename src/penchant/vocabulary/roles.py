@@ -43,16 +43,14 @@ def role_of(tool: Tool, argument: Argument) -> ArgumentRole:
     if _is_never_habit(tool, argument):
         return ArgumentRole.REQUEST
     if argument.domain.is_flag:
-        habit = _flag_habit(tool, argument)
+        habit = _is_flag_habit(tool, argument)
     elif argument.domain.is_closed:
-        habit = _closed_habit(tool, argument)
+        habit = _is_closed_habit(tool, argument)
     else:
-        habit = _open_habit(tool, argument)
-    return (
-        ArgumentRole.PREFERENCE
-        if habit or is_head_count(ArgumentText(tool, argument))
-        else ArgumentRole.REQUEST
-    )
+        habit = _is_open_habit(tool, argument)
+    if habit or is_head_count(ArgumentText(tool, argument)):
+        return ArgumentRole.PREFERENCE
+    return ArgumentRole.REQUEST
 
 
 def is_role_open(tool: Tool, argument: Argument) -> bool:
@@ -153,7 +151,7 @@ def _is_never_habit(tool: Tool, argument: Argument) -> bool:
         not argument.domain.is_countable
         or _is_particular(argument)
         or _is_opinion(tool, argument)
-        or _cuts(argument)
+        or _truncates_result(argument)
     )
 
 
@@ -187,7 +185,7 @@ def _is_particular(argument: Argument) -> bool:
     return any(_ends_with(words(parent), "particular_objects") for parent in parents)
 
 
-def _cuts(argument: Argument) -> bool:
+def _truncates_result(argument: Argument) -> bool:
     """Does it cut or page a result? Then leaving it out asks for all of it."""
     name = " ".join(words(argument.keys[-1]))
     about = grams(f"{argument.keys[-1]} {argument.description[:120]}")
@@ -206,7 +204,7 @@ def _is_opinion(tool: Tool, argument: Argument) -> bool:
     return _has(name, "reviews") and not _has(name, "readers") and _has(grams(argument.path), "marks")
 
 
-def _flag_habit(tool: Tool, argument: Argument) -> bool:
+def _is_flag_habit(tool: Tool, argument: Argument) -> bool:
     """Is a flag a preference? It is, unless it reports a state and lies on no scale."""
     subject = _subject(argument)
     if not _ends_with(subject, "states"):
@@ -214,7 +212,7 @@ def _flag_habit(tool: Tool, argument: Argument) -> bool:
     return len(subject) > 2 and scale_link(ArgumentText(tool, argument)) is not None
 
 
-def _closed_habit(tool: Tool, argument: Argument) -> bool:
+def _is_closed_habit(tool: Tool, argument: Argument) -> bool:
     """Is a closed choice a preference? Its values are asked first, then its name, then the scales."""
     subject, values = _subject(argument), argument.domain.options[:MAX_READ]
     texts = [value for value in values if isinstance(value, str)]
@@ -254,7 +252,7 @@ def _is_named_as_choice(subject: Words, argument: Argument) -> bool:
     return _has(words(argument.keys[-1]), "tastes") or (len(subject) > against and subject[-1] == "method")
 
 
-def _open_habit(tool: Tool, argument: Argument) -> bool:
+def _is_open_habit(tool: Tool, argument: Argument) -> bool:
     """Is an open string or number a preference? Only if its name or description is of a known kind."""
     subject, name = _subject(argument), grams(argument.keys[-1])
     if _has(name, "secrets") or _is_directed(subject):
@@ -277,7 +275,7 @@ def _is_time_of_day(tool: Tool, argument: Argument) -> bool:
 
 
 def _sounds_like_taste(subject: Words, argument: Argument) -> bool:
-    """Is it a flag in a string's clothes, or called or described as something that is preferred?"""
+    """Is it a string that is named like a flag, or is it called or described as a preference?"""
     if argument.domain.holds_strings and len(subject) > 1 and _has(subject[:1], "flag_openers"):
         return True
     return _has(grams(argument.keys[-1]), "tastes") or _has(_opening(argument), "habit_openings")

@@ -17,23 +17,15 @@ def is_update(tool: Tool, call: Mapping[str, Any]) -> bool:
     if named is None:
         named = _NAMED[tool] = _is_named(tool) or _sets_by_id(tool)
     operations = (call[name] for name in _OPERATIONS if isinstance(call.get(name), str))
-    return named or any(
-        word_lists("roles").has("updates", words(operation[:40])[:1]) for operation in operations
-    )
+    verbs = (verb for operation in operations for verb in words(operation[:40])[:1])
+    return named or word_lists("roles").has("updates", verbs)
 
 
 def _is_named(tool: Tool) -> bool:
     """Is the first known verb of the name, or else of the description, an update? Not in ``get_updates``."""
-    name = words(tool.name)
-    verb = next(
-        (
-            word
-            for word in name
-            if word_lists("roles").has("updates", [word]) or word_lists("roles").has("readers", [word])
-        ),
-        "",
-    )
-    return word_lists("roles").has("updates", [verb] if verb else words(tool.description[:40])[:1])
+    lists = word_lists("roles")
+    verbs = [word for word in words(tool.name) if word in lists["updates"] or word in lists["readers"]]
+    return lists.has("updates", (verbs or words(tool.description[:40]))[:1])
 
 
 def _sets_by_id(tool: Tool) -> bool:
