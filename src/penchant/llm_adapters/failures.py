@@ -10,7 +10,7 @@ SECRET_NAME = re.compile(r"key|secret|token|password|authorization", re.IGNORECA
 _TRANSIENT = (409, 429, 500, 502, 503, 504, 529)
 _KEY_SHAPED = re.compile(r"\b(?:sk-|AIza|Bearer )[\w*.-]{6,}|(?<=://)[^/@\s]+(?=@)|(?<=key=)[^&\s'\"]+")
 _RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")  # Gemini's, in the body.
-_HOPELESS = re.compile(r"api_key|insufficient_quota|credentials", re.IGNORECASE)
+_PERMANENT = re.compile(r"api_key|insufficient_quota|credentials", re.IGNORECASE)
 # What a request can do without, and the words by which a provider's 400 names it.
 _OPTIONAL = {
     "max_tokens": ("max_completion_tokens",),
@@ -31,7 +31,7 @@ def refused_option(error: Exception, request: Container[str], callers: Container
 
 def seconds_to_wait(error: Exception, failures: int) -> float | None:
     """How long the server asks for, or else a backoff. ``None`` if waiting cannot help."""
-    if getattr(error, "status_code", None) not in _TRANSIENT or _HOPELESS.search(str(error)):
+    if getattr(error, "status_code", None) not in _TRANSIENT or _PERMANENT.search(str(error)):
         return None
     response = getattr(error, "response", None)
     headers = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", None) or {}

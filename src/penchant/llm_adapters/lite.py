@@ -55,9 +55,8 @@ class LiteLLM:
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise InvalidInput(f"A model's name must be a non-empty string, not {brief(name)}.")
-        if not (
-            isinstance(timeout, int | float) and timeout > 0 and isinstance(retries, int) and retries >= 0
-        ):
+        is_duration = isinstance(timeout, int | float) and timeout > 0
+        if not (is_duration and isinstance(retries, int) and retries >= 0):
             raise InvalidInput("timeout must be a positive number of seconds, and retries a count.")
         self.name, self.timeout, self.retries = name.strip(), timeout, retries
         self.usage = Usage()

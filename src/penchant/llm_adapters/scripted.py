@@ -28,10 +28,10 @@ class ScriptedLLM:
     ):
         self.name = name
         self.requests: list[ScriptedRequest] = []
+        if isinstance(replies, str | dict):
+            replies = [replies]
         self._function = replies if callable(replies) else None
-        self._queue = deque(
-            () if callable(replies) else [replies] if isinstance(replies, str | dict) else replies
-        )
+        self._queue = deque(() if callable(replies) else replies)
 
     @property
     def usage(self) -> Usage:

@@ -75,7 +75,7 @@ def _refuse(constant: str) -> None:
 
 
 def validated(value: Any, schema: Schema) -> Any:
-    """``value``, once ``mended``, if it follows ``schema``. Some providers ignore a schema silently."""
+    """``value``, once ``mended``, or an ``LLMError`` if it breaks ``schema``, which some providers ignore."""
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
     from referencing import Registry
