@@ -8,6 +8,8 @@ from penchant.errors import InvalidInput, unknown
 from penchant.language.text.lexicon import Lexicon, english, lexicons
 from penchant.language.text.tokens import spaced
 
+MAX_LISTED = 8  # Of more options than this, an open question lists none.
+
 
 def languages() -> tuple[str, ...]:
     """The codes of the languages in which questions can be put."""
@@ -37,7 +39,7 @@ def question(
 def _template(strategy: str, options: int) -> str:
     if strategy == "offer" and options == 1:
         return "confirm"
-    return "ask_among" if strategy == "ask" and 1 < options <= 8 else strategy
+    return "ask_among" if strategy == "ask" and 1 < options <= MAX_LISTED else strategy
 
 
 def _alternatives(options: Sequence[Any], language: str) -> str:
@@ -49,7 +51,10 @@ def _alternatives(options: Sequence[Any], language: str) -> str:
 
 
 def problem(kind: str, argument: str, detail: str, language: str = "en") -> str:
-    """Why a value cannot be used: ``against`` a reason, ``not_allowed``, past a ``limit`` or ``invalid``."""
+    """Why a value cannot be used: ``against`` a reason, ``not_allowed``, past a ``limit`` or ``invalid``.
+
+    The kind ``left`` says how much of a budget remains.
+    """
     return _fill(_texts(language)[kind], argument, detail=detail)
 
 

@@ -32,7 +32,7 @@ class Topic:
     @property
     def labels(self) -> tuple[Value, ...]:
         """The values that the schema lists. An open domain has none."""
-        return self.domain.values or ()
+        return self.domain.options
 
     @property
     def known_values(self) -> tuple[Value, ...]:
@@ -88,9 +88,8 @@ class Topic:
     @cached_property
     def is_content(self) -> bool:
         """Is it text to be composed, such as a subject line, and not a name to be found?"""
-        return self.domain.is_text and not name_words("content").isdisjoint(
-            stems(self.argument.keys[-1])[-1:]
-        )
+        head = stems(self.argument.keys[-1])[-1:]
+        return self.domain.is_text and not name_words("content").isdisjoint(head)
 
     @cached_property
     def switch(self) -> dict[bool, Value]:

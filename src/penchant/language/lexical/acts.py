@@ -6,13 +6,13 @@ from typing import Any
 
 from penchant.evidence import Role, Turn
 from penchant.language.mentions import Act
+from penchant.language.phrasing import MAX_LISTED
 from penchant.language.text.lexicon import Lexicon
 from penchant.language.text.sentences import Sentence, Span, Word, parse
 from penchant.language.text.tokens import stems
 from penchant.tools import as_number
 
 MAX_REPLY = 400  # Characters. A longer turn does more than answer.
-MAX_OPTIONS = 8  # Of more than this, a question lists none, so none can be pointed at.
 
 _PADDING = ("polite", "hesitation")
 _EMPTY = (*_PADDING, "filler", "light", "addition", "yes", "no")
@@ -35,9 +35,8 @@ def act_of(text: str, tool: str = "", *, only: bool = False) -> Act:
         return Act.NO
     if (only or is_title(text)) and not all(word.tags for word in words):
         return Act.INFORM  # "Stop & Shop" is a name.
-    if any(
-        _cancels(sentence, clause, stems(tool)) for sentence in said for clause in sentence.clauses.values()
-    ):
+    named = stems(tool)
+    if any(_cancels(sentence, clause, named) for sentence in said for clause in sentence.clauses.values()):
         return Act.CANCEL
     return _undecided_act(said)
 
@@ -107,7 +106,7 @@ def is_talk(text: str) -> bool:
 
 def pointed_at(text: str, options: Sequence[Any]) -> Any:
     """The option that "the second one" means, or "2" where the options are not numbers themselves."""
-    said = parse(text) if len(text) <= MAX_REPLY and 1 < len(options) <= MAX_OPTIONS else ()
+    said = parse(text) if len(text) <= MAX_REPLY and 1 < len(options) <= MAX_LISTED else ()
     words = _words_except(said, *_EMPTY, "kind", "date")
     if words[1:] and words[-1].text.isalpha() and words[-1].number == 1:
         words.pop()

@@ -20,9 +20,9 @@ def by_name(matcher: SentenceMatcher, topics: Sequence[Topic], turn: int) -> Ite
         spelled = {sentence.words[s.span.start].clause for s in matcher.spellings if s.topic is topic}
         negated = list(_negated_names(sentence, topic))
         wanted = [] if negated or topic.switch else _names(sentence, topic)
-        for span in (
-            span for span in (*negated, *wanted) if sentence.words[span.start].clause not in spelled
-        ):
+        for span in (*negated, *wanted):
+            if sentence.words[span.start].clause in spelled:
+                continue
             quote = sentence.written(sentence.clause_at(span.start))
             said = Mention(slot=topic.slot, value="", quote=quote, sentence=sentence.text, turn=turn)
             if negated:

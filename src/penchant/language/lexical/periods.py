@@ -38,9 +38,8 @@ def _beside(mention: Mention) -> Iterator[float]:
 
 def _clauses_of_other_numbers(sentence: Sentence, mention: Mention, skipped: set[int]) -> set[int]:
     numbers = [w for at, w in enumerate(sentence.words) if w.number is not None and at not in skipped]
-    return {word.clause for word in numbers} - {
-        word.clause for word in numbers if word.number == mention.value
-    }
+    own = {word.clause for word in numbers if word.number == mention.value}
+    return {word.clause for word in numbers} - own
 
 
 def _periods(sentence: Sentence) -> Iterator[tuple[Span, float]]:

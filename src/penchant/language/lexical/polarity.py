@@ -69,12 +69,8 @@ def _negations(sentence: Sentence, span: Span) -> list[Span]:
         if words[at].has("negation"):
             continues = found and found[-1].stop == at and words[at - 1].tags == words[at].tags
             found.append(range(found.pop().start if continues else at, at + 1))
-    opening = found[0] if found and found[0].start == span.start else None
-    if (
-        opening
-        and words[opening.start].has("no")
-        and sentence.has(range(opening.stop, span.stop)[:1], "subject")
-    ):
+    opens_with_no = found and found[0].start == span.start and words[span.start].has("no")
+    if opens_with_no and sentence.has(range(found[0].stop, span.stop)[:1], "subject"):
         del found[0]
     return found
 
@@ -85,11 +81,9 @@ def _continues_negation(sentence: Sentence, clause: Span) -> bool:
     is_listed = words[clause.start].has("addition") or (len(clause) <= 2 and clause.stop < len(words))
     earlier = range(clause.start)
     negated = [at for at in earlier if words[at].has("negation") and len(sentence.clause_at(at)) > 1]
-    return (
-        is_listed
-        and bool(negated)
-        and not sentence.has(range(negated[-1], clause.stop), "contrast", "subject")
-    )
+    if not (is_listed and negated):
+        return False
+    return not sentence.has(range(negated[-1], clause.stop), "contrast", "subject")
 
 
 def _is_light(word: Word, skipped: Container[str]) -> bool:

@@ -34,7 +34,7 @@ class LexicalReader:
         is_visible = not query.partial and window.start == 0 and query.latest is not None
         exhausted = frozenset[Slot]()
         if is_visible and all(_is_accounted_for(turn, query) for turn in turns):
-            exhausted = _exhausted(query, mentions) - _claimable(turns, query)
+            exhausted = _exhausted(turns, query, mentions) - _claimable(turns, query)
         return Interpretation(tuple(m for m in mentions if m.turn >= query.start), exhausted, _act(query))
 
 
@@ -82,6 +82,7 @@ def _claimable(turns: Sequence[_MatchedTurn], query: Query) -> set[Slot]:
 
 
 def _window(query: Query) -> range:
+    """The places of the latest turns, back to the one with which they reach ``MAX_TEXT``."""
     size, start = 0, len(query.turns)
     while start and size < MAX_TEXT:
         start -= 1
@@ -92,9 +93,8 @@ def _window(query: Query) -> range:
 def _act(query: Query) -> Act:
     if query.latest is None:
         return Act.INFORM
-    return act_of(
-        own_words(query.turns[query.latest].text[-MAX_TEXT:]), query.tool.name if query.tool else ""
-    )
+    text = own_words(query.turns[query.latest].text[-MAX_TEXT:])
+    return act_of(text, query.tool.name if query.tool else "")
 
 
 def _of_user(matchers: list[SentenceMatcher], query: Query, place: int, is_anothers: bool) -> list[Mention]:
@@ -120,19 +120,19 @@ def _with_answers(mentions: list[Mention], query: Query, place: int) -> list[Men
 def _in_context(mention: Mention, cues: Cues, is_anothers: bool, query: Query) -> Iterator[Mention]:
     """The mention with its clause's scope, owner and situation."""
     topic = query.topic(mention.slot)
+    own_by_default = cues.scope is Scope.STANDING or not is_anothers
     mention = replace(
         mention,
         scope=cues.scope or Scope.REQUEST,
-        own=cues.own if cues.own is not None else cues.scope is Scope.STANDING or not is_anothers,
+        own=own_by_default if cues.own is None else cues.own,
         context=cues.context,
         probability=min(mention.probability, LOOSE) if cues.idle and topic.habit else mention.probability,
     )
     yield mention
     if query.tool and topic.is_limit and mention.polarity in (Polarity.AT_MOST, Polarity.AT_LEAST):
         # "Never over 400" also gives this call its price limit.
-        yield replace(
-            mention, polarity=Polarity.PREFER, scope=Scope.REQUEST if mention.lasts else mention.scope
-        )
+        scope = Scope.REQUEST if mention.lasts else mention.scope
+        yield replace(mention, polarity=Polarity.PREFER, scope=scope)
 
 
 def _of_another(matchers: list[SentenceMatcher], query: Query, place: int) -> Iterator[Mention]:
@@ -176,20 +176,16 @@ def _text_in(text: str, topic: Topic) -> str | None:
     return name_in(text, topic.slot.tool)
 
 
-def _exhausted(query: Query, mentions: list[Mention]) -> frozenset[Slot]:
+def _exhausted(turns: Sequence[_MatchedTurn], query: Query, mentions: list[Mention]) -> frozenset[Slot]:
     """The slots about which a conversation with no unknown word leaves no doubt."""
-    words = _user_words(query)
+    users = (turn for turn in turns if query.turns[turn.place].role is Role.USER)
+    words = [word for turn in users for matcher in turn.matchers for word in matcher.sentence.words]
     if not words:
         return frozenset()
     doubted = {mention.slot for mention in mentions if mention.probability < SURE}
     mentioned = {mention.slot for mention in mentions}
     counted = {t.slot for t in query.topics if t.slot not in mentioned and _may_be_counted(t, query, words)}
     return frozenset(topic.slot for topic in query.topics) - doubted - counted
-
-
-def _user_words(query: Query) -> list[Word]:
-    said = [query.turns[place] for place in _window(query) if query.turns[place].role is Role.USER]
-    return [word for turn in said for sentence in parse(turn.text.strip()) for word in sentence.words]
 
 
 def _may_be_counted(topic: Topic, query: Query, words: Sequence[Word]) -> bool:

@@ -9,7 +9,7 @@ from penchant.language.mentions import Mention
 from penchant.language.text.sentences import Sentence, Span, parse
 from penchant.language.text.tokens import spaced, stem, stems
 from penchant.language.topics import Topic
-from penchant.tools import Value, as_number
+from penchant.tools import Value
 
 _CLOCK = re.compile(r"([01]?\d|2[0-3])(?:[:.]([0-5]\d))?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -141,7 +141,7 @@ def _date(sentence: Sentence, text: str, today: date | None) -> list[Span]:
         is_day = sentence.lexicon.place("weekdays", word.text) == day.weekday()
         is_day |= ahead is not None and today is not None and today + timedelta(ahead) == day
         around = [near for near in range(max(at - 3, 0), min(at + 4, len(words))) if words[near].has("date")]
-        if is_day or (as_number(word.number) == day.day and any(abs(near - at) == 1 for near in around)):
+        if is_day or (word.number == day.day and any(abs(near - at) == 1 for near in around)):
             spans.append(range(min([at, *around]), max([at, *around]) + 1))
     return list(dict.fromkeys(spans))
 

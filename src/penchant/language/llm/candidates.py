@@ -45,13 +45,10 @@ def label_roots(topic: Topic, value: Value) -> frozenset[str]:
     """The words that tell a value from the topic's others. A switch has only its name."""
     if topic.switch:
         return roots(" ".join(topic.nouns))
-    values = topic.labels
-    common = (
-        frozenset.intersection(*(roots(str(v)) for v in values))
-        if 1 < len(values) <= _VALUES
-        else frozenset()
-    )
-    return roots(bare(str(value))) - common
+    own = roots(bare(str(value)))
+    if not 1 < len(topic.labels) <= _VALUES:
+        return own
+    return own - frozenset.intersection(*(roots(str(label)) for label in topic.labels))
 
 
 def candidates(topic: Topic, sentence: Sentence) -> Iterator[Candidate]:

@@ -42,7 +42,7 @@ def novel_words(quote: str, query: Query, topic: Topic) -> list[Word]:
     others = {path: value for path, value in query.call.items() if path != topic.argument.path}
     rest = replace(query, call=others, asked={})
     matchers = [SentenceMatcher(sentence, rest, 0) for sentence in parse(quote[:MAX_QUOTE])]
-    return [word for h in matchers for word in dict.fromkeys([*h.unaccounted, *h.unclaimed(topic)])]
+    return [word for m in matchers for word in dict.fromkeys([*m.unaccounted, *m.unclaimed(topic)])]
 
 
 def elements(topic: Topic, value: Any) -> list[Value]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from penchant.evidence import Role
-from penchant.language.lexical.cues import Cues, cues_of
+from penchant.language.lexical.cues import cues_of
 from penchant.language.llm.checks import dialogue, elements, latest_turns
 from penchant.language.mentions import LOOSE, Interpretation, Mention, Scope, log_odds
 from penchant.language.reader import Query
@@ -25,47 +25,48 @@ _INSTRUCTIONS = (
     "For each field, pick the option that the user asked for or agreed to, in any words or language. "
     f'If they did not speak of it, pick "{_NONE}". Never guess.'
 )
+
+
+def _example(turns: Sequence[str], name: str, about: str, options: str, answer: str) -> tuple[object, object]:
+    """A worked question and its answer. The turns alternate, beginning with the user's."""
+    said = [{("user", "assistant")[place % 2]: text} for place, text in enumerate(turns)]
+    field = {"about": about, "options": [*options.split(), _NONE]}
+    return {"dialogue": said, "fill": {name: field}}, {name: answer}
+
+
 _EXAMPLES = [
-    (
-        {
-            "dialogue": [{("user", "assistant")[place % 2]: text} for place, text in enumerate(turns)],
-            "fill": {name: {"about": about, "options": [*options.split(), _NONE]}},
-        },
-        {name: answer},
-    )
-    for turns, name, about, options, answer in (
-        (
-            ["Book me a haircut on Friday, the sooner in the day the better."],
-            *("slot", "Time of day", "morning afternoon evening", "morning"),
-        ),
-        (
-            ["I need to send a parcel to Leeds.", "How heavy is it?", "About 2 kilos."],
-            *("parcels", "Number of parcels to insure", "1 2 3", _NONE),
-        ),
-        (
-            ["Quiero imprimir este informe por las dos caras."],
-            "duplex",
-            "Print on both sides",
-            "yes no",
-            "yes",
-        ),
-        (
-            ["Order some flowers for Sunday, please."],
-            "gift wrap",
-            "Whether to wrap the order",
-            "yes no",
-            _NONE,
-        ),
-        (
-            [
-                "Sign us up for the pottery class.",
-                "That is one place, right?",
-                "No, my brother and I are both coming.",
-            ],
-            *("places", "Number of places", "1 2 3 4", "2"),
-        ),
-        (["Je cherche un pull en laine."], "colour", "Colour of the item", "red blue black", _NONE),
-    )
+    _example(
+        ["Book me a haircut on Friday, the sooner in the day the better."],
+        "slot",
+        "Time of day",
+        "morning afternoon evening",
+        "morning",
+    ),
+    _example(
+        ["I need to send a parcel to Leeds.", "How heavy is it?", "About 2 kilos."],
+        "parcels",
+        "Number of parcels to insure",
+        "1 2 3",
+        _NONE,
+    ),
+    _example(
+        ["Quiero imprimir este informe por las dos caras."], "duplex", "Print on both sides", "yes no", "yes"
+    ),
+    _example(
+        ["Order some flowers for Sunday, please."], "gift wrap", "Whether to wrap the order", "yes no", _NONE
+    ),
+    _example(
+        [
+            "Sign us up for the pottery class.",
+            "That is one place, right?",
+            "No, my brother and I are both coming.",
+        ],
+        "places",
+        "Number of places",
+        "1 2 3 4",
+        "2",
+    ),
+    _example(["Je cherche un pull en laine."], "colour", "Colour of the item", "red blue black", _NONE),
 ]
 
 
@@ -75,9 +76,8 @@ def read_choices(llm: LLM, calibration: Calibration, query: Query) -> Interpreta
     Such a model misjudges scope and owner, so it is not asked for them: the lexical cues give those.
     """
     places, is_whole = latest_turns(query, _DIALOGUE, _LONGEST_REPLY)
-    topics = list({topic.title: topic for topic in query.topics if _options(topic, query)}.values())[
-        :MAX_TOPICS
-    ]
+    by_title = {topic.title: topic for topic in query.topics if _options(topic, query)}
+    topics = list(by_title.values())[:MAX_TOPICS]
     if not topics or query.latest is None or query.latest not in places:
         return Interpretation()
     chances = _ask(llm, topics, query, places)
@@ -112,9 +112,8 @@ def _mentions(
 ) -> Iterator[Mention]:
     place = query.latest or 0
     text = own_words(query.turns[place].text)
-    cues = [
-        cue for turn in query.turns[max(0, place - 2) :] if turn.role is Role.USER for cue in _cues(turn.text)
-    ]
+    recent = [turn for turn in query.turns[max(0, place - 2) :] if turn.role is Role.USER]
+    cues = [cue for turn in recent for cue in cues_of(parse(own_words(turn.text)), {}).values()]
     heard = Mention(
         slot=topic.slot,
         value="",
@@ -128,7 +127,3 @@ def _mentions(
         if topic.switch and value == topic.switch[False]:
             probability = min(probability, LOOSE)  # Such models also say "no" of what was not mentioned.
         yield replace(heard, value=value, probability=probability)
-
-
-def _cues(text: str) -> list[Cues]:
-    return list(cues_of(parse(own_words(text)), {}).values())

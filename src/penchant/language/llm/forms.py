@@ -124,11 +124,11 @@ def _without_repeats(values: Mapping[str, Any], query: Query, tool: Tool) -> dic
     A small model copies one name into every open field.
     """
 
-    def claim(path: str) -> tuple[bool, bool]:
+    def precedence(path: str) -> tuple[bool, bool]:
         return not tool.arguments[path].domain.is_closed, not tool.arguments[path].required
 
     kept: dict[str, Any] = {}
-    for path in sorted(values, key=claim):
+    for path in sorted(values, key=precedence):
         taken = [str(value).casefold() for value in (*query.call.values(), *kept.values())]
         if not isinstance(values[path], str) or values[path].casefold() not in taken:
             kept[path] = values[path]
@@ -147,9 +147,8 @@ def _accounted(topic: Topic, query: Query, heard: Interpretation, quote: str) ->
     source = locate_quote(quote, query) if novel_words(quote, query, topic) else None
     found = elements(topic, value)
     if not found and (source or _dictated(topic, value, query)):
-        found = [
-            value
-        ]  # What is too long or too odd for the domain is still a value, and the checker judges it.
+        # What is too long or too odd for the domain is still a value, and the checker judges it.
+        found = [value]
     for element in found:
         spelled, dictated = _last_request(topic, element, heard), _dictated(topic, element, query)
         if spelled:

@@ -150,19 +150,19 @@ class Interview:
         is_limit = not first.topic.habit or _bound(passage, first) is not None
         if sum(priors) < _WORTH_ASKING and not is_limit:
             return
-        readings = self._weigh(passage, _finalists(group, priors))
-        self.weighed += [reading.claim for reading in readings]
-        best = max(readings, key=lambda reading: self._reliability(reading.claim))
+        votes = self._weigh(passage, _finalists(group, priors))
+        self.weighed += [vote.claim for vote in votes]
+        best = max(votes, key=lambda vote: self._reliability(vote.claim))
         reliability = self._reliability(best.claim)
         # A limit binds nobody until they accept it, so the model's word for it is enough.
         if reliability >= BELIEVED or (is_limit and best.beats_none):
-            mention = self._as_the_model_hears(best, readings)
+            mention = self._with_models_polarity(best, votes)
             for twin in (other for other in group if _are_twins(best.option, other)):
                 yield replace(mention, slot=twin.candidate.topic.slot, probability=reliability)
 
-    def _as_the_model_hears(self, best: _Vote, readings: Sequence[_Vote]) -> Mention:
+    def _with_models_polarity(self, best: _Vote, votes: Sequence[_Vote]) -> Mention:
         """The best reading, or its opposite if the model is sure of that: a dislike needs no negation."""
-        sides = (reading.claim for reading in readings if reading.option is best.option)
+        sides = (vote.claim for vote in votes if vote.option is best.option)
         sure = (claim for claim in sides if self._calibration.asked(claim.llm_log_odds) >= SURE)
         return next(sure, best.claim).mention
 
@@ -187,6 +187,7 @@ class Interview:
 
 
 def passages(query: Query) -> Iterator[Passage]:
+    """Each sentence of the user's own words, from the query's start on."""
     context = question = ""
     for place, turn in enumerate(query.turns):
         if turn.role is Role.ASSISTANT and turn.text.strip():
@@ -275,13 +276,10 @@ def _fit_of_limit(passage: Passage, candidate: Candidate) -> float:
     "200 a night" is about a price, in the tool that also has nights.
     """
     topic, words = candidate.topic, passage.sentence.words
-    following = [word.stem for word in words[max(candidate.span.start - 1, 0) : candidate.span.stop + 1]]
-    counts = topic.unit is not None and topic.unit in map(passage.sentence.lexicon.unit, following)
-    return _TWIN_MARGIN * (
-        2 * counts
-        + topic.is_limit
-        + 2 * any(word.stem in topic.noun_stems for word in words) * topic.is_limit
-    )
+    beside = [word.stem for word in words[max(candidate.span.start - 1, 0) : candidate.span.stop + 1]]
+    has_unit = topic.unit is not None and topic.unit in map(passage.sentence.lexicon.unit, beside)
+    is_named_limit = topic.is_limit and any(word.stem in topic.noun_stems for word in words)
+    return _TWIN_MARGIN * (2 * has_unit + topic.is_limit + 2 * is_named_limit)
 
 
 def _claims(passage: Passage, candidate: Candidate, prior: float) -> list[Claim]:

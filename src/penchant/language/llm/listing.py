@@ -130,14 +130,12 @@ def _schema(about: Mapping[str, Any], value: Mapping[str, Any], **limits: int) -
 def _chunks(query: Query) -> Iterator[range]:
     """Runs of turns of about ``CHUNK`` characters. Each begins with what its first user turn answers."""
     start = query.start
-    start -= 0 < start < len(query.turns) and query.turns[start - 1].role is Role.ASSISTANT
+    if 0 < start < len(query.turns) and query.turns[start - 1].role is Role.ASSISTANT:
+        start -= 1
     size = 0
     for place in range(start, len(query.turns)):
-        size += sum(
-            len(text)
-            for turn in dialogue(query, range(place, place + 1), _LONGEST_REPLY)
-            for text in turn.values()
-        )
+        shown = dialogue(query, range(place, place + 1), _LONGEST_REPLY)
+        size += sum(len(text) for turn in shown for text in turn.values())
         if size > CHUNK and query.turns[place].role is Role.USER:
             yield range(start, place + 1)
             start, size = place + 1, 0

@@ -8,7 +8,7 @@ from penchant.language.llm.forms import read_form
 from penchant.language.llm.interview import Interview
 from penchant.language.llm.listing import read_listing
 from penchant.language.mentions import Interpretation
-from penchant.language.reader import Query
+from penchant.language.reader import Form, Query
 from penchant.llm_adapters import LLM, calibration_for
 
 
@@ -27,19 +27,18 @@ class ModelReader:
             return Interpretation()
         if query.tool is not None and query.form is not None:
             filled = read_form(self._llm, query, query.tool, query.form, small=self.is_small)
-            return filled.overlaid(self._paraphrases(query, filled)) if self.is_small else filled
+            return filled.overlaid(self._paraphrases(query, query.form, filled)) if self.is_small else filled
         if not self.is_small:
             return read_listing(self._llm, self._calibration, query)
         if query.tool is not None:
             return read_choices(self._llm, self._calibration, query)
         return Interview(self._llm, self._calibration, query).read()
 
-    def _paraphrases(self, query: Query, filled: Interpretation) -> Interpretation:
+    def _paraphrases(self, query: Query, form: Form, filled: Interpretation) -> Interpretation:
         """Ask a closed question about contested choices, since a small model's form finds no paraphrase."""
         found = {mention.slot.argument: mention.value for mention in filled.mentions}
         after = replace(query, call={**query.call, **found}, form=None)
         exhausted = LexicalReader().read(after).exhausted
-        contested = query.form.contested if query.form else ()
-        left = [t for t in query.topics if t.argument.path in contested and t.slot not in exhausted]
+        left = [t for t in query.topics if t.argument.path in form.contested and t.slot not in exhausted]
         left = [topic for topic in left if topic.argument.path not in found and topic.domain.is_closed]
         return read_choices(self._llm, self._calibration, replace(after, topics=left))

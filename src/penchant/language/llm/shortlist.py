@@ -32,6 +32,7 @@ LEXICAL = (
     "context",  # Rare words that only what came before shares.
 )
 SEMANTIC = ("near_argument", "near_option", "near_value", "near_context")
+FEATURES = {"lexical": LEXICAL, "semantic": LEXICAL + SEMANTIC}  # Of each set of weights.
 
 _TOPICS = 10  # Besides those with a value that the words point to, this many have their values scored.
 _TRAIT_PENALTY = 2.0  # Words that fit an argument also fit its trait, and the argument is the closer reading.
@@ -114,11 +115,8 @@ class Shortlist:
     ) -> tuple[float, ...]:
         topic, name = candidate.topic, roots(candidate.topic.title)
         # An open value was copied from the sentence, so it is no evidence that the sentence holds it.
-        own = (
-            label_roots(topic, candidate.value)
-            if topic.domain.is_closed and not topic.is_numeric
-            else frozenset()
-        )
+        is_label = topic.domain.is_closed and not topic.is_numeric
+        own = label_roots(topic, candidate.value) if is_label else frozenset()
         said = own if candidate.spelled else own & heard
         return (
             len(said) / max(len(own), 1),
@@ -157,17 +155,14 @@ def chances(options: Sequence[Option]) -> list[float]:
 @cache
 def weights() -> dict[str, list[float]]:
     stored = json.loads(Path(__file__).with_suffix(".json").read_bytes())
-    names = {"lexical": LEXICAL, "semantic": LEXICAL + SEMANTIC}
-    return {kind: [stored[kind][name] for name in listed] for kind, listed in names.items()}
+    return {kind: [stored[kind][name] for name in names] for kind, names in FEATURES.items()}
 
 
 def _text(topic: Topic) -> str:
+    """The text by which a topic is embedded: its tool, its name and its description."""
     description = topic.argument.description[:200]
-    named = (
-        description
-        if description and roots(topic.title) <= roots(description)
-        else f"{topic.title} {description}"
-    )
+    includes_name = description and roots(topic.title) <= roots(description)
+    named = description if includes_name else f"{topic.title} {description}"
     return f"{topic.tool.name.replace('_', ' ')}: {named.strip()}" if topic.tool else named.strip()
 
 

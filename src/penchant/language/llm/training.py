@@ -10,7 +10,7 @@ from penchant.evidence import Turn
 from penchant.language.llm.candidates import Candidate
 from penchant.language.llm.interview import Interview, options_for, passages, rivals
 from penchant.language.llm.listing import SPELLED, read_listing
-from penchant.language.llm.shortlist import LEXICAL, SEMANTIC, Option, Shortlist
+from penchant.language.llm.shortlist import FEATURES, Option, Shortlist
 from penchant.language.mentions import Mention, log_odds
 from penchant.language.reader import Query
 from penchant.language.topics import Topic
@@ -73,7 +73,7 @@ def _fit(bags: Sequence[_Bag]) -> dict[str, dict[str, float]]:
         return 0.02 * weights @ weights - likelihood, 0.04 * weights - gradient
 
     fitted = {}
-    for kind, names in (("lexical", LEXICAL), ("semantic", LEXICAL + SEMANTIC)):
+    for kind, names in FEATURES.items():
         limits = [(None, None), *[(0, None)] * (len(names) - 1)]
         weights = minimize(loss, np.zeros(len(names)), jac=True, bounds=limits).x
         fitted[kind] = dict(zip(names, weights.round(2).tolist(), strict=True))
