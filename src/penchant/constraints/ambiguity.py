@@ -1,11 +1,10 @@
 """The values of a whole call that its tool may read differently than a rule does."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from penchant.constraints.operators import OPEN
-from penchant.tools import decoded, simplify
+from penchant.tools import decoded, loose, simplify
 
 View = Mapping[str, Any]
 
@@ -38,12 +37,12 @@ def _ambiguous_fields(
     value: dict[str, Any], view: View, views: Mapping[str, View], in_array: bool
 ) -> Iterator[str]:
     """The listed fields for which an unlisted one may stand, or whose null may displace a default."""
-    unlisted = {_letters(name) for name in value if name not in views}
-    is_uninvited = bool(unlisted) and not view.keys() & {"additionalProperties", "patternProperties"}
+    unlisted = {loose(name) for name in value if name not in views}  # Some servers ignore case and spacing.
+    has_stray_field = bool(unlisted) and not view.keys() & {"additionalProperties", "patternProperties"}
     for name, field in views.items():
         # Outside arrays, the gate removes such a null before the tool sees it.
         is_displaced = in_array and name in value and field.get("default") is not None
-        if _letters(name) in unlisted or (value.get(name) is None and (is_uninvited or is_displaced)):
+        if loose(name) in unlisted or (value.get(name) is None and (has_stray_field or is_displaced)):
             yield name
 
 
@@ -52,8 +51,3 @@ def _open(view: View, root: View, depth: int = 0) -> Any:
     if not view.get("properties") or depth > 4:
         return OPEN
     return {name: _open(simplify(part, root), root, depth + 1) for name, part in view["properties"].items()}
-
-
-def _letters(name: str) -> str:
-    """A name without case, underscores and hyphens, which some servers ignore."""
-    return re.sub(r"[_\-\s]", "", name).casefold()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from penchant.errors import InvalidInput, brief, unknown
+from penchant.tools import loose
 
 FIELDS = ("user", "session", "at", "tool", "arguments", "source", "context", "id")
 
@@ -27,11 +28,6 @@ class ColumnMap(NamedTuple):
     context: dict[str, str]
     others: dict[str, str]  # Arguments too, unless a column holds all the arguments.
     times: list[str]  # With no column for the time, those of the others that are named like one.
-
-
-def loose(name: str) -> str:
-    """A name without case or spacing: ``Max Price``, ``maxPrice`` and ``max_price`` are the same."""
-    return "".join(name.casefold().split()).replace("_", "").replace("-", "")
 
 
 def map_columns(names: Sequence[str], columns: Mapping[str, str], table: bool) -> ColumnMap:

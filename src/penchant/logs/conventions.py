@@ -1,13 +1,14 @@
 """What a log's other rows say about a value with two readings, such as 01/02/2026 or 1,234."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from itertools import chain
 from typing import Any
 
 from penchant.errors import InvalidInput, brief
 from penchant.logs.cells import shows_decimal_comma
 from penchant.logs.dates import shows_day_first
+from penchant.logs.tables import Rows
 
 LOOKAHEAD = 100_000  # Rows.
 
@@ -18,12 +19,12 @@ class Conventions:
     def __init__(self, day_first: bool | None) -> None:
         self._day_first = day_first
         self._commas: dict[str, bool | None] = {}
-        self._rows: Iterator[tuple[int, Any]] = iter(())
+        self._rows: Rows = iter(())
         self._ahead: deque[tuple[int, Any]] = deque()
         self._fault: InvalidInput | None = None
         self._undecided: set[str] = set()
 
-    def watch(self, rows: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+    def watch(self, rows: Rows) -> Rows:
         self._rows = rows
         while row := (self._ahead.popleft() if self._ahead else next(rows, None)):
             yield row
@@ -74,7 +75,7 @@ class Conventions:
                 return shown
         return None
 
-    def _read_ahead(self) -> Iterator[tuple[int, Any]]:
+    def _read_ahead(self) -> Rows:
         try:
             while len(self._ahead) < LOOKAHEAD and (row := next(self._rows, None)):
                 self._ahead.append(row)

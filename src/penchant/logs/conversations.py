@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 from penchant import validate
 from penchant.errors import InvalidInput
 from penchant.evidence import Record, Turn, read_turns
-from penchant.logs.columns import loose
 from penchant.logs.conventions import Conventions
 from penchant.logs.dates import parse_time
-from penchant.tools import decoded
+from penchant.tools import decoded, loose
 
 _NAMES = {
     "messages": ("messages", "conversation", "transcript"),
@@ -49,19 +49,16 @@ def conversation_in(
         validate.name(values.get("user", user), "user"),
         read_turns([str(values["memory"])] if is_memory else decoded(values["messages"])),
         validate.name(values["session"], "session") if "session" in found else None,
-        parse_time(values["at"], lambda text: conventions.day_first(found["at"], text))
-        if "at" in found
-        else None,
+        parse_time(values["at"], partial(conventions.day_first, found["at"])) if "at" in found else None,
         is_memory,
     )
 
 
-def holds_words(names: Iterable[Any], columns: Mapping[str, str]) -> bool:
+def holds_conversations(names: Iterable[Any], columns: Mapping[str, str]) -> bool:
     """Are these the columns of conversations or memories? A call may have an argument called messages."""
     spelled = {loose(name) for name in (*names, *columns) if isinstance(name, str)}
-    return spelled.isdisjoint(("tool", "toolname")) and not spelled.isdisjoint(
-        (*_NAMES["messages"], "memory")
-    )
+    has_words = not spelled.isdisjoint((*_NAMES["messages"], *_NAMES["memory"]))
+    return has_words and spelled.isdisjoint(("tool", "toolname"))
 
 
 def is_message(row: Mapping[str, Any]) -> bool:
@@ -72,7 +69,7 @@ def is_message(row: Mapping[str, Any]) -> bool:
 
 def _columns(row: Mapping[str, Any], given: Mapping[str, str]) -> dict[str, str] | None:
     """The column of each field that the row fills."""
-    if "tool" in row or not holds_words(row, given):
+    if "tool" in row or not holds_conversations(row, given):
         return None
     filled = {
         loose(name): name for name, value in row.items() if isinstance(name, str) and value not in (None, "")

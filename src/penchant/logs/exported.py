@@ -18,10 +18,13 @@ def checked_record(data: Mapping[str, Any]) -> Record:
     kind = str(data.get("kind"))
     values = dict(data)
     for field, check in _CHECKS.items():
-        if field in data and not (data[field] is None and (field in _OPTIONAL or (kind, field) in _OPTIONAL)):
-            values[field] = (_chances if (kind, field) == ("call", "reliability") else check)(
-                data[field], field
-            )
+        if field not in data:
+            continue
+        is_optional = field in _OPTIONAL or (kind, field) in _OPTIONAL
+        if (kind, field) == ("call", "reliability"):  # A call has one for each argument.
+            values[field] = _chances(data[field], field)
+        elif data[field] is not None or not is_optional:
+            values[field] = check(data[field], field)
     return from_dict(values)
 
 

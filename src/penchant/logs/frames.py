@@ -6,18 +6,15 @@ import json
 import logging
 import os
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, datetime, time
 from itertools import chain
 from typing import Any
 
 from penchant.errors import InvalidInput, optional
-from penchant.logs.tables import BadRow, csv_rows
+from penchant.logs.tables import BadRow, HeaderCheck, Rows, csv_rows
 
 MAX_WORKBOOK = 500_000_000  # Bytes, unpacked. A workbook is read whole.
-
-Check = Callable[[Sequence[str]], None]
-Rows = Iterator[tuple[int, Any]]
 
 log = logging.getLogger("penchant")
 
@@ -26,7 +23,7 @@ def is_frame(source: object) -> bool:
     return hasattr(source, "itertuples") or hasattr(source, "to_pandas")
 
 
-def frame_rows(frame: Any, check_header: Check) -> Rows:
+def frame_rows(frame: Any, check_header: HeaderCheck) -> Rows:
     """The rows of a frame, with its header as line 1. An index that has a name is a column too."""
     frame = frame if hasattr(frame, "itertuples") else frame.to_pandas()
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
@@ -34,7 +31,7 @@ def frame_rows(frame: Any, check_header: Check) -> Rows:
     return csv_rows(_lines(chain([frame.columns], frame.itertuples(index=False, name=None))), check_header)
 
 
-def binary_rows(path: str | os.PathLike[str], check_header: Check) -> Rows | None:
+def binary_rows(path: str | os.PathLike[str], check_header: HeaderCheck) -> Rows | None:
     """The rows of a Parquet file or a workbook, or ``None`` if the file is neither."""
     name = os.path.expanduser(path)
     if not (os.path.isfile(name) and os.access(name, os.R_OK)):  # A pipe cannot be read twice.
@@ -47,7 +44,7 @@ def binary_rows(path: str | os.PathLike[str], check_header: Check) -> Rows | Non
     return _workbook_rows(name, check_header) if signature == b"PK\3\4" else None
 
 
-def _workbook_rows(name: str, check_header: Check) -> Rows:
+def _workbook_rows(name: str, check_header: HeaderCheck) -> Rows:
     """The rows of every sheet that has a log's header. A sheet that has none is skipped with a warning."""
     optional("openpyxl", "tables")
     if zipfile.is_zipfile(name):

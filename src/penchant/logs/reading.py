@@ -10,13 +10,11 @@ from penchant.evidence import MAX_TURNS, Record, to_dict
 from penchant.logs import frames, spans
 from penchant.logs.columns import FIELDS
 from penchant.logs.conventions import Conventions
-from penchant.logs.conversations import Conversation, Listen, conversation_in, holds_words, is_message
+from penchant.logs.conversations import Conversation, Listen, conversation_in, holds_conversations, is_message
 from penchant.logs.exported import checked_record, is_exported
-from penchant.logs.rows import RowReader, call_record
-from penchant.logs.tables import BadRow, Cells, file_rows
+from penchant.logs.rows import RowReader
+from penchant.logs.tables import BadRow, Cells, HeaderCheck, Rows, file_rows
 from penchant.tools import Catalogue, open_text
-
-__all__ = ["Log", "call_record", "read_log"]
 
 Log = str | os.PathLike[str] | Iterable[Mapping[str, Any] | Record]
 
@@ -50,7 +48,7 @@ def read_log(
     reader = RowReader(catalogue or Catalogue(()), columns, conventions, on_undated)
 
     def check_header(names: Sequence[str]) -> None:
-        if not holds_words(names, columns):
+        if not holds_conversations(names, columns):
             reader.check_header(names)
 
     def records_in(row: Any) -> Iterable[Record]:
@@ -77,7 +75,7 @@ def _is_list(source: object) -> bool:
     return isinstance(source, Iterable) and not isinstance(source, Mapping | bytes)
 
 
-def _rows(source: Any, check_header: frames.Check) -> frames.Rows:
+def _rows(source: Any, check_header: HeaderCheck) -> Rows:
     if frames.is_frame(source):
         yield from frames.frame_rows(source, check_header)
     elif not isinstance(source, str | os.PathLike):
@@ -87,7 +85,7 @@ def _rows(source: Any, check_header: frames.Check) -> frames.Rows:
 
 
 def _without_gaps(row: Any) -> Any:
-    """A frame's ``to_dict("records")`` has NaN for each blank cell."""
+    """Replace NaN, which a frame's ``to_dict("records")`` has for each blank cell, with ``None``."""
     if type(row) is not dict:
         return row
     return {
@@ -95,7 +93,7 @@ def _without_gaps(row: Any) -> Any:
     }
 
 
-def _text_rows(path: str | os.PathLike[str], check_header: frames.Check) -> frames.Rows:
+def _text_rows(path: str | os.PathLike[str], check_header: HeaderCheck) -> Rows:
     with open_text(path) as stream:
         for line, row in file_rows(stream, check_header):
             # An API's reply saved as it came: {"records": [...]}.
@@ -106,7 +104,7 @@ def _text_rows(path: str | os.PathLike[str], check_header: frames.Check) -> fram
                     yield line, row
 
 
-def _without_spans(rows: frames.Rows, columns: Mapping[str, str], user: str | None) -> frames.Rows:
+def _without_spans(rows: Rows, columns: Mapping[str, str], user: str | None) -> Rows:
     """The rows, or if they are spans or one transcript's messages, the rows that those make."""
     first = next(rows, None)
     if first is None:
@@ -125,7 +123,7 @@ def _refuse(conversation: Conversation) -> Iterable[Record]:
 
 
 def _records(
-    rows: frames.Rows,
+    rows: Rows,
     records_in: Callable[[Any], Iterable[Record]],
     place: str,
     on_progress: Callable[[int], object],

@@ -14,16 +14,15 @@ from typing import Any, NamedTuple
 from penchant.errors import InvalidInput, brief
 from penchant.evidence import Call, Mark, Record, Source, Status, accepted
 from penchant.logs.cells import gist
-from penchant.logs.columns import loose
 from penchant.logs.rows import content_id
 from penchant.stores import Store
-from penchant.tools import Catalogue
+from penchant.tools import Catalogue, loose
 
 
 class _Arrival(NamedTuple):
     id: str
     keys: list[int]  # Its values: all of them, then without what an earlier reading may have left out.
-    suspect: bool
+    suspect: bool  # Was it read with mapped columns, or does it have names that the schema lacks?
 
 
 class Rereading:
@@ -138,7 +137,7 @@ def _name(target: str) -> str:
 
 
 def has_own_id(call: Call) -> bool:
-    """Did its row give the id? One that Penchant made starts with a digest."""
+    """Did its row give the id? One that Penchant made contains a digest."""
     return not re.search("[0-9a-f]{24}", call.id)
 
 

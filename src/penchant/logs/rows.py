@@ -11,38 +11,11 @@ from penchant import validate
 from penchant.errors import InvalidInput, brief
 from penchant.evidence import Call, Source, digest
 from penchant.logs import cells
-from penchant.logs.columns import ColumnMap, loose, map_columns, missing_time
+from penchant.logs.columns import ColumnMap, map_columns, missing_time
 from penchant.logs.conventions import Conventions
 from penchant.logs.dates import parse_time
 from penchant.logs.tables import MAX_COLUMNS, Cells
-from penchant.tools import Catalogue, Domain, Tool, Value, decoded, fold
-
-
-def call_record(
-    user: object,
-    tool: object,
-    arguments: object,
-    *,
-    session: object = None,
-    at: object,
-    source: object = Source.USER,
-    context: object = None,
-    options: object = None,
-    id: object,
-) -> Call:
-    """A call made of checked, private copies. ``arguments`` and ``context`` may be JSON text."""
-    return Call(
-        id=validate.name(id, "id"),
-        user=validate.name(user, "user"),
-        at=validate.moment(at),
-        tool=validate.name(tool, "tool"),
-        arguments=validate.mapping(_parsed(arguments, "arguments"), "arguments"),
-        session=None if session is None else validate.name(session, "session"),
-        source=validate.member(Source, source, "source"),
-        context=validate.mapping(_parsed(context, "context"), "context"),
-        options=validate.options(options),
-        utc_offset=validate.utc_offset(validate.local_moment(at)),
-    )
+from penchant.tools import Catalogue, Domain, Tool, Value, decoded, fold, loose
 
 
 class RowReader:
@@ -77,18 +50,21 @@ class RowReader:
         at = self._time(row, columns, tool)
         options, columns = _options(row, columns, tool)
         context = _mapping(given.get("context"), "context") | self._context_cells(row, columns)
-        call = call_record(
-            given["user"],
-            name,
-            self._arguments(row, columns, given.get("arguments"), tool),
-            session=given.get("session"),
-            at=at,
-            source=Source.USER if given.get("source") is None else given["source"],
-            context=context,
-            options=options,
-            id="pending" if given.get("id") is None else given["id"],
+        arguments = self._arguments(row, columns, given.get("arguments"), tool)
+        id, session, source = given.get("id"), given.get("session"), given.get("source")
+        call = Call(
+            id="pending" if id is None else validate.name(id, "id"),
+            user=validate.name(given["user"], "user"),
+            at=validate.moment(at),
+            tool=validate.name(name, "tool"),
+            arguments=validate.mapping(arguments, "arguments"),
+            session=None if session is None else validate.name(session, "session"),
+            source=Source.USER if source is None else validate.member(Source, source, "source"),
+            context=validate.mapping(context, "context"),
+            options=validate.options(options),
+            utc_offset=validate.utc_offset(at),
         )
-        if given.get("id") is None:
+        if id is None:
             made = self._id(call, dated="at" in columns.fields)
             object.__setattr__(call, "id", made)  # Nobody else has seen the record yet.
         return call
@@ -211,8 +187,9 @@ def _options(row: Mapping[str, Any], columns: ColumnMap, tool: Tool | None) -> t
 
 
 def content_id(call: Call, dated: bool) -> str:
+    """A digest of a call that does not depend on how its log spelled names and values."""
     at = call.at.isoformat() if dated else None
-    what = _essence(call.arguments), _essence(call.context)
+    what = _folded(call.arguments), _folded(call.context)
     return digest(call.user, call.session, at, loose(call.tool), call.source.value, *what)
 
 
@@ -256,9 +233,9 @@ def _mapping(value: object, what: str) -> dict[str, Any]:
     return dict(value) if isinstance(value, Mapping) else validate.mapping(value, what)
 
 
-def _essence(value: Any) -> Any:
+def _folded(value: Any) -> Any:
     if isinstance(value, Value):
         return fold(value)
     if isinstance(value, dict):
-        return {loose(key): _essence(item) for key, item in value.items() if item not in (None, "")}
-    return value and [_essence(item) for item in value]
+        return {loose(key): _folded(item) for key, item in value.items() if item not in (None, "")}
+    return value and [_folded(item) for item in value]

@@ -16,10 +16,8 @@ from typing import Any, NamedTuple
 from penchant.errors import InvalidInput, brief
 from penchant.evidence import Role, ToolCall, Turn, read_turns
 from penchant.logs.dates import parse_time
-from penchant.logs.tables import BadRow
+from penchant.logs.tables import BadRow, Rows
 from penchant.tools import decoded
-
-Rows = Iterator[tuple[int, Any]]
 
 _USER = ("user.id", "enduser.id", "user_id")
 _SESSION = ("gen_ai.conversation.id", "session.id")
@@ -51,7 +49,7 @@ def is_span(row: object) -> bool:
     return is_one or "scopeSpans" in row
 
 
-def span_rows(rows: Iterable[tuple[int, Any]], columns: Mapping[str, str], user: str | None) -> Rows:
+def span_rows(rows: Rows, columns: Mapping[str, str], user: str | None) -> Rows:
     """Rows of conversations and of calls. ``columns`` may name the attributes of the user and the session."""
     traces: defaultdict[str, list[_Span]] = defaultdict(list)
     for line, row in rows:
@@ -126,7 +124,7 @@ def _spans(row: Mapping[str, Any], line: int) -> Iterator[_Span]:
 
 
 def _json(value: Any) -> Any:
-    """Text that an attribute's length limit has cut is an error, and not one message of the user's."""
+    """Parse JSON strictly, so that text cut by an attribute's length limit is not taken for a message."""
     return json.loads(value) if isinstance(value, str) else value
 
 
@@ -147,11 +145,9 @@ def _has_failed(raw: Mapping[str, Any], attributes: Mapping[str, Any]) -> bool:
 
 def _attributes(holder: Mapping[str, Any]) -> dict[str, Any]:
     listed = holder.get("attributes") or {}
-    return (
-        dict(listed)
-        if isinstance(listed, Mapping)
-        else {pair["key"]: _value(pair["value"]) for pair in listed}
-    )
+    if isinstance(listed, Mapping):
+        return dict(listed)
+    return {pair["key"]: _value(pair["value"]) for pair in listed}
 
 
 def _value(typed: Mapping[str, Any]) -> Any:

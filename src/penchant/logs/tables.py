@@ -23,13 +23,17 @@ _BLOCK = 2**18
 _REMARK = ("#", "//", "```")  # A comment or a Markdown fence, to the end of its line.
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _JSON = re.compile(r"(?:[\s\ufeff]+|(?:#|//|```).*\n)*+(\{|\[\s*[^\sA-Za-z]|\[?\s*$)")
+_NO_HEADER = "this is not JSON, nor CSV with a header such as user,session,at,tool,arguments."
 _decode = json.JSONDecoder().raw_decode
+
+Rows = Iterator[tuple[int, Any]]  # Each with the number of its line.
+HeaderCheck = Callable[[Sequence[str]], None]  # Raises ``InvalidInput`` if the names are not a log's header.
 
 
 class BadRow(InvalidInput):
     """A fault at a known line."""
 
-    def __init__(self, message: str, line: int = 0) -> None:
+    def __init__(self, message: str, line: int) -> None:
         super().__init__(message)
         self.line = line
 
@@ -42,8 +46,8 @@ class Cells(dict[str, str]):
         self.separator = separator
 
 
-def file_rows(stream: TextIO, check_header: Callable[[Sequence[str]], None]) -> Iterator[tuple[int, Any]]:
-    """Stream the rows, in the format that the content shows. ``check_header`` raises for a false header."""
+def file_rows(stream: TextIO, check_header: HeaderCheck) -> Rows:
+    """Stream the rows, in the format that the content shows."""
     start = stream.read(_BLOCK)
     if _JSON.match(start):
         return _Json(stream, start).rows()
@@ -57,7 +61,7 @@ class _Json:
         self.stream, self.text, self.position, self.line = stream, start, 0, 1
         self.idle = 0
 
-    def rows(self) -> Iterator[tuple[int, Any]]:
+    def rows(self) -> Rows:
         while mark := self.peek():
             self.idle += 1
             if self.idle > MAX_IDLE:
@@ -145,7 +149,7 @@ def _lines(stream: TextIO, start: str) -> Iterator[str]:
         yield line.lstrip("\ufeff\x1a")  # Files that were joined keep their marks.
 
 
-def csv_rows(lines: Iterator[str], check: Callable[[Sequence[str]], None]) -> Iterator[tuple[int, Cells]]:
+def csv_rows(lines: Iterator[str], check: HeaderCheck) -> Iterator[tuple[int, Cells]]:
     """Find the header now, and stream the rows below it."""
     top = list(islice(lines, MAX_PREAMBLE + 1))
     above, delimiter, header = _find_header(top, check)
@@ -190,12 +194,12 @@ def _check_shape(cells: list[str], header: list[str], delimiter: str, line: int)
         )
 
 
-def _find_header(top: list[str], check: Callable[[Sequence[str]], None]) -> tuple[int, str, list[str]]:
+def _find_header(top: list[str], check: HeaderCheck) -> tuple[int, str, list[str]]:
     """Find the first line that serves as a header: its number, its delimiter and its names.
 
     If none does, the error is that of the line with the most names.
     """
-    widest, fault = 0, BadRow("there is no header.", 1)
+    widest, fault = 0, BadRow(_NO_HEADER, 1)
     for number, line in enumerate(top, 1):
         for delimiter in ",;\t|":
             names = _split_header(line, delimiter)
@@ -209,8 +213,6 @@ def _find_header(top: list[str], check: Callable[[Sequence[str]], None]) -> tupl
             except InvalidInput as error:
                 if width > widest:
                     widest, fault = width, BadRow(str(error), number)
-    if not widest:
-        raise BadRow("this is not JSON, nor CSV with a header such as user,session,at,tool,arguments.", 1)
     raise fault
 
 

@@ -10,7 +10,7 @@ from penchant.tools.patterns import translated
 from penchant.tools.schema import resolve, simplify
 from penchant.tools.shapes import MAX_WRAPPERS, SCHEMAS, WRAPPERS, load_tools
 from penchant.tools.text import open_text
-from penchant.tools.values import MAX_LABEL, Value, as_number, decoded, fold, listed, position
+from penchant.tools.values import MAX_LABEL, Value, as_number, decoded, fold, listed, loose, position
 
 __all__ = [
     "MAX_LABEL",
@@ -36,6 +36,7 @@ __all__ = [
     "lines_of",
     "listed",
     "load_tools",
+    "loose",
     "open_text",
     "places_of",
     "position",

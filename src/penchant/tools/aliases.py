@@ -14,8 +14,7 @@ log = logging.getLogger("penchant")
 
 def with_aliases(catalogue: Catalogue, aliases: Any) -> Catalogue:
     """Copy a catalogue, adding ``{"old_tool": "tool", "tool.old_argument": "tool.argument"}``."""
-    if not _maps_names(aliases):
-        raise InvalidInput(f"aliases must map old names to new ones, not {brief(aliases)}.")
+    _check_aliases(aliases)
     tools = {old: new for old, new in aliases.items() if new in catalogue}
     for old in tools:
         if old in catalogue:
@@ -33,8 +32,7 @@ def with_aliases(catalogue: Catalogue, aliases: Any) -> Catalogue:
 
 def extended(catalogue: Catalogue, new: Catalogue, aliases: Any) -> Catalogue:
     """Add tools in place of those with the same names, and of those that ``aliases`` rename."""
-    if not _maps_names(aliases):
-        raise InvalidInput(f"aliases must map old names to new ones, not {brief(aliases)}.")
+    _check_aliases(aliases)
     for old in (old for old, now in aliases.items() if now in new and catalogue.present(old) is None):
         log.warning(
             "%s Its alias serves only what is stored under that name.", unknown("tool", old, catalogue)
@@ -54,8 +52,9 @@ def _with_history(tool: Tool, before: Catalogue, after: Catalogue) -> Tool:
     return replace(tool, former={**kept, **tool.former}) if kept else tool
 
 
-def _maps_names(aliases: Any) -> bool:
-    return isinstance(aliases, Mapping) and all(isinstance(n, str) for n in (*aliases, *aliases.values()))
+def _check_aliases(aliases: Any) -> None:
+    if not isinstance(aliases, Mapping) or not all(isinstance(n, str) for n in (*aliases, *aliases.values())):
+        raise InvalidInput(f"aliases must map old names to new ones, not {brief(aliases)}.")
 
 
 def _renamed_argument(catalogue: Catalogue, tools: Mapping[str, str], old: str, new: str) -> tuple[Slot, str]:

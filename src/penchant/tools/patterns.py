@@ -14,6 +14,7 @@ _ONLY_IN_REGEX = re.compile(r"\\[pP]\{[^}]*\}|\(\?P=\w+\)|(?<=\()\?<(?:\w+>|[=!]
 
 @lru_cache(maxsize=1024)
 def translated(pattern: str) -> str:
+    """Rewrite a JavaScript pattern's character classes and escapes for ``regex``."""
     return _ESCAPE.sub(_escape, _CLASS.sub(_character_class, pattern))
 
 

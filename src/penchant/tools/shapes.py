@@ -8,9 +8,10 @@ from typing import Any
 from penchant.errors import InvalidInput, brief
 from penchant.tools.catalogue import MAX_ARGUMENTS, Catalogue, Tool
 from penchant.tools.normalise import normalise
+from penchant.tools.references import ONE
+from penchant.validate import MAX_NAME
 
 MAX_TOOLS = 20_000
-MAX_NAME = 512
 MAX_WRAPPERS = 8
 
 SCHEMAS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
@@ -19,16 +20,8 @@ _FRAMEWORKS = {"langchain_core.": "langchain", "agents.tool.": "openai_agents", 
 # How the names of the providers' own tools begin. Any other kind is skipped too, but with a warning.
 _HOSTED = (
     *("web_search", "file_search", "code_interpreter", "computer", "image_generation", "mcp", "tool_search"),
-    *(
-        "local_shell",
-        "shell",
-        "apply_patch",
-        "google",
-        "code_execution",
-        "codeExecution",
-        "url_context",
-        "urlContext",
-    ),
+    *("local_shell", "shell", "apply_patch"),
+    *("google", "code_execution", "codeExecution", "url_context", "urlContext"),
 )
 
 
@@ -54,19 +47,20 @@ def load_tools(source: Any) -> Catalogue:
 
 def _catalogue(source: Any) -> Catalogue:
     tools: list[Tool] = []
-    strange: list[str] = []
+    unknown_kinds: list[str] = []
     for definition in _definitions(source, 0):
         if isinstance(definition, str):
-            strange += [definition] * (not definition.startswith(_HOSTED))
+            if not definition.startswith(_HOSTED):
+                unknown_kinds.append(definition)
             continue
         if len(tools) == MAX_TOOLS:
             raise InvalidInput(f"There are more tools than the limit of {MAX_TOOLS:,}.")
         tools.append(definition if isinstance(definition, Tool) else _tool(definition, len(tools) + 1))
-    if strange and not tools:
+    if unknown_kinds and not tools:
         raise InvalidInput(
-            f"No tool has a name and a schema. There are only entries such as {brief(strange[0])}."
+            f"No tool has a name and a schema. There are only entries such as {brief(unknown_kinds[0])}."
         )
-    for kind in dict.fromkeys(strange):
+    for kind in dict.fromkeys(unknown_kinds):
         logging.getLogger("penchant").warning(
             "A tool of the kind %s has no schema, and is skipped.", brief(kind)
         )
@@ -197,6 +191,6 @@ def _is_misplaced_schema(key: object, value: object) -> bool:
 
 
 def _is_argument(key: object, value: object) -> bool:
-    keyword = key in ("not", "if", "then", "else", "additionalProperties", "propertyNames")
-    keyword |= key in ("unevaluatedProperties", "items", "contains", "unevaluatedItems", "const", "default")
-    return not keyword and isinstance(value, Mapping) and isinstance(value.get("type"), str)
+    """Does an entry at the top of a schema look like an argument, and not like a keyword?"""
+    is_keyword = key in (*ONE, "const", "default")
+    return not is_keyword and isinstance(value, Mapping) and isinstance(value.get("type"), str)

@@ -31,12 +31,17 @@ def as_number(value: object) -> int | float | None:
 
 
 def fold(value: Value) -> str:
-    """A spelling without case, spacing or number format: ``"Basic Economy"`` is ``"basic_economy"``."""
+    """A spelling without case, spacing or number format: ``"Basic_Economy"`` is ``"basic economy"``."""
     padded = isinstance(value, str) and len(value) > 1 and value[0] == "0" and value[1].isdigit()
     number = None if padded else as_number(value)
     if number is not None:
         return str(int(number)) if number == int(number) else repr(number)
     return " ".join(unicodedata.normalize("NFKC", str(value)).casefold().replace("_", " ").split())
+
+
+def loose(name: str) -> str:
+    """A name without case or spacing: ``Max Price``, ``maxPrice`` and ``max_price`` are the same."""
+    return "".join(name.casefold().split()).replace("_", "").replace("-", "")
 
 
 def hours_of(text: str) -> float | None:
