@@ -18,16 +18,9 @@ Test = Callable[[Any], bool]
 
 # Keywords that say nothing about which values are valid.
 _ANNOTATIONS = {
-    "$comment",
-    "$defs",
-    "default",
-    "definitions",
-    "deprecated",
-    "description",
-    "examples",
-    "format",
+    *("$comment", "$defs", "default", "definitions", "deprecated", "description", "example", "examples"),
+    *("format", "nullable", "readOnly", "title", "writeOnly"),
 }
-_ANNOTATIONS |= {"readOnly", "title", "writeOnly", "nullable", "example"}
 
 _TYPES: dict[str, Test] = {
     "string": lambda value: isinstance(value, str),
@@ -85,7 +78,8 @@ class Validator:
         try:
             errors = self.errors(value, schema)
         except Undecided as reason:
-            return [undecided_schema(reason, (".".join(keys),) if keys else ())]
+            message, paths = f"The schema could not be checked: {reason}.", (".".join(keys),) if keys else ()
+            return [Violation(SCHEMA, message, None, paths, Outcome.UNKNOWN)]
         return list(dict.fromkeys(found for error in errors for found in _explain(error, keys)))
 
     @cached_property
@@ -142,10 +136,6 @@ def _scalar_keyword(word: str, setting: Any) -> Test | None:
         case "maximum":
             return lambda value: not number(value) or value <= setting
     return None
-
-
-def undecided_schema(reason: Undecided, paths: tuple[str, ...]) -> Violation:
-    return Violation(SCHEMA, f"The schema could not be checked: {reason}.", None, paths, Outcome.UNKNOWN)
 
 
 def _explain(error: Any, keys: tuple[str, ...]) -> Iterator[Violation]:

@@ -1,6 +1,6 @@
 """The nearest call that passes: the fewest arguments changed, each by as little as possible."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from penchant.constraints.evaluate import TRUE, Scope, assemble, evaluate, residual
 from penchant.constraints.layout import ToolLayout
 from penchant.constraints.operators import UNDEFINED
+from penchant.constraints.partial import Candidates
 from penchant.constraints.repair.neighbours import DROP_ARGUMENT, Neighbours
 from penchant.constraints.search import split
 from penchant.constraints.smt.encode_schema import SchemaEncoder
@@ -15,8 +16,6 @@ from penchant.constraints.smt.script import choose, count, numeral, total
 from penchant.constraints.smt.solver import Deadline, Model, SolverSession, session
 from penchant.constraints.smt.symbolic import concrete, is_symbolic, known
 from penchant.constraints.tree import Fits, Implication, Node, Ref, apply, paths_of
-
-Likes = Mapping[str, Mapping[Any, float]]
 
 # The extra distance of escaping ``implies(a, b)`` through ``a``. For "economy on short flights",
 # the repair changes the cabin and not the length of the flight.
@@ -29,7 +28,11 @@ class Change(NamedTuple):
 
 
 def repair(
-    layout: ToolLayout, rules: Sequence[Node], scope: Scope, likes: Callable[[], Likes], deadline: Deadline
+    layout: ToolLayout,
+    rules: Sequence[Node],
+    scope: Scope,
+    likes: Callable[[], Candidates],
+    deadline: Deadline,
 ) -> dict[str, Any] | None:
     """A call near the one in ``scope``, or ``None``. The caller checks it again as a whole."""
     scope = _without_strays(layout, scope)
@@ -70,7 +73,7 @@ class _Repairer(NamedTuple):
     nodes: list[Node]
     broken: list[Node]
     scope: Scope
-    likes: Likes
+    likes: Candidates
     deadline: Deadline
 
     def nearest(self, free: list[str]) -> Change | None:

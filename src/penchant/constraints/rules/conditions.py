@@ -81,11 +81,8 @@ def remaining(rule: Rule) -> list[tuple[Window, Exact]]:
 
 def title(rule: Rule) -> str:
     """A rule as messages name it: the user's words, then the expression."""
-    return (
-        f"{json.dumps(rule.reason, ensure_ascii=False)} ({wording(rule)})"
-        if rule.reason
-        else f"({wording(rule)})"
-    )
+    expression = f"({wording(rule)})"
+    return f"{json.dumps(rule.reason, ensure_ascii=False)} {expression}" if rule.reason else expression
 
 
 def wording(rule: Rule) -> str:
@@ -102,31 +99,31 @@ def lacks_context(rule: Rule, tool: Tool, context: Mapping[str, Any]) -> bool:
 
 def failure(condition: Condition, scope: Scope, optional: Container[str] = ()) -> Violation:
     """Why a rule is not true however the open paths are filled. The schema lets ``optional`` be left out."""
+    rule = condition.rule
+    if rule and rule.expression == DENIED:
+        return denial(rule)
     left = residual(condition.node, scope)
-    if condition.rule and condition.rule.expression == DENIED:
-        return denial(condition.rule)
     if left is FALSE:
-        return _violation(condition, Outcome.VIOLATED, f"is broken{_by(condition, scope)}.")
-    unproven = _for_want_of(condition, left, scope, optional)
+        return _violation(condition, Outcome.VIOLATED, f"is broken{_values_read(condition, scope)}.")
+    unproven = _missing_input(condition, left, scope, optional)
     if unproven:
         return unproven
     words = "a part of it has no value, as with a missing field, a wrong type or a division by zero"
-    rule = condition.rule
     if isinstance(rule, Bound) and rule.setting.spent:
         is_known = None not in dict(rule.setting.spent).values()
         words = "its amount is not a number, or is negative" if is_known else "an earlier amount is no number"
     return _violation(
-        condition, Outcome.UNPROVEN, f"cannot be proved{_by(condition, scope, 'for')}: {words}."
+        condition, Outcome.UNPROVEN, f"cannot be proved{_values_read(condition, scope, 'for')}: {words}."
     )
 
 
 def dead_end(condition: Condition, core: Sequence[Condition], scope: Scope) -> Violation:
     """The violation by one of several conditions that no completion of a call satisfies together."""
-    unproven = _for_want_of(condition, residual(condition.node, scope), scope)
+    unproven = _missing_input(condition, residual(condition.node, scope), scope)
     if unproven:
         return unproven
     others = [title(other.rule) for other in core if other.rule and other is not condition]
-    words = f"{_by(condition, scope, 'with')}, whatever the other arguments are"
+    words = f"{_values_read(condition, scope, 'with')}, whatever the other arguments are"
     return _violation(
         condition, Outcome.VIOLATED, f"cannot be kept{words}{''.join(f', given {o}' for o in others)}."
     )
@@ -138,17 +135,17 @@ def ambiguity(condition: Condition, scope: Scope) -> Violation:
         "with an unlisted field, JSON sent as text or a null for a default, the tool may read it otherwise"
     )
     return _violation(
-        condition, Outcome.UNPROVEN, f"cannot be proved{_by(condition, scope, 'for')}: {words}."
+        condition, Outcome.UNPROVEN, f"cannot be proved{_values_read(condition, scope, 'for')}: {words}."
     )
 
 
 def misreceived(condition: Condition, scope: Scope, is_broken: bool) -> Violation:
-    """The violation by what a tool's body would receive, once defaults and validators have had their say."""
+    """The violation by what a tool's body would receive, after its defaults and validators are applied."""
     outcome, words = (
         (Outcome.VIOLATED, "is broken by") if is_broken else (Outcome.UNPROVEN, "cannot be proved for")
     )
     return _violation(
-        condition, outcome, f"{words} what the tool would receive{_by(condition, scope, 'as')}."
+        condition, outcome, f"{words} what the tool would receive{_values_read(condition, scope, 'as')}."
     )
 
 
@@ -161,7 +158,7 @@ def spell(path: str) -> str:
     return "context." + path.removeprefix(CONTEXT) if path.startswith(CONTEXT) else path
 
 
-def _for_want_of(
+def _missing_input(
     condition: Condition, left: Node, scope: Scope, optional: Container[str] = ()
 ) -> Violation | None:
     """The violation, if what is left of a rule depends on something that is known to be missing."""
@@ -193,7 +190,8 @@ def denial(rule: Rule) -> Violation:
     return Violation(rule.expression, message, rule.id, (), Outcome.VIOLATED, rule.reason)
 
 
-def _by(condition: Condition, scope: Scope, word: str = "by") -> str:
+def _values_read(condition: Condition, scope: Scope, word: str = "by") -> str:
+    """The values that a condition read, as a phrase such as " by price=500"; or "" if there are none."""
     given = [
         path for path in condition.node.paths if scope.get(path) not in (None, UNDEFINED, UNREADABLE, {})
     ]

@@ -140,11 +140,8 @@ class Names:
                 tree = self.member(tree, Literal(key), defaults or depth < len(keys))
             return tree[0]
         fallback = self._fallback(keys) if defaults else NOTHING
-        return (
-            self.layout.node(keys)
-            if fallback is NOTHING
-            else apply("default", self.layout.node(keys), fallback)
-        )
+        node = self.layout.node(keys)
+        return node if fallback is NOTHING else apply("default", node, fallback)
 
     def _fallback(self, keys: Keys) -> Node:
         """What a missing argument is: its own default if its object is there, else part of the object's."""

@@ -152,8 +152,8 @@ class _Resolver:
 
     def _choice(self, test: Node, then: Node, otherwise: Node) -> Typed:
         first, second = self.infer(then), self.infer(otherwise)
-        kinds = {kind(first[1]), kind(second[1])} - {"any"}
-        common = "number" if "number" in kinds else kinds.pop() if kinds else "any"
+        kinds = [kind(type_) for _, type_ in (first, second) if kind(type_) != "any"] or ["any"]
+        common = "number" if "number" in kinds else kinds[0]
         branches = self._of_kind(first, then.at, common), self._of_kind(second, otherwise.at, common)
         return apply("if", self.expect(test, "boolean"), *branches), {"type": common}
 

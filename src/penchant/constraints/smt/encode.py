@@ -56,6 +56,7 @@ _STRINGS = {
     "endswith": "(str.suffixof {1} {0})",
     "in": "(str.contains {1} {0})",
 }
+_KINDS: dict[type, type] = {Real: int, SymbolicText: str, SymbolicArray: list, Object: dict}
 
 
 class Encoder:
@@ -174,9 +175,8 @@ class Encoder:
             return boolean(f"({op} {numbers[0]} {numbers[1]})")
         if op not in _ARITHMETIC:
             return known(Real(numbers[0])) if op == "number" else []
-        defined = (
-            negate(f"(= {numbers[1]} 0.0)") if op in ("/", "//", "%") else True
-        )  # Z3 lets x / 0 be anything.
+        divides = op in ("/", "//", "%")
+        defined = negate(f"(= {numbers[1]} 0.0)") if divides else True  # Z3 lets x / 0 be anything.
         return [(defined, Real(self.script.name(_ARITHMETIC[op].format(*numbers))))]
 
     def _on_text(self, op: str, values: list[Any]) -> Term:
@@ -332,9 +332,7 @@ def _merge_key(value: Any, crowded: bool) -> Any:
 
 
 def _kind(value: Any) -> type:
-    return {Real: int, SymbolicText: str, SymbolicArray: list, Object: dict}.get(type(value)) or kind_of(
-        value
-    )
+    return _KINDS.get(type(value)) or kind_of(value)
 
 
 def as_real(value: Any) -> str:

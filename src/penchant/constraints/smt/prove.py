@@ -11,7 +11,7 @@ from penchant.constraints.operators import Exact, is_number
 from penchant.constraints.smt.encode_schema import SchemaEncoder
 from penchant.constraints.smt.script import Formula, both, numeral
 from penchant.constraints.smt.solver import Deadline, Model, SolverSession, session
-from penchant.constraints.smt.symbolic import Real, SymbolicArray, Term, concrete, exists, known
+from penchant.constraints.smt.symbolic import Object, Real, SymbolicArray, Term, concrete, exists, known
 from penchant.constraints.tree import Apply, Each, Fits, Node, literals, paths_of
 from penchant.constraints.verdict import Undecided
 
@@ -108,16 +108,15 @@ class _Problem:
 
 
 def _numbers(term: Term) -> list[Real]:
+    """The symbolic numbers in a term, at any depth."""
     found = []
     for _, value in term:
-        inner = (
-            [item.term for item in value.items]
-            if isinstance(value, SymbolicArray)
-            else getattr(value, "fields", {}).values()
-        )
-        found += (
-            [value] if isinstance(value, Real) else [number for part in inner for number in _numbers(part)]
-        )
+        if isinstance(value, Real):
+            found.append(value)
+        elif isinstance(value, SymbolicArray):
+            found += [number for item in value.items for number in _numbers(item.term)]
+        elif isinstance(value, Object):
+            found += [number for part in value.fields.values() for number in _numbers(part)]
     return found
 
 

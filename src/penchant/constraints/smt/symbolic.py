@@ -238,12 +238,13 @@ def _iso(dated: bool, timed: bool, day: int, second: int) -> str:
 
 
 def _days_starting(prefix: str) -> tuple[int, int]:
+    """The first and the last day since 1970 whose ISO date starts with ``prefix``."""
+
     def start(day: int) -> str:
         return _iso(True, False, day, 0)[: len(prefix)]
 
-    return _DAYS[0] + bisect_left(_DAYS, prefix, key=start), _DAYS[0] + bisect_right(
-        _DAYS, prefix, key=start
-    ) - 1
+    first, end = bisect_left(_DAYS, prefix, key=start), bisect_right(_DAYS, prefix, key=start)
+    return _DAYS[0] + first, _DAYS[0] + end - 1
 
 
 def _equals(variable: str, value: bool | int) -> Formula:
