@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from penchant.constraints import Checker
+from penchant.constraints import Checker, Room
 from tests.constraints.cases import TRIP, rules_of, tool_of
 
 
@@ -188,3 +188,9 @@ assert Checker().feasible_set(TRIP, rules_of("max_price <= 4"), {}, {}).forced
 assert z3.get_param("timeout") == before
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_first_release_s_names_still_work():
+    room = Checker().room(TRIP, rules_of('cabin == "economy"'), {}, {})
+    assert isinstance(room, Room)
+    assert room.forced == {"cabin": "economy"}

@@ -28,6 +28,8 @@ from penchant.constraints.search import BoundedCache
 from penchant.constraints.tree import Apply, Window, literals
 from penchant.constraints.verdict import SCHEMA, FeasibleSet, Outcome, Undecided, Verdict, Violation
 
+Room = FeasibleSet  # Its name in the first release.
+
 __all__ = [
     "DENIED",
     "SCHEMA",
@@ -42,6 +44,7 @@ __all__ = [
     "Mistake",
     "Outcome",
     "Partial",
+    "Room",
     "RuleOptions",
     "Undecided",
     "Verdict",

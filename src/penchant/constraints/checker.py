@@ -82,7 +82,7 @@ class Checker:
     def received(
         self, tool: Tool, rules: Sequence[Rule], values: Fields, context: Arguments
     ) -> list[Violation]:
-        """The violations by the values that a tool's body is about to get. Its schema has had its say."""
+        """The violations by the values that a tool's body is about to get. Only the rules are checked."""
         conditions, found = conditions_of(tool, rules)
         scope = _closed(layout_of(tool), conditions, values, context) | {RECEIVED: values}
         for condition in conditions:
@@ -100,6 +100,8 @@ class Checker:
     ) -> FeasibleSet:
         """What a partial call breaks already, and what it leaves of its open arguments."""
         return self.partial(tool, rules, arguments, context).feasible_set()
+
+    room = feasible_set  # Its name in the first release.
 
     def most_probable(
         self,
