@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from functools import cached_property
+from typing import Any, Literal
 
 from penchant.models import Circumstances, Posterior, PreferenceModel, UserState, facts_of
 from penchant.reasons.forms import FACTOR, Conditional, Reasons, with_keys
@@ -26,10 +27,15 @@ class Hypothesis:
         return vars(self) | {"slots": list(self.slots)}
 
 
-class Account(NamedTuple):
+@dataclass(frozen=True)
+class Account:
     model: PreferenceModel  # The user's own, from ``model_under``.
     state: UserState
-    reasons: Reasons
+    stored: Reasons  # As the log has them, perhaps under the former names of tools and arguments.
+
+    @cached_property
+    def reasons(self) -> Reasons:
+        return self.stored.renamed(self.model.catalogue)
 
     def posterior(
         self, slot: Slot, now: Circumstances, given: Mapping[str, Any], context: Mapping[str, Any]

@@ -6,7 +6,7 @@ choices, and that key is a feature like any other (see ``models.deviations``).
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -118,8 +118,12 @@ def leaves(context: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def arguments_of(call: Call, catalogue: Catalogue) -> dict[str, Any]:
-    """By path. The record of an answer holds one argument, and has the others in its context."""
-    return arguments_in(call.context) | catalogue[call.tool].flatten(call.arguments)
+    """By today's paths. The record of an answer holds one argument, and has the others in its context."""
+    tool = catalogue.present(call.tool)
+    if tool is None:
+        return {}
+    others = {tool.former.get(path, path): value for path, value in arguments_in(call.context).items()}
+    return others | tool.flatten_stored(call.arguments)
 
 
 def to_body(reason: Reason) -> dict[str, Any]:
@@ -167,6 +171,25 @@ class Reasons:
     leanings: dict[str, Leaning] = field(default_factory=dict)
     conditionals: dict[str, Conditional] = field(default_factory=dict)
     factors: dict[str, Factor] = field(default_factory=dict)
+
+    def renamed(self, catalogue: Catalogue) -> "Reasons":
+        """The reasons under the names that their tools and arguments have now."""
+        present = catalogue.present_slot
+
+        def choice(old: Choice) -> Choice:
+            return Choice(present(old.slot), old.value)
+
+        def conditional(old: Conditional) -> Conditional:
+            tested = present(Slot(old.choice.slot.tool, old.cue.name))
+            cue = old.cue if old.cue.in_context else old.cue._replace(name=tested.argument)
+            return Conditional(old.name, cue, choice(old.choice))
+
+        found = Reasons(
+            {id: replace(old, choices=tuple(map(choice, old.choices))) for id, old in self.leanings.items()},
+            {id: conditional(old) for id, old in self.conditionals.items()},
+            {id: replace(old, slots=tuple(map(present, old.slots))) for id, old in self.factors.items()},
+        )
+        return self if found == self else found  # Its factors have cached their terms.
 
     def keys(
         self, slot: Slot, arguments: Mapping[str, Any], context: Mapping[str, Any], id: str = ""
