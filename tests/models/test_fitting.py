@@ -250,3 +250,9 @@ def test_a_prior_opens_as_editors_save_it(tmp_path, encoding):
         json.dumps(Prior().to_dict(), indent=1).replace("\n", "\r\n").encode(encoding)
     )
     assert Prior.load(tmp_path / "prior.json") == Prior()
+
+
+def test_a_prior_that_cannot_be_written_says_so(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InvalidInput, match="Cannot write the prior"):
+        Prior().save(tmp_path / "file" / "prior.json")
