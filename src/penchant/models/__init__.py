@@ -26,7 +26,7 @@ from penchant.models.observations import (
 from penchant.models.posterior import Posterior, Transfer
 from penchant.models.prior import Prior
 from penchant.models.protocol import PreferenceModel, UserState
-from penchant.models.reading import Beta, Change, Predictive
+from penchant.models.reading import Beta, Change
 from penchant.models.samples import Samples
 from penchant.models.slots import Item
 from penchant.models.traits import Conjecture, Source
@@ -49,7 +49,6 @@ __all__ = [
     "Model",
     "Observation",
     "Posterior",
-    "Predictive",
     "PreferenceModel",
     "Prior",
     "Samples",

@@ -67,6 +67,8 @@ class Stated(NamedTuple):
 
 
 class Forecast(NamedTuple):
+    """The prediction of one choice, with each stage that led to it."""
+
     values: tuple[Any, ...]
     chances: Array  # [E, K]
     base: Base
@@ -235,7 +237,8 @@ def _weighing(known: Tastes, response: Response, offer: Offer, base: Base) -> We
 def _tastes_after(
     known: Experience, response: Response, found: Forecast, seen: Observation, weight: float
 ) -> Tastes:
-    cell, weighing = found.cell(response.domain, seen.value) if found.weighing else None, found.weighing
+    weighing = found.weighing
+    cell = found.cell(response.domain, seen.value) if weighing else None
     if weighing is None or cell is None:
         return known.tastes
     others = weighing.before * found.chances[0] / (found.base.chances[0] + 1e-300)  # All but the tastes.
@@ -245,6 +248,7 @@ def _tastes_after(
 
 
 def _under(found: Forecast, response: Response, place: int, condition: Condition) -> Forecast:
+    """The forecast mixed with what a statement predicts, by the chance that the statement still holds."""
     cell = found.cell(response.domain, condition.value)
     if cell is None or not found.base.chances[cell]:  # It is not on offer.
         return found

@@ -17,6 +17,7 @@ Offer = tuple[tuple[Value, Attributes], ...]
 
 REQUEST = "request"  # In a context: the user's own words, which ``reasons`` reads.
 GIVEN = "given_arguments"  # In the context of an answer: the call's other arguments, as pairs.
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -153,6 +154,3 @@ def _of_clock(
         yield Feature(origin, key, Scale.HOUR), float(hour)
     yield Feature(origin, key, Scale.WEEKEND), "true" if weekday >= 5 else "false"
     yield Feature(origin, key, Scale.WEEKDAY), WEEKDAYS[weekday]
-
-
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")

@@ -66,11 +66,10 @@ def if_it_holds(
     chances: Array, cell: tuple[int, int], is_dislike: bool, weight: float, aversion: float
 ) -> Array:
     """The equation above, for the value at one ``cell`` of [E, K]."""
-    row, moved = chances[cell[0]].copy(), chances.copy()
-    row[cell[1]] = (
-        min(row[cell[1]], aversion * (1 - row[cell[1]]) + 1e-12) if is_dislike else row[cell[1]] + weight
-    )
-    moved[cell[0]] = row / row.sum()
+    element, k = cell
+    row, moved = chances[element].copy(), chances.copy()
+    row[k] = min(row[k], aversion * (1 - row[k]) + 1e-12) if is_dislike else row[k] + weight
+    moved[element] = row / row.sum()
     return moved
 
 

@@ -136,9 +136,9 @@ def _under_hypotheses(
     weights = weights.reshape(-1, len(past.worth))
     chosen = indicators(past, base).reshape(len(past.worth), -1)
     observed = weights.dot(chosen).reshape(shape)
-    debuts = _debuts(past, tried, chosen, base) if base.untilted is None else base.usual
+    unfamiliar = _first_choices(past, tried, chosen, base) if base.untilted is None else base.usual
     alpha, novelty = concentration[:, None, None], novelty[:, None, None]
-    odds = observed + alpha * ((1 - novelty) * base.chances + novelty * debuts)
+    odds = observed + alpha * ((1 - novelty) * base.chances + novelty * unfamiliar)
     if base.untilted is None:
         odds *= base.chances > 0
     else:
@@ -148,7 +148,7 @@ def _under_hypotheses(
     return odds / odds.sum(-1, keepdims=True), weights.sum(1).reshape(shape[:2]) + concentration
 
 
-def _debuts(past: Recollection, tried: Hypotheses, chosen: Array, base: Base) -> Array:
+def _first_choices(past: Recollection, tried: Hypotheses, chosen: Array, base: Base) -> Array:
     """[H, 1, E, K]: what the user chose whenever circumstances were new to them, by hypothesis."""
     novelty = past.novelty()
     firsts = np.maximum(novelty.take(tried.first, 0), novelty.take(tried.second, 0)) ** 2

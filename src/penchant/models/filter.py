@@ -71,11 +71,11 @@ class Mixture(NamedTuple):
     recent: Array  # [K]
 
 
-def init(styles: int, levels: int, values: int, runs: int = RUNS) -> State:
+def init(styles: int, levels: int, values: int) -> State:
     """No evidence. The first run is the longest there can be, so it takes the last place."""
-    weights = np.zeros((runs, styles, levels))
+    weights = np.zeros((RUNS, styles, levels))
     weights[-1] = 1.0
-    return State(weights, np.zeros((runs, styles, values)), np.zeros(values), np.zeros(values))
+    return State(weights, np.zeros((RUNS, styles, values)), np.zeros(values), np.zeros(values))
 
 
 def hazard(per_choice: Array, per_day: Array, days: Array, xp: Any = np) -> Array:

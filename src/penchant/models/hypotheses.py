@@ -1,7 +1,9 @@
 """The hypotheses about what a user's choices in a slot depend on, and the prior over them.
 
-Each names one column of a ``Recollection``, or a pair of columns. Shapes: F columns, H hypotheses (each
-column, then each pair), M manners and D distinct features.
+Each names one column of a ``Recollection``, or a pair of columns. One is *blind* if it names an argument that
+the present call does not give.
+
+Shapes: F columns, H hypotheses (each column, then each pair) and M manners.
 """
 
 from collections.abc import Mapping, Sequence
@@ -113,6 +115,7 @@ def _odds(sensitivity: Sensitivity, features: Sequence[Feature], varying: Sequen
 
     def odds_of(feature: Feature) -> float:
         shared = sensitivity.odds[feature.origin] / (1 + origins.count(feature.origin))
-        return sensitivity.fitted.get(feature, shared) / len(WIDTHS.get(feature.scale, "1"))
+        columns = len(WIDTHS[feature.scale]) if feature.scale in WIDTHS else 1
+        return sensitivity.fitted.get(feature, shared) / columns
 
     return np.array(list(map(odds_of, features)))

@@ -42,6 +42,7 @@ _KINDS = {
     Source.CORRECTED: Kind.CORRECTION,
     Source.ENGINE: Kind.UNREMARKED,
 }
+_DIGITS = re.compile(r"\d+")
 
 
 class Observation(NamedTuple):
@@ -187,6 +188,3 @@ def rank(seen: Observation) -> tuple[Any, ...]:
         return seen.at, "", seen.slot, seen.kind in SAID, repr(seen[3:])
     session = _DIGITS.sub(lambda digits: digits[0].zfill(20), seen.session)  # "s2" before "s10"
     return seen.at, f"{session} {seen.session}", seen.slot, seen.kind in SAID, ""
-
-
-_DIGITS = re.compile(r"\d+")

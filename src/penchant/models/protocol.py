@@ -59,7 +59,7 @@ class PreferenceModel(Protocol):
         """``n`` joint draws, a variable at a time: style, traits, tastes and each preference's chances."""
 
     def bears_on(self, state: UserState, slot: Slot) -> bool:
-        """Does anything in the state set this user apart from an unknown one, in this slot?"""
+        """Can the state or the circumstances make the slot's posterior differ from the population's?"""
 
     def population(self, slot: Slot) -> dict[Value, float]:
         """The chances of a slot's listed values. Empty unless the slot exists and takes one of a list."""
@@ -70,4 +70,5 @@ class PreferenceModel(Protocol):
     def traits(self, state: UserState) -> dict[str, TraitPosterior]:
         """Each trait that has evidence."""
 
-    def dependences(self, state: UserState) -> Iterator[Dependence]: ...
+    def dependences(self, state: UserState) -> Iterator[Dependence]:
+        """Each key of the context that one of the user's slots may follow."""

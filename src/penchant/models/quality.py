@@ -18,7 +18,7 @@ HAZARD_FLOORS = {"statement": 0.5, "dislike": 0.5, "correction": 0.9}
 
 
 class Quality(NamedTuple):
-    """The fields of a ``Prior`` that are about evidence, which documents them."""
+    """The fields of a ``Prior`` that are about evidence. They are documented there."""
 
     weights: Mapping[str, float]
     hazard_floors: Mapping[str, float]

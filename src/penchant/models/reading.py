@@ -24,18 +24,16 @@ class Change(NamedTuple):
     probability: float = 0.0
     former: Value | None = None
     since: tuple[Kind, ...] = ()  # What has backed the new value, from the evidence that made it lead.
-    undone: tuple[
-        Kind, ...
-    ] = ()  # If it is a return to an earlier value: what had backed the change from that.
+    undone: tuple[Kind, ...] = ()  # On a return to an earlier value: what had backed the change from it.
 
 
 class Predictive(NamedTuple):
     """The posterior predictive of a slot."""
 
     probabilities: dict[Value, float]
-    unseen: float
+    unseen: float  # The chance of a value that is not listed.
     population: dict[Value, float]
-    own: dict[Value, float]
+    own: dict[Value, float]  # The weight of the user's own evidence, in choices.
     avoided: tuple[Value, ...]
     change: Change
     staleness: float  # The chance that time alone has ended the habit.

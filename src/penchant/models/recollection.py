@@ -97,10 +97,11 @@ def disowned(past: Recollection, value: float) -> Recollection:
 
 @erasable_cache(256)
 def _compared(column: Column, value: str | float) -> Comparison:
-    """By a Gaussian kernel. Every choice is like the present one in a feature that it lacks."""
+    """Compare by a Gaussian kernel. If the present choice lacks the feature, every past one is alike."""
     places, here = np.frombuffer(column.places), _place(value)
     if here == LACKING:
-        return Comparison(np.ones(len(places)), column.places != column.places[:8] * len(places), True)
+        varies = column.places != column.places[:8] * len(places)  # A place takes 8 bytes.
+        return Comparison(np.ones(len(places)), varies, True)
     had, distance, width = places != LACKING, np.abs(places - here), column.width
     if column.feature.scale is Scale.HOUR:
         distance = np.minimum(distance, np.abs(24 - distance))
@@ -125,7 +126,7 @@ def _extended(column: Column, value: str | float) -> Column:
 
 
 def _with_columns(past: Recollection, manners: int, features: Features) -> Recollection:
-    """Until now a new feature has told nothing, so its hypotheses have predicted what no dependence has."""
+    """Add columns for new features. Their hypotheses start level with that of no dependence."""
     count, seen = len(past.columns), {column.feature for column in past.columns}
     if seen.issuperset(features) or count == MAX_COLUMNS:
         return past

@@ -14,10 +14,12 @@ from penchant.models.observations import Kind
 from penchant.models.reading import Beta, Change, Predictive
 from penchant.tools import Domain, Value
 
+MILD_OUTWEIGHS = 16  # The urn's size from which a mild dependence decides: twice its default α.
+
 
 def situated(habit: Predictive, known: Experience, response: Response, found: Forecast) -> Predictive:
     """The forecast's probabilities. The account of the evidence is that of whatever mostly decides."""
-    chances = by_value(found, found.chances)
+    chances = _by_value(found, found.chances)
     unseen = chances.pop(None, 0.0)
     usual = {value: habit.population.get(value, habit.unseen / len(found.values)) for value in chances}
     if not response.domain.many and found.values[0] is not None:  # Only these can be had.
@@ -29,7 +31,7 @@ def situated(habit: Predictive, known: Experience, response: Response, found: Fo
         unseen=unseen,
         population=usual,
         own={value: weight for value, weight in habit.own.items() if value in chances},
-        change=_surviving(habit, chances, found.deviation, response.domain),
+        change=_unexplained_change(habit, chances, found.deviation, response.domain),
         betas=partial(_betas, habit, response, found),
     )
     if found.deviation is not None and _decisive(found.deviation).sum() > 0.5:
@@ -39,17 +41,17 @@ def situated(habit: Predictive, known: Experience, response: Response, found: Fo
     return reading
 
 
-def by_value(found: Forecast, table: Array) -> dict[Any, float]:
+def _by_value(found: Forecast, table: Array) -> dict[Any, float]:
     """A table of shape [E, K] as one number for each value, or for including each element."""
     return dict(zip(found.values, (table[:, 1] if found.base.is_array else table[0]).tolist(), strict=True))
 
 
 def _decisive(deviation: Deviation) -> Array:
     """[H]: the chance that each hypothesis holds, and outweighs the habit in these circumstances."""
-    return deviation.weights.sum(1) - deviation.weights[:, MILD] * (deviation.sizes[:, MILD] < 16)
+    return deviation.weights.sum(1) - deviation.weights[:, MILD] * (deviation.sizes[:, MILD] < MILD_OUTWEIGHS)
 
 
-def _surviving(
+def _unexplained_change(
     habit: Predictive, chances: dict[Value, float], deviation: Deviation | None, domain: Domain
 ) -> Change:
     """The habit's change, as far as circumstances do not explain it. It is news only if it shows here."""
@@ -64,12 +66,11 @@ def _surviving(
 def _from_similar_choices(
     reading: Predictive, known: Experience, found: Forecast, deviation: Deviation
 ) -> Predictive:
+    """The reading with its own evidence and its change taken from the choices in like circumstances."""
     weights = _decisive(deviation)
-    similar, chosen = (
-        weights @ deviation.similar / weights.sum(),
-        deviations.indicators(known.past, found.base),
-    )
-    own = by_value(found, np.tensordot(similar * known.past.worth, chosen, 1))
+    similar = weights @ deviation.similar / weights.sum()  # [N]
+    chosen = deviations.indicators(known.past, found.base)  # [N, E, K]
+    own = _by_value(found, np.tensordot(similar * known.past.worth, chosen, 1))
     reading = reading._replace(
         own={v: weight for v, weight in own.items() if v is not None and weight > 0.01}
     )
@@ -89,6 +90,7 @@ def _from_similar_choices(
 
 
 def _from_statement(reading: Predictive, response: Response, stated: Stated) -> Predictive:
+    """The reading with a conditional statement among its own evidence, or a dislike among its avoided."""
     condition = stated.condition
     value = next(
         v for v in reading.probabilities if response.domain.key(v) == response.domain.key(condition.value)

@@ -35,21 +35,20 @@ class TastePrior(NamedTuple):
 
     def is_sound(self) -> bool:
         size, mean, covariance = len(self.names), np.array(self.mean), np.array(self.covariance)
-        if (mean.shape, covariance.shape) != ((size,), (size, size)) or not np.isfinite(
-            mean + covariance
-        ).all():
+        is_shaped = mean.shape == (size,) and covariance.shape == (size, size)
+        if not is_shaped or not np.isfinite(mean + covariance).all():
             return False
         scale = np.sqrt(np.abs(covariance.diagonal())) + 1e-300
         return bool(np.linalg.eigvalsh(covariance / scale / scale[:, None]).min() > 0)
 
 
 class Tastes(NamedTuple):
+    """One user's evidence. Its likelihood is exp(shift · θ - θ · precision · θ / 2)."""
+
     names: tuple[str, ...] = ()
     squares: Array = np.empty(0)  # [D]  the summed variance of each attribute within offers ...
     offers: Array = np.empty(0)  # [D]  ... and the number of offers in which it varied
-    precision: Array = np.empty(
-        (0, 0)
-    )  # [D, D]  The likelihood so far is exp(shift · θ - θ · precision · θ / 2).
+    precision: Array = np.empty((0, 0))  # [D, D]
     shift: Array = np.empty(0)  # [D]
     choices: int = 0
 

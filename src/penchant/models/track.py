@@ -182,8 +182,8 @@ def update(track: Track, setting: Setting, seen: Observation) -> tuple[Track, Ar
     assert k is not None
     as_draw = _as_dislike if seen.kind is Kind.DISLIKE and len(track.values) > 1 else _as_choice
     draw, own, aversion = as_draw(track, setting, seen, k)
-    has_habit, leads = track.day is not None, track.values[k] == track.revision.leader
-    contradicts = has_habit and leads == (seen.kind is Kind.DISLIKE)
+    leads = track.values[k] == track.revision.leader
+    contradicts = track.day is not None and (leads if seen.kind is Kind.DISLIKE else not leads)
     parameters = urn(track, setting, setting.quality.hazard_floor(seen) * contradicts)
     if seen.kind in setting.quality.hazard_floors:
         emphasis = _emphasis(setting.quality, seen, parameters.concentration, contradicts)
@@ -204,7 +204,7 @@ def update(track: Track, setting: Setting, seen: Observation) -> tuple[Track, Ar
 
 
 def _emphasis(quality: Quality, seen: Observation, concentration: Array, contradicts: bool) -> Array:
-    """[R + 1, S, 1]. Words carry as far with a fickle user as with a loyal one.
+    """[R + 1, S, 1]: scale a statement's weight by α, so that it moves a fickle user's urn as a loyal one's.
 
     A correction against the habit has its full weight in the run that it begins. In any other it was an
     exception, and is one choice.
@@ -234,7 +234,7 @@ def _as_dislike(
 
 
 def _as_choice(track: Track, setting: Setting, seen: Observation, k: int) -> tuple[filter.Draw, Array, Array]:
-    """Any other observation as a draw, likewise."""
+    """Any observation but a dislike as a draw, with the track's ``own`` and ``aversion`` after it."""
     trust, weight = seen.reliability, setting.quality.weight(seen)
     own, aversion = track.own.copy(), None if track.aversion is None else track.aversion.copy()
     draw = draws.choice(k, weight, trust, setting.bases.neighbours(track.values, k))

@@ -70,7 +70,7 @@ class Model:
         self._no_trait = traits.init(None, len(share))
         self._quality = Quality(prior.weights, prior.hazard_floors, prior.overlooked, prior.aversion)
         self.response = cache(self.response_of)
-        self._parts: dict[Slot, tuple[Bases, Dynamics, bool]] = {}
+        self._parts = cache(self._parts_of)
 
     @property
     def parameters(self) -> Any:
@@ -99,18 +99,17 @@ class Model:
 
     def setting(self, state: UserState, slot: Slot, day: int) -> Setting:
         """The slot's surroundings just before its next choice."""
-        bases, dynamics, shared = self._parts.get(slot) or self._compile(slot)
+        bases, dynamics, shared = self._parts(slot)
         trait = self._no_trait
         if bases.link is not None:
             trait = traits.drift(self.trait(state, bases.link.trait.name), self.prior.trait_hazard)
         return Setting(bases, dynamics, self._quality, state.style, trait, day, shared)
 
     def bears_on(self, state: UserState, slot: Slot) -> bool:
-        """Does anything in the state set this user apart from an unknown one, in this slot?"""
         link, fitted = self.graph.link(slot), self.prior.slots.get(slot)
-        by_style = fitted is not None and bool(fitted.leanings) and state.style is not self.start.style
         if fitted is not None and fitted.effects is not None:
             return True
+        by_style = fitted is not None and bool(fitted.leanings) and state.style is not self.start.style
         return slot in state.slots or by_style or (link is not None and link.trait.name in state.traits)
 
     def posterior(self, state: UserState, slot: Slot, now: Circumstances) -> Posterior:
@@ -197,10 +196,8 @@ class Model:
             self.trait(state, name), self.graph.traits[name], seen.value, affirmed, seen.reliability
         )
         if affirmed:
-            trait = traits.credit(
-                trait,
-                traits.Source(seen.slot, seen.value, 1, self._quality.worth(seen.kind, seen.reliability)),
-            )
+            weight = self._quality.worth(seen.kind, seen.reliability)
+            trait = traits.credit(trait, traits.Source(seen.slot, seen.value, 1, weight))
         return state._replace(traits={**state.traits, name: trait})
 
     def response_of(self, slot: Slot) -> Response:
@@ -220,7 +217,8 @@ class Model:
             choice.codes(domain, domain.values) if domain.values and not domain.many else None,
         )
 
-    def _compile(self, slot: Slot) -> tuple[Bases, Dynamics, bool]:
+    def _parts_of(self, slot: Slot) -> tuple[Bases, Dynamics, bool]:
+        """The fields of a slot's ``Setting`` that are the same for all users."""
         domain, fitted = self.catalogue.argument(slot).domain, self.prior.slots.get(slot)
         concentration = self._variety * (
             fitted.concentration if fitted else 1.0 if domain.values else OPEN_CONCENTRATION
@@ -235,13 +233,8 @@ class Model:
         doubt = (
             self._variety / (self._variety + self.prior.link_strength) if is_guess and not fitted else None
         )
-        bases = Bases(domain, fitted, link, doubt)
-        self._parts[slot] = parts = (
-            bases,
-            Dynamics(concentration, hazard, hazard_per_day, pull, lapse, memory, self.start.style),
-            shared,
-        )
-        return parts
+        dynamics = Dynamics(concentration, hazard, hazard_per_day, pull, lapse, memory, self.start.style)
+        return Bases(domain, fitted, link, doubt), dynamics, shared
 
 
 def memory_of(memory: Array, ordered: Array) -> Array:

@@ -19,6 +19,8 @@ MIN_OVERLAP = 20  # Users who must have used both sides before the data may add 
 FALSE_ALARMS = 0.01  # The chance of any false candidate in one round of tests.
 MAX_SEARCHED = 80  # Pairs are sought among this many of the most used slots.
 MAX_NEW_TRAITS = 4
+KEEP_Z = 2  # The z-score of agreement that keeps a known link to a common value.
+JOIN_Z, JOIN_WEIGHT = 5, 0.6  # What a slot needs for a new link to one.
 
 Scores = Mapping[int, Array]  # A few numbers for each user.
 
@@ -100,10 +102,10 @@ def value_links(columns: Mapping[Slot, Column], known: Mapping[Slot, Link], free
     learned = []
     for group in groups.values():
         for link in (link for link in group if link.origin is not Origin.DECLARED):
-            if found := _agreement(
-                favourites[link.slot], [favourites[o.slot] for o in group if o is not link]
-            ):
-                learned.append(replace(link, weight=found[0] if found[1] > 2 else 0.0, origin=Origin.LEARNED))
+            others = [favourites[other.slot] for other in group if other is not link]
+            if found := _agreement(favourites[link.slot], others):
+                weight, z = found
+                learned.append(replace(link, weight=weight if z > KEEP_Z else 0.0, origin=Origin.LEARNED))
     names = _new_names("shared", known)
     free = sorted(free, key=lambda slot: -len(columns[slot].sequences))[:MAX_SEARCHED]
     # Flags share their two values by accident, so they are left to the search for scales.
@@ -118,7 +120,7 @@ def value_links(columns: Mapping[Slot, Column], known: Mapping[Slot, Link], free
         (weight, z), trait = max(
             ((t, trait) for t, trait in tests if t), key=lambda x: x[0][1], default=((0, 0), None)
         )
-        if trait is None or z < 5 or weight < 0.6:
+        if trait is None or z < JOIN_Z or weight < JOIN_WEIGHT:
             trait = Trait(next(names), "value")
         groups.setdefault(trait, []).append(Link(slot, trait, weight, Origin.LEARNED))
     for group in (group for group in groups.values() if len(group) > 1):
@@ -148,9 +150,8 @@ def _agreement(own: Mapping[int, str], others: list[dict[int, str]]) -> tuple[fl
     if not 0 < chance < 1:
         return None
     excess = sum(own[user] == meaning for user, meaning in elsewhere.items()) / len(elsewhere) - chance
-    weight = min(
-        math.sqrt(max(excess, 0) / (1 - chance)) / AGREEMENT, 1.0
-    )  # Two links lie between two slots.
+    # The root, because two links lie between two slots.
+    weight = min(math.sqrt(max(excess, 0) / (1 - chance)) / AGREEMENT, 1.0)
     return weight, excess / math.sqrt(chance * (1 - chance) / len(elsewhere))
 
 

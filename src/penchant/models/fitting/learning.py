@@ -19,7 +19,7 @@ from penchant.models.fitting.panel import MIN_USERS, Column, choices
 from penchant.models.fitting.population import Batch, Layout, Parameters
 from penchant.models.observations import Observation
 from penchant.models.prior import Prior, SlotPrior, Style
-from penchant.models.samples import Samples, drawn
+from penchant.models.samples import Samples, drawn, labels
 from penchant.tools import Slot
 from penchant.vocabulary import (
     ArgumentRole,
@@ -61,7 +61,7 @@ def learn(
         slots, draws = dict(prior.slots), prior.draws
         by_slot = occasions(model, histories)
         for done, (slot, rows) in enumerate(by_slot.items(), 1):
-            fitted, more = _responding(model, slot, columns.get(slot), rows, steps // 2, seed)
+            fitted, more = _with_response(model, slot, columns.get(slot), rows, steps // 2, seed)
             draws |= more
             if fitted != SlotPrior({}):
                 slots[slot] = fitted
@@ -87,7 +87,7 @@ def _links(
     return common, [scales.get(slot) for slot in columns]
 
 
-def _responding(
+def _with_response(
     model: HabitsAlone, slot: Slot, column: Column | None, rows: Sequence[Occasion], steps: int, seed: int
 ) -> tuple[SlotPrior, Samples]:
     """A slot's prior with its effects, its tastes and the relevance of each feature, and their draws."""
@@ -115,10 +115,8 @@ def _columns(
         slot, tool = argument.slot, graph.catalogue[argument.slot.tool]
         if len(sequences.get(slot, ())) < MIN_USERS:
             continue
-        column, by_schema = (
-            Column(argument.domain, sequences[slot]),
-            role_of(tool, argument) is ArgumentRole.PREFERENCE,
-        )
+        column = Column(argument.domain, sequences[slot])
+        by_schema = role_of(tool, argument) is ArgumentRole.PREFERENCE
         if by_schema and column.habitual() is False:
             counted[slot] = SlotPrior({}, habitual=False)
         elif by_schema or (is_role_open(tool, argument) and column.habitual()):
@@ -136,9 +134,11 @@ def _fit(
     seed: int,
     progress: Progress,
 ) -> Prior:
+    """Fit the habits: a round of SVI that judges the links, one with those that pay, and NUTS if asked."""
     columns, traits = list(by_slot.values()), [None, *dict.fromkeys(link.trait for link in links if link)]
     slots = population.layout(columns, [traits.index(link.trait) if link else 0 for link in links])
-    batches, whole = population.pack(columns), 2 if method == "svi" else 10
+    batches = population.pack(columns)
+    whole = 2 if method == "svi" else 10  # The work in all, counted in rounds of SVI.
     size = int((batches.sequence >= 0).sum())
 
     # Styles do not lean in the first round, or they would take the credit for what the links explain.
@@ -148,7 +148,9 @@ def _fit(
     svi = inference.Variational(batches, slots, expected, start, steps // 2, seed)
     svi.run(expected, lambda done: progress(done / whole))
     gains = _gains(inference.parameters_of(svi.median(), expected), slots, batches)
-    verdicts = [_verdict(link, j, columns, slots, gains[j]) if link else None for j, link in enumerate(links)]
+    verdicts = [
+        _pays_off(link, j, columns, slots, gains[j]) if link else None for j, link in enumerate(links)
+    ]
     kept = [None if verdict is False else link for link, verdict in zip(links, verdicts, strict=True)]
     expected = _expectations(columns, kept, LEANING_SCALE)
     svi.run(expected, lambda done: progress((1 + done) / whole))
@@ -203,7 +205,7 @@ def _gains(parameters: Parameters, slots: Layout, batches: Batch) -> Array:
     return np.sum([gains(Batch(*fields)) for fields in zip(*batches, strict=True)], axis=0)
 
 
-def _verdict(link: Link, j: int, columns: Sequence[Column], slots: Layout, gain: float) -> bool | None:
+def _pays_off(link: Link, j: int, columns: Sequence[Column], slots: Layout, gain: float) -> bool | None:
     """Does sharing its trait repay a link's parameters, by BIC? ``None`` if it is not the data's to say."""
     partners = (columns[int(k)].sequences for k in np.flatnonzero(slots.trait == slots.trait[j]) if k != j)
     overlap = len(columns[j].sequences.keys() & set[int]().union(*partners))
@@ -214,6 +216,7 @@ def _verdict(link: Link, j: int, columns: Sequence[Column], slots: Layout, gain:
 
 
 def _reweighed(link: Link, column: Column, loadings: Array, keep: bool) -> Link:
+    """The link with its fitted loadings as a weight times scores in [-1, 1], or with no weight if cut."""
     if not keep:
         return replace(link, weight=0.0, origin=Origin.LEARNED)
     named = _named(column, loadings)
@@ -232,7 +235,7 @@ def _labelled(draws: Latents, expected: Expectations, by_slot: Mapping[Slot, Col
     arrays["leanings"] = arrays["leanings"].swapaxes(-3, -2)
     names = np.full(expected.listed.shape, "", object)
     for row, (slot, column) in zip(names, by_slot.items(), strict=True):
-        row[: len(column.values)] = [f"{slot}={'(unseen)' if v is None else v}" for v in column.values]
+        row[: len(column.values)] = [f"{slot}={label}" for label in labels(column.values)]
     dims = {name: ["style"] for name in Style._fields} | {"concentration": ["slot"], "leanings": ["style"]}
     coords = {"slot": list(map(str, by_slot))}
     for name, axis, fitted in (

@@ -1,6 +1,8 @@
 """The NumPyro model of one slot's response to circumstances: a mixed logit over the habit's predictions.
 
-Each user's tastes are integrated out over fixed draws, as in maximum simulated likelihood. The arrays are
+    utility = usual + (λ + present · powers) · habit + intercept + design · weights + attributes · θ[user]
+
+Each user's tastes θ are integrated out over fixed draws, as in maximum simulated likelihood. The arrays are
 padded to a few sizes, so that slots share compiled code.
 
 Shapes: N choices, K values or options, B columns of the design, T terms, D attributes, S draws.

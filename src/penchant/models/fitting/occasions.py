@@ -43,9 +43,8 @@ def occasions(model: HabitsAlone, histories: Iterable[Sequence[Observation]]) ->
                 features = now.features() if is_followed else {}
                 found[seen.slot].append(Occasion(user, seen, features, habit._replace(outlooks=())))
             if is_followed or seen.offer or not seen.slot.tool:
-                state = model.update(
-                    state, seen._replace(offer=seen.offer and tuple((v, ()) for v, _ in seen.offer))
-                )
+                without_attributes = seen.offer and tuple((value, ()) for value, _ in seen.offer)
+                state = model.update(state, seen._replace(offer=without_attributes))
         if sum(map(len, found.values())) >= MAX_OCCASIONS:
             break
     return found

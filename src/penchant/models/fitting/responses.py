@@ -124,7 +124,11 @@ def _stacked(lines: Sequence[Table]) -> Table:
 def _data(
     rows: Sequence[Occasion], table: Table, selected: Sequence[tuple[Term, Array]], rng: np.random.Generator
 ) -> logit.Data:
-    """A belief is often read before the call's other arguments are known, so those are hidden at random."""
+    """The padded data of the logit model.
+
+    A belief is often read before the call's other arguments are known. So if a term needs any, each choice
+    appears twice at half weight, and each argument is hidden in one of the two, at random.
+    """
     users = np.unique([row.user for row in rows], return_inverse=True)[1]
     arguments = [
         {b.feature.key for b in term.bases if b.feature.origin is FeatureSource.ARGUMENT}
@@ -147,11 +151,8 @@ def _data(
     )
     chosen, usual, habit, attributes, users = repeated
     widths = [design.shape[1] for design in designs]
-    size, width, count = (
-        _rounded_up(len(chosen), 1024),
-        _rounded_up(sum(widths), 32),
-        _rounded_up(len(widths), 8),
-    )
+    size = _rounded_up(len(chosen), 1024)
+    width, count = _rounded_up(sum(widths), 32), _rounded_up(len(widths), 8)
     smoothing = block_diag(np.zeros((1, 1)), *(terms.smoothing(term) for term, _ in selected))
     return logit.Data(
         _padded(chosen, size),
