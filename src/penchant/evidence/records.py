@@ -23,7 +23,7 @@ GATED = "gate-"  # What the gate heard or ruled on. It keeps its own tally of wh
 
 
 class Source(StrEnum):
-    """Who chose a value. The last two teach nothing."""
+    """Who chose a value. An agent's teaches nothing; the engine's counts once the user overrides one."""
 
     USER = "user"
     CORRECTED = "corrected"
@@ -83,7 +83,7 @@ class Call(Record):
 class Statement(Record):
     """Something the user said about one argument, or about a trait if ``tool`` is ``None``.
 
-    ``reliability`` is the chance that they said it: below 1 when a language model is the witness.
+    ``reliability`` is the chance that they said it: below 1 when a language model reports it.
     A ``context`` makes the statement conditional. From ``expires`` on, it is as if it had not been said.
     """
 

@@ -83,7 +83,7 @@ def latest_words(messages: Any) -> list[Turn]:
 
 
 def _all_turns(messages: Any) -> list[Turn]:
-    turns, strange = list[Turn](), list[Mapping[str, Any]]()
+    turns, unrecognised = list[Turn](), list[Mapping[str, Any]]()
     for number, stored in enumerate(_messages(messages), 1):
         if number > MAX_TURNS:
             raise InvalidInput(f"The transcript has more than {MAX_TURNS:,} messages.")
@@ -93,16 +93,19 @@ def _all_turns(messages: Any) -> list[Turn]:
         try:
             for message in chat_messages(stored):
                 turns.extend(_turns(message))
-                strange.extend(_strange(message))
+                unrecognised.extend(_unrecognised(message))
         except InvalidInput as error:
             raise InvalidInput(f"Message {number}: {error}") from None
-    if strange and not any(turn.text for turn in turns if turn.role is Role.USER):
-        raise InvalidInput(f"The transcript is in a shape that is not understood: {brief(strange[0], 200)}.")
+    # Providers add kinds of part, so an unknown one is an error only if none of the user's words were read.
+    if unrecognised and not any(turn.text for turn in turns if turn.role is Role.USER):
+        raise InvalidInput(
+            f"The transcript is in a shape that is not understood: {brief(unrecognised[0], 200)}."
+        )
     return turns
 
 
-def _strange(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    """What may hold the user's words and was not read. Providers add kinds, so alone it is no fault."""
+def _unrecognised(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """The message, or those of its parts, that may hold the user's words in a shape that is not known."""
     role = _role(message)
     if role is None:
         return [] if _is_responses_item(message) else [message]
@@ -114,9 +117,8 @@ def _strange(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 def _is_responses_item(message: Mapping[str, Any]) -> bool:
     kind = str(message.get("type"))
-    return kind.endswith(("_call", "_output")) or kind.startswith(
-        ("mcp_", "reasoning", "compaction", "item_")
-    )
+    prefixes, suffixes = ("mcp_", "reasoning", "compaction", "item_"), ("_call", "_output")
+    return kind.startswith(prefixes) or kind.endswith(suffixes)
 
 
 def result_of(turns: Sequence[Turn], place: int, number: int) -> Any:
@@ -137,9 +139,9 @@ def is_failure(result: Any) -> bool:
     match result:
         case {"is_error": True} | {"toolResult": {"status": "error"}}:
             return True
-        case {"functionResponse": {"response": {"error": _}}} | {
-            "function_response": {"response": {"error": _}}
-        }:
+        case {"functionResponse": {"response": {"error": _}}}:
+            return True
+        case {"function_response": {"response": {"error": _}}}:
             return True
     return False
 
@@ -228,9 +230,9 @@ def _text(parts: list[Mapping[str, Any]]) -> str | None:
 
 def _parts(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     content = message.get("content", message.get("parts"))
-    return list(
-        map(chat_part, content if isinstance(content, list | tuple) else [content] * (content is not None))
-    )
+    if content is None:
+        return []
+    return list(map(chat_part, content if isinstance(content, list | tuple) else [content]))
 
 
 def _is_result(part: Mapping[str, Any]) -> bool:

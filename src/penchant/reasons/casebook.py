@@ -34,7 +34,7 @@ class PastChoice(NamedTuple):
 
 
 class Casebook:
-    """It covers the preferences that take one of a list of values, with the items that their beliefs hold."""
+    """The latest choices in each preference that takes one of a list of values, and the cues in them."""
 
     def __init__(self, user: str, account: Account, records: list[Record], now: datetime) -> None:
         """``records`` are the user's whole log, and ``account`` is what the model makes of it ``now``."""
@@ -94,8 +94,8 @@ def _cues(slot: Slot, cases: list[PastChoice]) -> Iterator[Cue]:
                     found.setdefault((name, in_context), []).append(value)
     found.pop((slot.argument, False), None)
     for (name, in_context), seen in sorted(found.items()):
-        if len(line := _line(seen)) > 2:
-            gaps = [low / 2 + high / 2 for low, high in pairwise(line)]
+        if len(numbers := _sorted_numbers(seen)) > 2:
+            gaps = [low / 2 + high / 2 for low, high in pairwise(numbers)]
             places = np.unique(np.linspace(0, len(gaps) - 1, MAX_CUES + 2).round().astype(int))
             yield from (Cue(name, in_context, ">", gaps[place]) for place in places)
         else:
@@ -104,7 +104,7 @@ def _cues(slot: Slot, cases: list[PastChoice]) -> Iterator[Cue]:
             yield from (Cue(name, in_context, "==", spelling[folded]) for folded, _ in common)
 
 
-def _line(values: list[Value]) -> list[float]:
+def _sorted_numbers(values: list[Value]) -> list[float]:
     """The distinct values in order, if all are numbers."""
     numbers = {as_number(value) for value in values}
     return [] if None in numbers else sorted(number for number in numbers if number is not None)

@@ -45,7 +45,9 @@ class Cue(NamedTuple):
     def holds(self, arguments: Mapping[str, Any], context: Mapping[str, Any]) -> bool | None:
         """``None`` if the call does not say."""
         found = None if self.in_context else arguments.get(self.name)
-        if not isinstance(found := context.get(self.name) if found is None else found, Value):
+        if found is None:
+            found = context.get(self.name)
+        if not isinstance(found, Value):
             return None
         if self.relation == "==":
             return fold(found) == fold(self.value)

@@ -52,10 +52,8 @@ def find_precedents(book: Casebook, tool: str, request: str, limit: int) -> list
 
     @cache
     def chances(slot: Slot, factor: str) -> dict[Value, float]:
-        keys = ((FACTOR, factor),)
-        return book.account.under(
-            slot, Circumstances(book.now.toordinal(), clock_of(book.now), keys)
-        ).reading.probabilities
+        now = Circumstances(book.now.toordinal(), clock_of(book.now), ((FACTOR, factor),))
+        return book.account.under(slot, now).reading.probabilities
 
     def step(case: PastChoice) -> str:
         slot, value, past = case.seen.slot, case.seen.value, requests.terms[case.seen.id]
@@ -64,10 +62,8 @@ def find_precedents(book: Casebook, tool: str, request: str, limit: int) -> list
         if factor is None:
             return f"no factor → {choice} ({usual:.0%})"
         features = ", ".join(f'"{feature}"' for feature in factor.found(past))
-        matters, within = (
-            book.account.dependence(slot, FACTOR),
-            chances(slot, fold(factor.name))[value],
-        )
+        matters = book.account.dependence(slot, FACTOR)
+        within = chances(slot, fold(factor.name))[value]
         return (
             f"{features} → factor {factor.name} ({matters:.0%} that it matters) "
             f"→ {choice} ({within:.0%} with it, {usual:.0%} without)"

@@ -10,7 +10,7 @@ from penchant.evidence import Note, current, digest, unexpired
 from penchant.llm_adapters import LLM
 from penchant.reasons import search
 from penchant.reasons.account import Account
-from penchant.reasons.casebook import Casebook, PastChoice
+from penchant.reasons.casebook import Casebook
 from penchant.reasons.forms import (
     TOPIC,
     Choice,
@@ -50,7 +50,7 @@ def reflect(
         if not (problems := verifier.problems(reason)):
             weighed, identity = _weighed(verifier, reason), replace(reason, name="")
             # It is tried unsigned, so that a proposer that has lost its credit can still earn it back.
-            if not (problems := _on_trial(book, note_of(book, weighed, identity))):
+            if not (problems := _replay_problems(book, note_of(book, weighed, identity))):
                 signed = replace(weighed, proposer=llm.name) if isinstance(weighed, Leaning) else weighed
                 return note_of(book, signed, identity)
         rejected.append((proposal, problems))
@@ -75,6 +75,7 @@ def _weighed(verifier: Verifier, reason: Leaning | Conditional) -> Reason:
     if isinstance(reason, Conditional):
         return reason
     evidence, book = verifier.evidence(reason), verifier.book
+    # A Bayes factor just at the bar counts as odds of 19 to 1 that the pattern is real.
     credence = CREDIT * logistic(evidence.log_bayes_factor - evidence.bar + math.log(19))
 
     @cache
@@ -89,7 +90,7 @@ def _weighed(verifier: Verifier, reason: Leaning | Conditional) -> Reason:
     return replace(reason, prior_log_odds=brentq(excess, -MAX_LOG_ODDS, 0.0, xtol=PRECISION) - PRECISION)
 
 
-def _on_trial(book: Casebook, note: Note) -> list[str]:
+def _replay_problems(book: Casebook, note: Note) -> list[str]:
     """Replay the log with the note. The filter knows of changes over time, which the other checks do not."""
     if note.id in book.notes:
         return ["It was accepted before, and has faded or been retracted."]
@@ -130,9 +131,7 @@ def _conditions(book: Casebook) -> dict[str, Cue]:
 
 def _brief(book: Casebook, options: dict[str, Choice], cues: dict[str, Cue]) -> Brief:
     def under(cue: Cue) -> Counter[str]:
-        cases: list[PastChoice] = [
-            c for slot in book.cases if cue in book.cues[slot] for c in book.cases[slot]
-        ]
+        cases = (case for slot in book.cases if cue in book.cues[slot] for case in book.cases[slot])
         return Counter(str(Choice(case.seen.slot, case.seen.value)) for case in cases if case.shows(cue))
 
     shown = {choice.slot for choice in options.values()}

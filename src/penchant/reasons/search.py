@@ -45,7 +45,10 @@ def edge_scores(chosen: Array, base: Array) -> Array:
 
 
 def trait_bar(slots: Sequence[Choices], level: float) -> float:
-    """The best trait takes the best edge of every slot that has a good one, and at least two."""
+    """The bar for the best of all traits, in histories drawn from the population's chances.
+
+    That trait takes the best value of the two best slots, and of each other whose score is positive.
+    """
     random, best = np.random.default_rng(0), []
     for chosen, base in slots:
         drawn = (random.random((DRAWS, len(base), 1)) > base.cumsum(1)[:, :-1]).sum(-1)

@@ -107,9 +107,8 @@ class Verifier:
     def _actionable(self, reason: Leaning | Conditional) -> Iterator[str]:
         """It names one value for each argument, and adds to what is believed already."""
         if isinstance(reason, Conditional):
-            if any(
-                (r.cue, r.choice) == (reason.cue, reason.choice) for r in self.reasons.conditionals.values()
-            ):
+            known = ((other.cue, other.choice) for other in self.reasons.conditionals.values())
+            if (reason.cue, reason.choice) in known:
                 yield "It is known already."
             return
         if len({choice.slot for choice in reason.choices}) < len(reason.choices):

@@ -107,7 +107,7 @@ class EncodedRows:
 
     def __init__(self, records: Iterable[Record]) -> None:
         self.owners: set[bytes] = set()
-        self.binding = False  # Is there a rule, or a mark that may accept one?
+        self.may_add_rule = False  # Is there a rule, or a mark that may accept one?
         self._spool: IO[bytes] | None = None
         self._sizes: list[int] = []
         rows = map(self._encode, records)
@@ -122,7 +122,7 @@ class EncodedRows:
     def _encode(self, record: Record) -> Row:
         row = encode(record)
         self.owners.add(row.owner)
-        self.binding |= record.kind in ("rule", "mark")
+        self.may_add_rule |= record.kind in ("rule", "mark")
         return row
 
     def _spill(self, chunk: list[Row]) -> None:

@@ -11,7 +11,7 @@ from penchant.evidence import Record
 from penchant.stores import forks, rows, sqlite_file
 from penchant.stores.migrations import Migrations
 from penchant.stores.protocol import Page
-from penchant.stores.sqlite_file import LockedConnection, Turnstile, empty_journal, persist, waiting
+from penchant.stores.sqlite_file import LockedConnection, Turnstile, empty_journal, retry_while_busy, waiting
 
 MIGRATIONS: Migrations = [
     [
@@ -55,8 +55,8 @@ class SqliteStore:
             added = _insert(db, batch)
             if added:
                 db.execute("COMMIT")
-                if batch.binding:
-                    # After a crash SQLite drops a damaged journal without a word. Rules do not wait there.
+                if batch.may_add_rule:
+                    # After a crash SQLite silently drops a damaged journal, so move rules into the file.
                     with suppress(sqlite3.Error):
                         empty_journal(db, 0.1)
         return added
@@ -114,7 +114,7 @@ class SqliteStore:
         if self._writer.lock.locked():
             return  # A cache is not worth waiting for, here or below.
         with self._current(self._writer) as db, self._turnstile.held(0) as is_ours, waiting(db, 0):
-            if is_ours and persist(lambda: _begin(db), 0) and rows.holds(_head(db, owner), cursor):
+            if is_ours and retry_while_busy(lambda: _begin(db), 0) and rows.holds(_head(db, owner), cursor):
                 db.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)", row)
                 db.execute("COMMIT")
 

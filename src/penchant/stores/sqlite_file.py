@@ -79,7 +79,7 @@ class Turnstile:
             self._db = sqlite3.connect(self._path, timeout=0, isolation_level=None, check_same_thread=False)
         db = self._db
         try:
-            yield persist(
+            yield retry_while_busy(
                 lambda: bool(db.executescript("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE")), patience
             )
         finally:
@@ -104,7 +104,7 @@ def prepare(path: Path, migrations: Migrations) -> None:
                 _pending(db, path, migrations)
         with closing(_connect(path, "rwc")) as db:
             outdated = _pending(db, path, migrations)
-            if not persist(lambda: _use_wal(db), PATIENCE):
+            if not retry_while_busy(lambda: _use_wal(db), PATIENCE):
                 raise StoreError(f"The store {path} is locked, or on a file system without shared memory.")
             if outdated:
                 db.execute("BEGIN IMMEDIATE")
@@ -120,7 +120,9 @@ def prepare(path: Path, migrations: Migrations) -> None:
 def empty_journal(db: sqlite3.Connection, patience: float) -> bool:
     """Move the write-ahead log into the file and cut it to nothing. False if somebody kept using it."""
     with waiting(db, min(patience, 1.0)):
-        return persist(lambda: not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0], patience)
+        return retry_while_busy(
+            lambda: not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0], patience
+        )
 
 
 @contextmanager
@@ -133,7 +135,7 @@ def waiting(db: sqlite3.Connection, seconds: float) -> Iterator[None]:
         db.execute(f"PRAGMA busy_timeout = {int(PATIENCE * 1000)}")
 
 
-def persist(attempt: Callable[[], bool], patience: float) -> bool:
+def retry_while_busy(attempt: Callable[[], bool], patience: float) -> bool:
     """Repeat one of the steps for which SQLite itself does not wait when the file is busy."""
     deadline = time.monotonic() + patience
     while True:
