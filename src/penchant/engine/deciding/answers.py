@@ -71,7 +71,7 @@ def _in_line(
 def is_permitted_in_line(tool: Tool, decision: Decision, following: Request) -> bool:
     """Was a question about a line answered with one of its options? Other lines may still lack a value."""
     question = decision.question
-    values = line_values(tool, {**following.suggested, **following.given})
+    values = line_values(tool, following.call)
     return question is not None and values.get(question.argument) in question.options
 
 
@@ -106,18 +106,12 @@ def _meaning(decision: Decision, question: Question, argument: Argument, value: 
     if agrees is not None and domain.switch:  # It was asked plainly, whichever value was the likelier.
         return domain.switch[agrees]
     if is_text and domain.is_closed and domain.canonical(value) is not None:
-        return _fitting(argument, value)
+        return _canonical(argument, value)
     if agrees and question.strategy is Strategy.CONFIRM:
         return question.options[0]
-    return (
-        _of_text(decision, question, argument, value, act)
-        if is_text
-        else _of_value(question, argument, value)
-    )
-
-
-def _of_value(question: Question, argument: Argument, value: Any) -> Any:
-    return _NO if value is False and question.strategy is not Strategy.ASK else _fitting(argument, value)
+    if is_text:
+        return _of_text(decision, question, argument, value, act)
+    return _NO if value is False and question.strategy is not Strategy.ASK else _canonical(argument, value)
 
 
 def _of_text(decision: Decision, question: Question, argument: Argument, text: str, act: Act) -> Any:
@@ -125,11 +119,11 @@ def _of_text(decision: Decision, question: Question, argument: Argument, text: s
     is_open = question.strategy is Strategy.ASK
     belief = decision.beliefs.get(argument.path)
     if text in question.options:
-        return _fitting(argument, text)
+        return _canonical(argument, text)
     if act is Act.NO and not is_open:
         return _NO
     if belief is not None and text in belief.probabilities:
-        return _fitting(argument, text)
+        return _canonical(argument, text)
     if not text.strip():
         raise InvalidInput(
             f"An answer for {argument.path} cannot be empty. None says that the user does not mind."
@@ -140,7 +134,7 @@ def _of_text(decision: Decision, question: Question, argument: Argument, text: s
         raise InvalidInput(
             f"{brief(text)} is not a value for {argument.path}. Pass the user's own words to reply()."
         )
-    return _fitting(argument, text)
+    return _canonical(argument, text)
 
 
 def _last_left(decision: Decision, argument: Argument, refused: list[Any]) -> Any:
@@ -153,7 +147,7 @@ def _last_left(decision: Decision, argument: Argument, refused: list[Any]) -> An
     return left[0] if len(left) == 1 else None
 
 
-def _fitting(argument: Argument, value: Any) -> Any:
+def _canonical(argument: Argument, value: Any) -> Any:
     """An answer in the schema's own spelling."""
     domain, elements = argument.domain, argument.domain.elements(value)
     if domain.element.is_text or not domain.is_countable:

@@ -17,7 +17,7 @@ MAX_WAIVED = 2  # A user who has not minded in this many calls since they last c
 
 
 def most_valuable_question(draft: Draft) -> Question | None:
-    """What the call cannot run without comes first; then what a wrong value would cost most."""
+    """The question about the costliest open argument. Those that the call needs come first."""
     needed = [path for path in draft.feasible.needed if path not in draft.values]
     optional = [
         path for path in draft.open_preferences() if path not in needed and _worth_raising(draft, path)
@@ -36,7 +36,7 @@ def _value_of_asking(draft: Draft, path: str) -> float:
 
 
 def _worth_raising(draft: Draft, path: str) -> bool:
-    """An optional argument is left out if nothing is known of it, or if asking costs more than erring."""
+    """Is an optional argument worth a question? Not if nothing is known of it, or erring costs less."""
     request, (wrong, asking) = draft.request, draft.policy.costs(draft.tool.arguments[path].slot)
     if wrong <= asking or path in request.skipped or draft.is_kept(path):
         return False
@@ -100,7 +100,7 @@ def _left(draft: Draft, path: str) -> Any:
 
 
 def about_clash(situation: Situation, draft: Draft, violations: tuple[Violation, ...]) -> Question | None:
-    """The user's own request breaks a rule. It is not rewritten: they are asked for another value."""
+    """Ask for another value where the user's own request breaks a rule; ``None`` if none would help."""
 
     def without(paths: Container[str]) -> Draft:
         given = {path: value for path, value in draft.values.items() if path not in paths}

@@ -59,7 +59,7 @@ class Decider:
             context=validate.mapping(context, "context"),
             options=checked_options(found, options),
         )
-        if is_update(found, {**request.suggested, **request.given}):
+        if is_update(found, request.call):
             request = replace(request, cleared=updates.cleared(found, asked, guessed))
         typos.warn_of_names(found, request.given)
         typos.warn_of_names(found, request.suggested)
@@ -83,7 +83,6 @@ class Decider:
             state,
             at,
             self.rulebook.binding(user, tool.name, request.reservation, version),
-            partial(beliefs, tool.arguments.values()),
             beliefs,
             partial(known.omissions.until, at),
             partial(journal.in_session, user, known, tool.name),
@@ -116,9 +115,8 @@ class Decider:
         if argument.path not in request.options:
             known = self.journal.history(request.user)
             premises = Premises(self.journal.local(known, request.at), request.context, request.given)
-            return self.believer.belief(
-                known, self.journal.state(request.user, known, premises.at), argument, premises
-            )
+            state = self.journal.state(request.user, known, premises.at)
+            return self.believer.belief(known, state, argument, premises)
         request = replace(request, given={p: v for p, v in request.given.items() if p != argument.path})
         draft = Draft(self.plan(request).situation, request)
         draft.narrow()

@@ -14,12 +14,8 @@ from penchant.errors import InvalidInput, brief, one_line
 from penchant.results import FrozenDict, Result
 
 FORMAT = 2
-_SINCE_2 = (
-    "kept",
-    "cleared",
-    "reservation",
-    "options",
-)  # A decision that uses nothing newer is written as format 1.
+# The fields of a request that format 1 lacks. A decision that uses nothing newer is written as format 1.
+_SINCE_2 = ("kept", "cleared", "reservation", "options")
 _TUPLES = ("answered", "skipped", "kept", "cleared")
 _MAPPINGS = ("arguments", "best_guess", "overruled")
 
@@ -81,6 +77,11 @@ class Request:
     cleared: tuple[str, ...] = ()  # Set to null by an update.
     reservation: str | None = None  # The share of a budget that this very call may hold already.
     options: Mapping[str, Any] = field(default_factory=dict)  # What is on offer.
+
+    @property
+    def call(self) -> dict[str, Any]:
+        """The call as it came in: the given values over the suggested ones."""
+        return {**self.suggested, **self.given}
 
     def to_dict(self) -> dict[str, Any]:
         data = {name: list(value) if name in _TUPLES else value for name, value in vars(self).items()}

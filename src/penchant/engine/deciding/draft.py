@@ -23,17 +23,14 @@ class Draft:
     """A partial call that only ever grows in ways that leave it possible to complete."""
 
     def __init__(self, situation: Situation, request: Request) -> None:
-        self.tool, self.rules, self._known = (
-            situation.tool,
-            situation.rules,
-            dict(situation.beliefs(request.given)),
-        )
+        self.tool, self.rules = situation.tool, situation.rules
         self.policy, self.checker, self.omission = situation.policy, situation.checker, situation.omission
         self.is_preference, self._measures = situation.is_preference, situation.measures
-        untouched = updates.untouched(self.tool, {**request.suggested, **request.given}, self.policy)
+        untouched = updates.untouched(self.tool, request.call, self.policy)
         self.request, self._kept = request, untouched.union(request.kept)
         self.values: dict[str, Any] = dict(request.given)
         self.sources = dict.fromkeys(self.values, Basis.USER)
+        self._known = dict(situation.beliefs(request.given))  # Before the rules narrow them.
         self.beliefs = dict(self._known)
         self._believe, self._premises = situation.beliefs, dict(request.given)
         self._assumed: dict[str, Any] = {}  # Guesses that no habit is about to replace.
@@ -46,7 +43,7 @@ class Draft:
         self.clashes = self._clashes()
 
     def fill(self) -> None:
-        """The agent's account of the request comes before habits, and habits before guesses."""
+        """Add the agent's account of the request, then habits, then guesses and what the rules force."""
         suggested = self.request.suggested
         self._adopt(
             {p: v for p, v in suggested.items() if self.is_kept(p) or not self.is_preference(p)}, Basis.AGENT
@@ -60,15 +57,11 @@ class Draft:
             self._settle_units()
         self._follow_habits(self.tool.arguments)
         self._adopt(suggested, Basis.AGENT)
-        self._obey()
+        self._set_forced()
         self._adopt(self.request.filled, Basis.LLM)
-        self._obey()
+        self._set_forced()
         self._copy_attributes()
         self.narrow()
-
-    @property
-    def call(self) -> dict[str, Any]:
-        return self.tool.nest(self.values)
 
     def whole(self, more: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """The call as it would run: what the schema requires but lets be empty is there too."""
@@ -97,8 +90,7 @@ class Draft:
         keys = self.tool.arguments[path].keys if path in self.tool.arguments else ()
         for depth in range(1, len(keys)):
             default, branch = layout_of(self.tool).types[keys[:depth]].get("default"), ".".join(keys[:depth])
-            written = (*self.request.given, *self.request.suggested)
-            if default and not any(f"{other}.".startswith(f"{branch}.") for other in written):
+            if default and not any(f"{other}.".startswith(f"{branch}.") for other in self.request.call):
                 return not layout_of(self.tool).has_plain_default(keys[:depth])
         return False
 
@@ -119,7 +111,7 @@ class Draft:
         return tuple(self.feasible.violations or next(filter(None, found), ()))
 
     def _partial(self, values: Mapping[str, Any]) -> Partial:
-        """Values that were just permitted are usually set next, so the last partial call is kept."""
+        """The checker's partial call. The last is cached, since what was permitted is usually set next."""
         if self._tried is not None:
             known, partial = self._tried
             if known.keys() == values.keys() and all(known[path] is values[path] for path in known):
@@ -156,11 +148,8 @@ class Draft:
         """A draft that goes on from this one with further values, which the rules permit."""
         other = copy(self)
         other.values, other.sources = dict(self.values), dict(self.sources)
-        other.beliefs, other.allowed, other.doubted = (
-            dict(self.beliefs),
-            dict(self.allowed),
-            set(self.doubted),
-        )
+        other.beliefs, other.allowed = dict(self.beliefs), dict(self.allowed)
+        other.doubted = set(self.doubted)
         other._set(more.items(), Basis.PREFERENCE)
         other.narrow()
         return other
@@ -208,6 +197,7 @@ class Draft:
         return tuple(v for v in self.offers.values(path) if not self.rules or self.permits({path: pack([v])}))
 
     def _tested(self, path: str, belief: Belief) -> tuple[Any, ...]:
+        """An open domain's known values, without those of the likeliest that the rules forbid."""
         ranked = sorted(belief.probabilities, key=lambda value: -belief.probabilities[value])
         fitting = (v for v in ranked[:MAX_TESTED] if self.permits({path: [v] if belief.many else v}))
         return (*fitting, *ranked[MAX_TESTED:])
@@ -219,7 +209,7 @@ class Draft:
         return {option: chance for option, chance in belief.probabilities.items() if chance}
 
     def _settle_units(self) -> None:
-        """Units come first, since they decide which numbers are habits."""
+        """Fill the units before the rest, since they decide which numbers are habits."""
         units, request = self._measures.units, self.request
         self.doubted |= {unit for unit in units if unit not in request.skipped and self._is_unlikely(unit)}
         self._follow_habits(units)
@@ -236,7 +226,7 @@ class Draft:
             return False
         guessed = {**self.request.filled, **self.request.suggested}
         for path in self._measures.numbers:
-            habit = states.firm(self._known[path], self.policy)  # It would replace a guess.
+            habit = self._is_firm(self._known[path])  # It would replace a guess.
             value = self.values.get(path, None if habit else guessed.get(path))
             if value is not None and is_far(value, self._chosen_in(usual, unit, path)[0]):
                 return True
@@ -251,7 +241,7 @@ class Draft:
                 allowed = tuple(
                     v for v in (belief.probabilities if allowed is None else allowed) if v in same
                 )
-            if belief.best in others and states.firm(belief, self.policy):
+            if belief.best in others and self._is_firm(belief):
                 self.doubted.add(path)
         return allowed
 
@@ -283,7 +273,9 @@ class Draft:
         """Keep each guess that is on offer, and that neither a rule nor a stated dislike speaks against."""
         fresh = {p: v for p, v in guesses.items() if p not in self.values and self.offers.include(p, v)}
         fresh = {
-            path: kept for path, value in fresh.items() if (kept := self._unopposed(path, value)) is not None
+            path: kept
+            for path, value in fresh.items()
+            if (kept := self._without_avoided(path, value)) is not None
         }
         if fresh and self.permits(fresh):
             return self._set(fresh.items(), basis)
@@ -299,15 +291,12 @@ class Draft:
         tidy = self.tool.arguments[path].domain.read(value) if path in self.tool.arguments else None
         return [value] if tidy is None else [value, list(tidy) if isinstance(tidy, tuple) else tidy]
 
-    def _unopposed(self, path: str, value: Any) -> Any:
-        if (
-            path not in self.tool.arguments
-            or self.is_kept(path)
-            or not (avoided := self._known[path].avoided)
-        ):
+    def _without_avoided(self, path: str, value: Any) -> Any:
+        """A guess without the values that the user avoids, or ``None`` if nothing is left."""
+        if path not in self.tool.arguments or self.is_kept(path) or not self._known[path].avoided:
             return value
         domain = self.tool.arguments[path].domain
-        disliked = set(map(domain.key, avoided))
+        disliked = set(map(domain.key, self._known[path].avoided))
 
         def fine(element: Any) -> bool:
             return (known := domain.canonical(element)) is None or domain.key(known) not in disliked
@@ -316,9 +305,10 @@ class Draft:
             return list(filter(fine, value)) or None
         return value if fine(value) else None
 
-    def _obey(self) -> None:
+    def _set_forced(self) -> None:
+        """Add the values that the rules leave no choice about, until there are no more."""
         while forced := [
-            (p, v) for p, v in self.feasible.forced.items() if p not in self.values and self._safe(p, v)
+            (p, v) for p, v in self.feasible.forced.items() if p not in self.values and self._may_force(p, v)
         ]:
             # Two limits may each be possible and yet not both, so they are checked together.
             together = self.permits(dict(forced))
@@ -333,8 +323,8 @@ class Draft:
             if not self.tool.arguments[owner].domain.many:
                 self._set(((path, about[path]) for path in needed), Basis.RULE)
 
-    def _safe(self, path: str, value: Any) -> bool:
-        """Not even a rule switches on a destructive flag unasked, or discards an object's default."""
+    def _may_force(self, path: str, value: Any) -> bool:
+        """May a rule set it unasked? Not if it is destructive, or would discard an object's default."""
         argument = self.tool.arguments.get(path)
         if self._would_displace(path):
             return False

@@ -23,7 +23,7 @@ class Lines:
 
     def __init__(self, situation: Situation, request: Request) -> None:
         self._situation, self._original, self._tool = situation, request, situation.tool
-        self._call = {**request.suggested, **request.given}
+        self._call = request.call
         self.added: dict[str, Any] = {}
         self.beliefs: dict[str, Belief] = {}
         self._gap: tuple[Line, str] | None = None  # The first required field that is left without a value.
@@ -81,7 +81,7 @@ class Lines:
         """Add the firm habits, the surest first, so that the others go with it."""
         situation, names = self._situation, self._open(line)
         while names:
-            found = situation.line_beliefs([line.arguments[n] for n in names], self._call | line.values)
+            found = situation.beliefs_about([line.arguments[n] for n in names], self._call | line.values)
             beliefs = {name: found[line.arguments[name].path] for name in names}
             self.beliefs |= {line.place(name): belief for name, belief in beliefs.items()}
             firm = [name for name in names if self._is_usual(line, beliefs[name])]

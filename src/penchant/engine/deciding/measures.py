@@ -1,4 +1,4 @@
-"""A number means nothing without its unit, so the two are not filled independently."""
+"""Which numbers the user has chosen in which unit, so that the two are not filled independently."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ class Measures(NamedTuple):
 
 
 def measures_of(tool: Tool, graph: PreferenceGraph, is_preference: Callable[[Slot], bool]) -> Measures:
-    units, numbers = _units(tool, graph), []
+    units, numbers = [unit.path for unit in units_of(tool, graph)], []
     for path, argument in tool.arguments.items():
         domain, link = argument.domain, graph.link(argument.slot)
         if link is not None and link.trait.kind == "value":  # A party's size is the same in any currency.
@@ -33,14 +33,8 @@ def measures_of(tool: Tool, graph: PreferenceGraph, is_preference: Callable[[Slo
 
 def units_of(tool: Tool, graph: PreferenceGraph) -> list[Argument]:
     """The arguments that give the unit or the currency of a tool's numbers."""
-    return [tool.arguments[path] for path in _units(tool, graph)]
-
-
-def _units(tool: Tool, graph: PreferenceGraph) -> list[str]:
-    links = {path: graph.link(a.slot) for path, a in tool.arguments.items() if not a.domain.many}
-    return [
-        p for p, link in links.items() if link and link.trait.kind == "value" and link.trait.name in TRAITS
-    ]
+    links = ((a, graph.link(a.slot)) for a in tool.arguments.values() if not a.domain.many)
+    return [a for a, link in links if link and link.trait.kind == "value" and link.trait.name in TRAITS]
 
 
 def chosen_in(unit: Any, argument: Argument, units: Belief, numbers: Belief) -> tuple[set[Value], set[Value]]:

@@ -51,7 +51,7 @@ class Plan:
 
     @cached_property
     def id(self) -> str:
-        """The same request against the same log is the same decision, however often a hook fires."""
+        """A digest of the request, the log and the rules, so a hook that fires again gets the same id."""
         situation = self.situation
         return digest(vars(self.request), situation.history.cursor, [rule.id for rule in situation.rules])
 
@@ -95,7 +95,7 @@ class Plan:
 
     @cached_property
     def violations(self) -> tuple[Violation, ...]:
-        """Nothing is ready until the whole call has passed."""
+        """What the given values break, or else, once no question is left, what the whole call breaks."""
         draft = self.draft
         if draft.clashes or self.question is not None:
             return draft.clashes
@@ -161,7 +161,7 @@ def _strategy(question: Question | None, blocked: bool, revised: bool) -> Strate
 
 
 def _in_situation(request: Request, situation: Situation) -> Request:
-    """The request with the session's earlier answers, and in the form that the rules need."""
+    """The request with the session's earlier answers, and without nulls that would escape a rule."""
     tool = situation.tool
     if request.session is not None:
         request = _with_answers(request, situation)
@@ -171,9 +171,9 @@ def _in_situation(request: Request, situation: Situation) -> Request:
 
 
 def _with_answers(request: Request, situation: Situation) -> Request:
-    """A preference that was answered earlier in the session is not asked about again."""
+    """Add the preferences that were answered earlier in the session, so that none is asked twice."""
     tool, answers = situation.tool, {}
-    untouched = updates.untouched(tool, {**request.suggested, **request.given}, situation.policy)
+    untouched = updates.untouched(tool, request.call, situation.policy)
     closed = {*request.given, *request.skipped, *request.kept, *untouched}
     for seen in situation.in_session(request.session):
         if not seen.id.startswith(ANSWER):

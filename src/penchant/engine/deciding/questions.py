@@ -25,14 +25,17 @@ def pose(
     refused: tuple[Violation, Any] | None = None,
     left: float | None = None,
 ) -> Question:
-    """``refused`` is the violation by the user's own value, and that value, if that is why they are asked.
+    """Word a question about an argument.
 
+    ``refused`` is the violation by the user's own value, and that value, if that is why they are asked.
     ``left`` is what remains of a budget on the argument.
     """
     name = _name(argument)
     shown = (False, True) if argument.domain.switch else listed(strategy, options)
     problem = refused and _problem(argument.path, name, *refused, language)
-    if (left := refused[0].left if refused and left is None else left) is not None:
+    if refused and left is None:
+        left = refused[0].left
+    if left is not None:
         remainder = phrasing.problem("left", name, phrasing.spoken(left, language), language)
         problem = f"{problem} {remainder}" if problem else remainder
     text = phrasing.question(strategy.value, name, shown, language, problem=problem)

@@ -20,13 +20,16 @@ class Situation(NamedTuple):
     state: UserState  # The history's, as of ``at``.
     at: datetime  # In the user's zone.
     rules: tuple[Bound, ...]
-    beliefs: Callable[[Mapping[str, Any]], Mapping[str, Belief]]  # Given some of the call's values.
-    line_beliefs: Callable[[Iterable[Argument], Mapping[str, Any]], Mapping[str, Belief]]
+    beliefs_about: Callable[[Iterable[Argument], Mapping[str, Any]], Mapping[str, Belief]]
     omission: Callable[[Slot], Omission]
     in_session: Callable[[str | None], list[Observation]]  # What counts of the tool's calls in one.
     measures: Measures
     policy: Policy
     checker: Checker
+
+    def beliefs(self, given: Mapping[str, Any]) -> Mapping[str, Belief]:
+        """The belief about each argument outside the lines, given some of the call's values."""
+        return self.beliefs_about(self.tool.arguments.values(), given)
 
     def is_preference(self, path: str) -> bool:
         argument = self.tool.arguments.get(path)

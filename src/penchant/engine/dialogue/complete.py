@@ -35,7 +35,7 @@ def complete(plan: Plan, llm: LLM, turns: Sequence[Turn], examples: Sequence[str
 
     ``examples`` are accounts of this user's past choices, from which the model may guess a preference.
     """
-    plan = _minding_lines(plan, turns)
+    plan = _without_doubted_lines(plan, turns)
     tool, request = plan.tool, plan.request
     # What the user says now beats what they answered earlier in the session.
     given = {path: value for path, value in request.given.items() if path not in request.answered}
@@ -46,7 +46,7 @@ def complete(plan: Plan, llm: LLM, turns: Sequence[Turn], examples: Sequence[str
         turns=turns[request_start(turns, tool.name) :],
         topics=topics_of(plan.situation.history.model, tool, plan.draft.beliefs),
         tool=tool,
-        call={**request.suggested, **given},
+        call=request.call,
         today=plan.situation.at.date(),
     )
     heard = LexicalReader().read(query)
@@ -59,13 +59,13 @@ def complete(plan: Plan, llm: LLM, turns: Sequence[Turn], examples: Sequence[str
     return _fill(plan, llm, request, query, paths, examples)
 
 
-def _minding_lines(plan: Plan, turns: Sequence[Turn]) -> Plan:
+def _without_doubted_lines(plan: Plan, turns: Sequence[Turn]) -> Plan:
     """The plan without the habits in lines that the user's words put in doubt."""
     tool, request, model = plan.tool, plan.request, plan.situation.history.model
     if not plan.lines.beliefs:
         return plan
-    current, call = turns[request_start(turns, tool.name) :], {**request.suggested, **request.given}
-    query = Query(turns=current, topics=topics_of(model, tool), tool=tool, call=call)
+    current = turns[request_start(turns, tool.name) :]
+    query = Query(turns=current, topics=topics_of(model, tool), tool=tool, call=request.call)
     doubted = doubted_paths(plan, query, hear_lines(model, tool, query, plan))
     return plan.revised(replace(request, kept=(*request.kept, *doubted)))
 
@@ -113,9 +113,8 @@ def _open_paths(plan: Plan, heard: Interpretation) -> list[str]:
             return True
         if basis is Basis.USER and path not in request.answered:
             return False
-        return slot not in heard.exhausted and (
-            basis is not Basis.AGENT or plan.situation.is_preference(path)
-        )
+        is_ours = basis is not Basis.AGENT or plan.situation.is_preference(path)
+        return is_ours and slot not in heard.exhausted
 
     return [path for path, argument in tool.arguments.items() if is_open(path, argument.slot)]
 
