@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from penchant import validate
 from penchant.engine.dialogue.attribution import attribute
-from penchant.engine.dialogue.lessons import Provenance, choice_weight, records_of, turn_keys
+from penchant.engine.dialogue.lessons import Provenance, choice_weight, keys_read, records_of, turn_keys
 from penchant.engine.dialogue.lines import hear_lines, line_weights
 from penchant.engine.dialogue.listening import situations, topics, topics_of
 from penchant.engine.dialogue.memories import are_memories, read_memories, statements_in
@@ -22,7 +22,6 @@ from penchant.evidence import (
     Record,
     Role,
     Source,
-    Statement,
     ToolCall,
     Turn,
     is_failure,
@@ -134,7 +133,7 @@ def _unseen(records: Sequence[Record], stored: Sequence[Record]) -> list[Record]
 
 def _resume(origin: Provenance, stored: Sequence[Record]) -> int:
     """The turn after the last one that a stored statement came from: those before were read already."""
-    read = {record.id.partition("-")[0] for record in stored if isinstance(record, Statement)}
+    read = keys_read(stored)
     marks = (
         place + 1 for place, key in enumerate(origin.keys) if key in read and key not in origin.keys[:place]
     )

@@ -42,6 +42,11 @@ def turn_keys(turns: Sequence[Turn], session: str | None, at: datetime | None = 
     return keys
 
 
+def keys_read(stored: Sequence[Record]) -> set[str]:
+    """The keys of the turns that stored statements came from, with which their ids begin."""
+    return {record.id.partition("-")[0] for record in stored if isinstance(record, Statement)}
+
+
 def choice_weight(mention: Mention) -> float:
     """How much of one choice a call's value is worth, if this mention backs it."""
     if not mention.teaches or (mention.lasts and mention.weight < 1):  # That one waits to be confirmed.

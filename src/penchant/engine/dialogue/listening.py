@@ -9,7 +9,7 @@ from penchant.evidence import Call, Record, Statement
 from penchant.language import Topic
 from penchant.models import PreferenceModel, observations_of
 from penchant.tools import Argument, Enumerated, Slot, Text, Tool, Value
-from penchant.vocabulary import known_traits
+from penchant.vocabulary import Trait, known_traits
 
 MAX_RECENT = 200  # How many of the user's last records supply the values that they may speak of again.
 MAX_SEEN = 5  # Of an open domain, how many of the likeliest values are listened for in a request.
@@ -29,10 +29,9 @@ def topics_of(model: PreferenceModel, tool: Tool, beliefs: Mapping[str, Belief] 
 def topics(model: PreferenceModel, stored: Sequence[Record] = ()) -> list[Topic]:
     """What a user might speak of: preferences, numbers that could be limited, and traits on a scale."""
     seen: defaultdict[Slot, dict[Value, None]] = defaultdict(dict)
-    for item in (
-        item for record in stored[-MAX_RECENT:] for item in observations_of(record, model.catalogue)
-    ):
-        seen[item.slot] |= dict.fromkeys(item.value if isinstance(item.value, tuple) else [item.value])
+    for record in stored[-MAX_RECENT:]:
+        for item in observations_of(record, model.catalogue):
+            seen[item.slot] |= dict.fromkeys(item.value if isinstance(item.value, tuple) else [item.value])
     found = []
     for argument in model.catalogue.arguments():
         is_habit, domain = model.is_preference(argument.slot), argument.domain
@@ -50,10 +49,14 @@ def _scales(model: PreferenceModel) -> Iterator[Topic]:
             yield Topic(Argument(Slot("", name), (name,), schema, domain, False))
 
 
+def all_traits(model: PreferenceModel) -> dict[str, Trait]:
+    """The built-in traits and the model's own, by name."""
+    return {**known_traits(), **model.graph.traits}
+
+
 def value_traits(model: PreferenceModel) -> list[Topic]:
     """The traits whose value is a name, such as a diet, whether or not a tool is linked to them yet."""
-    traits = {**known_traits(), **model.graph.traits}
-    names = [name for name, trait in traits.items() if trait.kind == "value"]
+    names = [name for name, trait in all_traits(model).items() if trait.kind == "value"]
     return [Topic(Argument(Slot("", name), (name,), {}, Text(), False)) for name in names]
 
 

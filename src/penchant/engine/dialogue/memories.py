@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from penchant import validate
-from penchant.engine.dialogue.lessons import Provenance, records_of
+from penchant.engine.dialogue.lessons import Provenance, keys_read, records_of
 from penchant.engine.dialogue.listening import situations, topics
 from penchant.errors import NO_LLM, InvalidInput, LLMError, brief
-from penchant.evidence import Record, Statement, digest, read_turns
+from penchant.evidence import Record, digest, read_turns
 from penchant.language import ModelReader, Query, Scope
 from penchant.llm_adapters import LLM
 from penchant.models import PreferenceModel
@@ -24,9 +24,8 @@ def are_memories(given: Any) -> bool:
     """Is it what Mem0 or a LangGraph store returns, and so no transcript?"""
     listed = given.get("results") if isinstance(given, Mapping) else given
     first = listed[0] if isinstance(listed, list | tuple) and listed else None
-    return (isinstance(first, Mapping) and ("memory" in first or "namespace" in first)) or hasattr(
-        first, "namespace"
-    )
+    has_their_keys = isinstance(first, Mapping) and ("memory" in first or "namespace" in first)
+    return has_their_keys or hasattr(first, "namespace")
 
 
 def read_memories(given: Any, now: datetime) -> list[Memory]:
@@ -55,7 +54,7 @@ def statements_in(
     """The statements and proposed rules in the memories that nothing stored has come from."""
     if llm is None:
         raise LLMError(f"Reading memories {NO_LLM}")
-    read = {record.id.partition("-")[0] for record in stored if isinstance(record, Statement)}
+    read = keys_read(stored)
     unread = {key: memory for memory in memories if (key := digest("memory", memory.text)) not in read}
     keys, turns = list(unread), read_turns([memory.text for memory in unread.values()])
     query = Query(turns=turns, topics=topics(model, stored), situations=situations(stored), notes=True)

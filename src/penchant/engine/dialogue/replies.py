@@ -87,9 +87,8 @@ def act_in_reply(question: Question, argument: Argument, text: str) -> Act:
     """What a reply does. A value such as "stop", or a message to send that mentions it, is an answer."""
     act, text = act_of(own_words(text), argument.slot.tool), text.strip(" .!")
     values = (*argument.domain.options, *question.options)
-    if act not in (Act.YES, Act.NO) and any(
-        isinstance(v, str) and letters(v) == letters(text) != "" for v in values
-    ):
+    is_value = any(isinstance(v, str) and letters(v) == letters(text) != "" for v in values)
+    if is_value and act not in (Act.YES, Act.NO):
         return Act.INFORM
     if Topic(argument).is_content and act in (Act.CANCEL, Act.ASK):
         return act_of(own_words(text), argument.slot.tool, only=True)

@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from penchant.engine.deciding import updates
+from penchant.engine.dialogue.listening import all_traits
 from penchant.engine.policy import Policy
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import Stance, Statement
 from penchant.models import PreferenceModel
 from penchant.tools import Argument, Tool, Value, decoded, fold
-from penchant.vocabulary import known_meanings, known_traits
+from penchant.vocabulary import known_meanings
 
 
 def checked(model: PreferenceModel, said: Statement) -> Statement:
@@ -45,7 +46,7 @@ def _about_trait(model: PreferenceModel, said: Statement) -> Statement:
         raise InvalidInput("A statement about a trait cannot have a context. Name a tool's argument.")
     if not isinstance(said.value, Value) or said.value == "":
         raise InvalidInput(f"The trait {said.argument} needs one value, not {brief(said.value)}.")
-    trait = {**known_traits(), **model.graph.traits}.get(said.argument)
+    trait = all_traits(model).get(said.argument)
     if trait is None:
         return said
     if trait.kind == "value":
@@ -66,7 +67,7 @@ def warn_if_idle(model: PreferenceModel, policy: Policy, said: Statement) -> Non
 
 def _why_idle(model: PreferenceModel, policy: Policy, said: Statement) -> str | None:
     if said.tool is None:
-        traits = {**known_traits(), **model.graph.traits}
+        traits = all_traits(model)
         return None if said.argument in traits else str(unknown("trait", said.argument, traits))
     tool = model.catalogue[said.tool]
     slot, way = tool.argument(said.argument).slot, "To have it filled, name it in Policy(fill=[...])."
