@@ -127,10 +127,10 @@ def _rest_of_note(part: _Part, note: Note) -> Note | None:
         return note
     if not part.paths:
         return None
-    if (
-        not spending.is_tally(note)
-        or (left := part.stripped(note.body["arguments"])) == note.body["arguments"]
-    ):
+    if not spending.is_tally(note):
+        return note
+    left = part.stripped(note.body["arguments"])
+    if left == note.body["arguments"]:
         return note
     # Its origin is a digest of the whole call, from which a value could be guessed.
     return replace(note, body={**note.body, "arguments": left, "origin": ""})
@@ -142,7 +142,7 @@ def _names(text: str, names: set[str]) -> bool:
 
 
 def _refuse_if_counted(rulebook: Rulebook, user: str, part: _Part) -> None:
-    """Forgetting must not give a budget back. Without the tool's schema, any budget may need the data."""
+    """Refuse to erase calls that a budget still counts. Without the tool's schema, any budget may."""
     catalogue, now = rulebook.tools, rulebook.journal.now()
     tool = catalogue.get(part.name)
     rules = rulebook.in_force(user, part.name) if tool else rulebook.accepted(user)
@@ -161,7 +161,7 @@ def _refuse_if_counted(rulebook: Rulebook, user: str, part: _Part) -> None:
 
 
 def _refuse_if_unknown(catalogue: Catalogue, name: str, argument: str | None) -> None:
-    """A misspelt name must not pass for an erasure. An engine with no tools cannot tell."""
+    """Refuse a misspelt name, which would pass for an erasure. An engine with no tools cannot tell."""
     if not catalogue:
         return
     tool = catalogue.present(name) or catalogue.tool(name)

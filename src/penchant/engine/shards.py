@@ -117,6 +117,7 @@ def _profiles(
 
 
 def _by_user(records: Iterable[Record]) -> dict[Any, list[Record]]:
+    """Unlike ``evidence.by_user``, it keeps repeats, the order of users, and everybody's records."""
     logs: dict[str | None, list[Record]] = {}
     for record in records:
         logs.setdefault(record.user, []).append(record)

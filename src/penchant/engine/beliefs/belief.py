@@ -232,8 +232,8 @@ class Belief(Result):
         return type(self).from_dict, (self.to_dict(),)
 
     def __repr__(self) -> str:
-        top = sorted(self.probabilities.items(), key=lambda pair: -pair[1])[:4]
-        chances = [f"{brief(value, 30)} {chance:.0%}" for value, chance in top]
+        top = display.likeliest(self.probabilities, 4)
+        chances = [f"{brief(value, 30)} {self.probabilities[value]:.0%}" for value in top]
         if self.unseen:
             chances.append(f"unseen {self.unseen:.0%}")
         return one_line(f"Belief({self.tool}.{self.argument}: {self.state}; {', '.join(chances)})")

@@ -48,11 +48,8 @@ class Believer:
                 )
             offer = offer_of(argument.domain, premises.options.get(argument.path))
             now = shared._replace(given=without(shared.given, argument.path), offer=offer)
-            key = (
-                argument.slot,
-                now,
-                known.reasons and repr(premises.context),
-            )  # They read more than its keys.
+            # Reasons read more of the context than the facts in ``now``.
+            key = argument.slot, now, known.reasons and repr(premises.context)
             if key not in memo:
                 memo[key] = self._belief(known, state, argument, now, premises)
             found[argument.path] = memo[key]

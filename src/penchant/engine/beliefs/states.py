@@ -193,7 +193,7 @@ def _evidence(item: Item) -> Evidence:
 
 
 def _path(transfer: Transfer, guess: Value | None) -> str:
-    """It ends at the trait unless that alone is behind the best value."""
+    """A transfer in words: its sources, the trait, and the ``guess`` if the trait alone is behind one."""
     sources = ", ".join(
         f"{source.value} in {source.slot} ×{source.times}" if source.slot.tool else f"said {source.value}"
         for source in transfer.sources

@@ -28,7 +28,7 @@ class Histories:
     def __init__(self, store: Store, model: PreferenceModel, megabytes: float) -> None:
         self._store, self._model, self._cache = store, model, Cache(megabytes)
         self._unsaved: Counter[str] = Counter()  # Records that are not in the user's stored snapshot.
-        self._turns: WeakValueDictionary[tuple[int, str | None], threading.Lock] = WeakValueDictionary()
+        self._user_locks: WeakValueDictionary[tuple[int, str | None], threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     def get(self, user: str | None, version: Hashable | None, reach: float = 0) -> History:
@@ -38,7 +38,7 @@ class Histories:
         """
         held = self._cache.active(user)
         if held is None:
-            with self._turn(user):
+            with self._lock_of(user):
                 held = self._cache.active(user)
                 if held is None:
                     return self._refreshed(user, self._from_snapshot(user), version, reach)
@@ -48,7 +48,7 @@ class Histories:
 
     def state(self, user: str, known: History, at: datetime) -> UserState:
         """The user's state as of a time, from the evidence dated up to then."""
-        with self._turn(user):
+        with self._lock_of(user):
             return known.state(at) or self._widened(user, known).state(at)
 
     def in_session(self, user: str, known: History, session: str, tool: str) -> list[Observation]:
@@ -89,10 +89,10 @@ class Histories:
         self.save(user for user, n in most if n >= (WORTH_SAVING if user in at_hand else 2 * SNAPSHOT_EVERY))
         self._cache.clear()
 
-    def _turn(self, user: str | None) -> "threading.Lock":
+    def _lock_of(self, user: str | None) -> "threading.Lock":
         """Lets one thread at a time load or replay a user. A forked process has locks of its own."""
         with self._lock:
-            return self._turns.setdefault((os.getpid(), user), threading.Lock())
+            return self._user_locks.setdefault((os.getpid(), user), threading.Lock())
 
     def _refreshed(
         self, user: str | None, known: History | None, version: Hashable | None, reach: float
@@ -119,6 +119,7 @@ class Histories:
         return history.build(self._model, page.records, page.cursor, reach, known)
 
     def _widened(self, user: str, known: History) -> History:
+        """The history with the whole log in its window."""
         if "whole" not in known.memo:
             known.memo["whole"] = self._rebuilt(user, known, known.spending.reach)
             self._cache.put(user, Held(known.memo["whole"], None))

@@ -19,6 +19,7 @@ from penchant.stores import MemoryStore, Rewritable, Store, open_store
 CACHE_MB = 320
 LONG = 100  # Imported records, from which a user's first read would be slow.
 REPLAYED_ON_IMPORT = 10_000  # Records.
+SESSIONLESS = 24  # The latest observations, which stand in for a session that has no name.
 _TICK = timedelta(microseconds=1)
 
 
@@ -117,7 +118,7 @@ class Journal:
         """What counts of a tool's calls in a session. With none, those among the user's last observations."""
         if session is not None:
             return self._histories.in_session(user, known, session, tool)
-        latest = (seen for seen, _ in known.window.entries[-24:])
+        latest = (seen for seen, _ in known.window.entries[-SESSIONLESS:])
         return [seen for seen in latest if seen.session is None and seen.slot.tool == tool]
 
     def imported(self, counts: Mapping[str, int], snapshots: bool | None) -> None:

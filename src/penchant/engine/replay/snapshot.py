@@ -40,11 +40,8 @@ def _code() -> list[int]:
 
 
 def dump(history: History) -> bytes:
-    window, omissions, spending = (
-        history.window.trimmed(datetime.now(UTC)),
-        history.omissions,
-        history.spending,
-    )
+    window = history.window.trimmed(datetime.now(UTC))
+    omissions, spending = history.omissions, history.spending
     return packing.pack(
         (
             [to_dict(record) for record in history.standing.values()],

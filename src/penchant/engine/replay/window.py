@@ -41,7 +41,7 @@ class Window(NamedTuple):
     entries: list[Entry] = []  # noqa: RUF012
     expiries: Mapping[str, datetime] = {}  # Of statements, by id.
     before: Counted | None = None  # What was cut off, without its observations.
-    closed: bytes = b""  # A hash for each session and tool in that. None is on both sides of the cut.
+    closed: bytes = b""  # A hash for each session and tool in that. No session spans the cut.
     utc_offset: int = 0  # Of the last call in that.
     limit: int = 0  # With more entries than this, it is worth cutting again.
 
@@ -76,13 +76,13 @@ class Window(NamedTuple):
             live = [entry for entry in live if entry[0].id not in expired]
         observations, fingerprints = zip(*live, strict=True) if live else ((), ())
         counts = which_count(observations)
-        turns = [*self.expiries.values(), *map(_time, self.entries[max(end - 1, 0) : end + 1])]
+        changes = [*self.expiries.values(), *map(_time, self.entries[max(end - 1, 0) : end + 1])]
         return Counted(
             before.skipped,
             list(compress(observations, counts)),
             list(accumulate(compress(fingerprints, counts), initial=before.fingerprints[0])),
-            max([before.since, *(turn for turn in turns if turn <= at)]),
-            min([before.until, *(turn for turn in turns if turn > at)]),
+            max([before.since, *(change for change in changes if change <= at)]),
+            min([before.until, *(change for change in changes if change > at)]),
         )
 
     def in_session(self, session: str, tool: str) -> list[Observation] | None:

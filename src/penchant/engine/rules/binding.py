@@ -38,13 +38,11 @@ def binding(
 ) -> tuple[Bound, ...]:
     """Of some accepted rules, those in force on a tool."""
     tool = catalogue.tool(tool_name)
-    return tuple(
-        part for rule in rules if not expired(rule, now) for part in on_tool(catalogue, graph, rule, tool)
-    )
+    live = (rule for rule in rules if not expired(rule, now))
+    return tuple(part for rule in live for part in _cached_on_tool(catalogue, graph, rule, tool))
 
 
-def on_tool(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule, tool: Tool) -> list[Bound]:
-    """A rule as it binds one tool: not at all, once, or once for each argument linked to its trait."""
+def _cached_on_tool(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule, tool: Tool) -> list[Bound]:
     # The entry holds the graph and the catalogue, which keeps their ids from being used again.
     key = rule, tool, id(graph), id(catalogue)
     return _BOUND.get(key, lambda: (_on_tool(catalogue, graph, rule, tool), graph, catalogue))[0]
@@ -85,6 +83,8 @@ def clear_caches() -> None:
 
 
 def _on_tool(catalogue: Catalogue, graph: PreferenceGraph, rule: Rule, tool: Tool) -> list[Bound]:
+    """A rule as it binds one tool: not at all, once, or once for each argument linked to its trait."""
+
     def bound(**more: Any) -> Bound:
         own: dict[str, Any] = {field.name: getattr(rule, field.name) for field in fields(Rule)}
         own["tool"] = tool.name

@@ -61,7 +61,7 @@ def _amounts(rule: Bound, window: Window, known: History) -> Sequence[tuple[str,
 def _amount(
     catalogue: Catalogue, rule: Bound, window: Window, name: str, arguments: Mapping[str, Any]
 ) -> Exact | None:
-    """A tool of a pattern that has since gone is read like the one at hand."""
+    """What one past call spent of a window. If its tool has since gone, it is read as the rule's own."""
     tool = catalogue.present(name) or catalogue[rule.tool or ""]
     return spent_by(window, tool, tool.nest(tool.flatten_stored(arguments)) if tool.former else arguments)
 

@@ -92,15 +92,12 @@ def on_record(
     ``written`` is the call as the model wrote it.
     """
     reach = max(budgets.spans(rulebook.accepted(user)), default=0)
-    entry, origin = (
-        rulebook.journal.history(user, reach=reach).spending.entries.get(name),
-        origin_of(tool.name, written),
-    )
+    entry = rulebook.journal.history(user, reach=reach).spending.entries.get(name)
+    origin = origin_of(tool.name, written)
     if entry is not None:
         return Reservation(user, entry.tool, name, entry.arguments, origin)
-    return Reservation(
-        user, tool.name, name, budgets.countable(tool, arguments, rulebook.in_force(user, tool.name)), origin
-    )
+    counted = budgets.countable(tool, arguments, rulebook.in_force(user, tool.name))
+    return Reservation(user, tool.name, name, counted, origin)
 
 
 def release(rulebook: Rulebook, held: Reservation) -> None:
