@@ -101,6 +101,8 @@ def test_shared_flags_go_anywhere(penchant, monkeypatch):
         ("graph --propose tools.json", "exists"),
         ("experiment calibraton", "Did you mean 'calibration'"),
         ("experiment calibration", "--test"),
+        ("experiment calibration --test calls.jsonl --alias fly=book_flight", "does not take --alias"),
+        ("--keep used experiment calibration --test calls.jsonl", "does not take --keep"),
         ("mcp --user ana", "server's command"),
         ("mcp -- server", "needs --user"),
     ],

@@ -17,13 +17,14 @@ if TYPE_CHECKING:
 
 _PYTHON_ONLY = ("client", "on_progress", "predictors")
 _SHARED = ("tools", "prior", "edges", "policy")
+_REFUSED = ("no_transfer", "alias", "keep")  # Shared flags that no experiment takes.
 _READING = ("columns", "day_first")
 
 
 def flags(parser: Parser) -> None:
     parser.usage = "penchant experiment [NAME [OPTION...]]"
     parser.epilog = "`penchant experiment NAME --help` lists an experiment's own options."
-    parser.hide("store", "no_transfer", "alias", "keep")
+    parser.hide("store", *_REFUSED)
     parser.add_argument("name", nargs="?", metavar="NAME", help="without it, the experiments are listed")
     parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
 
@@ -36,7 +37,7 @@ def run(options: Namespace, terminal: Terminal) -> None:
         terminal.result(EXPERIMENTS, lambda: terminal.table(["Experiment", "Question"], EXPERIMENTS.items()))
         return
     name, experiment = options.name, load(options.name)
-    shared = Namespace(**{key: vars(options)[key] for key in (*_SHARED, "store", "no_transfer", "json")})
+    shared = Namespace(**{key: vars(options)[key] for key in (*_SHARED, *_REFUSED, "store", "json")})
     chosen = parser_for(name, experiment).parse(options.rest, shared)
     terminal.as_json = chosen.json
     keywords = _keywords(name, experiment, chosen)
@@ -56,7 +57,7 @@ def parser_for(name: str, experiment: Callable[..., object]) -> Parser:
     about |= {entry.arg_name: entry.description or "" for entry in described.params}
     parser = Parser(f"penchant experiment {name}", described.short_description or "")
     parameters = inspect.signature(experiment).parameters
-    parser.hide("store", "no_transfer", "alias", "keep", *(key for key in _SHARED if key not in parameters))
+    parser.hide("store", *_REFUSED, *(key for key in _SHARED if key not in parameters))
     if "columns" in parameters:
         reading_flags(parser)
     for key, parameter in parameters.items():
@@ -124,8 +125,7 @@ def _keywords(name: str, experiment: Callable[..., object], chosen: Namespace) -
 def _refuse_unused(name: str, parameters: Collection[str], chosen: Namespace) -> None:
     """Refuse a shared flag that this experiment would ignore."""
     unused = [key for key in _SHARED if vars(chosen)[key] is not None and key not in parameters]
-    if chosen.no_transfer:
-        unused.append("no-transfer")
+    unused += [key.replace("_", "-") for key in _REFUSED if vars(chosen)[key]]
     if unused:
         raise InvalidInput(f"The experiment {name} does not take --{unused[0]}.")
 
