@@ -59,12 +59,9 @@ def _doubt(engine: Engine, argument: Argument, role: ArgumentRole) -> str | None
         is_unknown = is_role_open(engine.tools[argument.slot.tool], argument)
         return "never filled: nothing shows whether it is a taste" if is_unknown else None
     if role is ArgumentRole.PREFERENCE and link is None:
-        is_choice = argument.domain.is_closed
-        return (
-            "filled from habit only because it is a closed choice"
-            if is_choice
-            else "an open value with no link"
-        )
+        if argument.domain.is_closed:
+            return "filled from habit only because it is a closed choice"
+        return "an open value with no link"
     if link and link.origin is not Origin.DECLARED and 0 < abs(link.weight) < 0.5:
         return "a weak link"
     return None
@@ -83,11 +80,9 @@ def of_rules(engine: Engine, users: Sequence[str]) -> dict[str, Any]:
             f"The tools have changed under {counted(len(rows), 'rule')}. A stale one blocks its tool, and an "
             "orphaned one binds nothing. Pass --alias, or retract them: with --everybody where needed."
         )
-    return (
-        finding("failed", " ".join(problems), rows)
-        if problems
-        else finding("ok", "None is stale, orphaned or in conflict.")
-    )
+    if problems:
+        return finding("failed", " ".join(problems), rows)
+    return finding("ok", "None is stale, orphaned or in conflict.")
 
 
 def of_model(llm: LLM, show: Callable[[str], None]) -> dict[str, Any]:
@@ -96,9 +91,8 @@ def of_model(llm: LLM, show: Callable[[str], None]) -> dict[str, Any]:
     from penchant.experiments.extraction import silent
 
     labelled, rows = judgement.load(), list[dict[str, Any]]()
-    cases = list({case["kind"]: case for case in labelled["cases"] if case["split"] == "train"}.values())[
-        :CASES
-    ]
+    by_kind = {case["kind"]: case for case in labelled["cases"] if case["split"] == "train"}
+    cases = list(by_kind.values())[:CASES]
     with Engine(labelled["tools"], llm=silent(llm)) as engine:
         # This also loads what is slow, before anything is timed.
         baseline = sum(judgement.scored(engine, case)["right"] for case in cases)

@@ -97,7 +97,8 @@ def export(options: Namespace, terminal: Terminal) -> None:
         Engine([], store=store) as engine,
         terminal.progress("Exporting") as show,
     ):
-        users = list(store.users()) if options.all else [] if options.user is None else [options.user]
+        named = [] if options.user is None else [options.user]
+        users = list(store.users()) if options.all else named
         owners = [None, *users] if options.all or options.everybody else users
 
         def records() -> Iterable[dict[str, Any]]:

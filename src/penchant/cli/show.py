@@ -9,7 +9,6 @@ from typing import Any
 from penchant.cli import inputs, views
 from penchant.cli.parsing import Parser, at_flag, context_flag, options_flag
 from penchant.cli.terminal import Terminal
-from penchant.engine import Engine
 from penchant.errors import InvalidInput, brief
 from penchant.evidence import Call, Statement, accepted
 from penchant.stores import Store
@@ -32,16 +31,13 @@ def run(options: Namespace, terminal: Terminal) -> None:
     """Show a user's beliefs, traits and rules."""
     user, tools = options.user, inputs.catalogue(options)
     premises = _premises(options, tools, terminal)
-    with (
-        inputs.store(options) as store,
-        Engine(tools, store=store, **inputs.engine_options(options)) as engine,
-    ):
+    with inputs.engine(options, tools) as engine:
         if options.tool is None:
             profile = engine.profile(user, at=options.at)
             if not (profile.beliefs or profile.traits or profile.trade_offs or terminal.as_json):
-                terminal.say(f"No preferences of {brief(user)} are known.{_near(store, user)}")
+                terminal.say(f"No preferences of {brief(user)} are known.{_suggestion(engine.store, user)}")
             if options.at is None and not terminal.as_json:
-                views.future(terminal, _future(store, user))
+                views.future(terminal, _future_count(engine.store, user))
             terminal.result(profile.to_dict(), lambda: views.profile(terminal, profile))
         elif options.argument is None:
             paths = tools.tool(options.tool).arguments
@@ -64,12 +60,13 @@ def _premises(options: Namespace, tools: Catalogue, terminal: Terminal) -> dict[
     return {"at": options.at, "context": context, "given": given, "options": inputs.offers(options.offers)}
 
 
-def _future(store: Store, user: str) -> int:
+def _future_count(store: Store, user: str) -> int:
     now = datetime.now(UTC)
     return sum(item.at > now for item in accepted(store.read(user).records, Call, Statement))
 
 
-def _near(store: Store, user: str) -> str:
+def _suggestion(store: Store, user: str) -> str:
+    """A sentence that names a similar user, if nothing is stored under this name."""
     if store.read(user).records:
         return ""
     names = {name.casefold(): name for name in islice(store.users(), MAX_COMPARED)}

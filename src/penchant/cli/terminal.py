@@ -88,7 +88,9 @@ class Terminal:
         self, headers: Sequence[str], rows: Iterable[Sequence[object]], wrap_at: int = PIPE_WIDTH
     ) -> bool:
         """Is there room for a table, if its headers may wrap, and its cells too beyond ``wrap_at``?"""
-        return sum(min(width, wrap_at) + GAP for width in self._least(headers, rows)) <= self._console.width
+        return (
+            sum(min(width, wrap_at) + GAP for width in self._min_widths(headers, rows)) <= self._console.width
+        )
 
     def limit_width(self, width: int) -> None:
         self._console.width = min(self._console.width, width)
@@ -121,14 +123,14 @@ class Terminal:
         finally:
             self._wipe()
 
-    def _least(self, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> list[int]:
+    def _min_widths(self, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> list[int]:
         """The width of each column at which only its header wraps."""
         words = [max(header.split(" "), key=len) for header in headers]
         return [max(self._text(cell).cell_len for cell in cells) for cells in zip(words, *rows, strict=True)]
 
     def _limits(self, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> list[int | None]:
         """How wide each column may be, so that headers wrap before cells do."""
-        least = self._least(headers, rows)
+        least = self._min_widths(headers, rows)
         spare = self._console.width - sum(width + GAP for width in least)
         if spare < 0:
             return [None] * len(least)

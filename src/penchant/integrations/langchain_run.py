@@ -83,7 +83,7 @@ class Run:
         """The tool's ``_run`` and ``_arun``, behind a check of the values that its validation has made."""
         infos = getattr(tool.args_schema, "model_fields", {})
         injected = {"run_manager", "config"} - tool.args.keys()
-        plain, waiting = getattr(tool, "func", None), getattr(tool, "coroutine", None)
+        func, coroutine = getattr(tool, "func", None), getattr(tool, "coroutine", None)
 
         def invocation(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Invocation:
             own = {name: value for name, value in kwargs.items() if name not in injected}
@@ -92,13 +92,13 @@ class Run:
         @functools.wraps(tool._run)
         def run(*args: Any, **kwargs: Any) -> Any:
             self._begin(
-                self._gate.start(self.ruling, receiving(lambda: invocation(plain or tool._run, args, kwargs)))
+                self._gate.start(self.ruling, receiving(lambda: invocation(func or tool._run, args, kwargs)))
             )
             return tool._run(*args, **kwargs)
 
         @functools.wraps(tool._run if type(tool)._arun is BaseTool._arun else tool._arun)
         async def arun(*args: Any, **kwargs: Any) -> Any:
-            body = waiting or plain or arun.__wrapped__
+            body = coroutine or func or arun.__wrapped__
             self._begin(
                 await self._gate.astart(self.ruling, receiving(lambda: invocation(body, args, kwargs)))
             )

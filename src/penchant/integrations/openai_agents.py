@@ -153,9 +153,8 @@ def _invocation(tool: FunctionTool, context: ToolContext[Any], text: str) -> Inv
     if function is None:
         return Invocation(None, (), {})  # A hand-made tool is given the text itself.
     invoker: Any = tool.on_invoke_tool
-    prepared = context._function_tool_arguments = invoker.prepare_arguments(text, tool.name).owner(
-        text, tool.name
-    )
+    prepared = invoker.prepare_arguments(text, tool.name).owner(text, tool.name)
+    context._function_tool_arguments = prepared
     takes_context = function_schema(function, strict_json_schema=False).takes_context
     return Invocation(function, [*[context] * takes_context, *prepared.args], prepared.kwargs)
 
@@ -170,14 +169,10 @@ def _is_partial(context: ToolContext[Any]) -> bool:
     for run in runs:
         tracker = run["server_conversation_tracker"]
         is_kept = tracker is not None and (tracker.conversation_id or run.get("previous_response_id"))
-        limits = (
-            getattr(holder, "session_settings", None) for holder in (run.get("session"), context.run_config)
-        )
-        if (
-            is_kept
-            or run.get("starting_agent") is not context.agent
-            or any(getattr(s, "limit", None) for s in limits)
-        ):
+        is_handed_off = run.get("starting_agent") is not context.agent
+        settings = (getattr(of, "session_settings", None) for of in (run.get("session"), context.run_config))
+        is_limited = any(getattr(setting, "limit", None) for setting in settings)
+        if is_kept or is_handed_off or is_limited:
             return True
     return not runs
 

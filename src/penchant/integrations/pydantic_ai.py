@@ -60,7 +60,10 @@ class PenchantCapability(AbstractCapability[Any]):
 
 @dataclass(kw_only=True)
 class _Unvalidated(toolsets.ToolsetTool[Any]):
-    """Validation waits for the gate: it would refuse a call that a habit completes, and add defaults."""
+    """A tool that is validated only after the gate.
+
+    Validating first would refuse a call that a habit completes, and would add the defaults.
+    """
 
     original: toolsets.ToolsetTool[Any]
 
@@ -68,7 +71,7 @@ class _Unvalidated(toolsets.ToolsetTool[Any]):
 @dataclass
 class _Guarded(toolsets.WrapperToolset[Any]):
     gate: Gate
-    prepares: bool = False
+    prepares: bool
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, toolsets.ToolsetTool[Any]]:
         tools = dict(await super().get_tools(ctx))
@@ -159,14 +162,11 @@ def _is_partial(ctx: RunContext[Any]) -> bool:
 
 def _piece(piece: Any) -> Any:
     """Text as it is. Anything else, such as a picture, only as the fact that it is there."""
-    text = piece.content if getattr(piece, "kind", None) == "text-content" else piece
-    return (
-        text
-        if isinstance(text, str)
-        else ""
-        if getattr(piece, "kind", None) == "cache-point"
-        else {"type": "file"}
-    )
+    kind = getattr(piece, "kind", None)
+    text = piece.content if kind == "text-content" else piece
+    if isinstance(text, str):
+        return text
+    return "" if kind == "cache-point" else {"type": "file"}
 
 
 def _turns(ctx: RunContext[Any]) -> Iterator[dict[str, Any]]:

@@ -22,9 +22,7 @@ class Tokens:
 
     def __post_init__(self) -> None:
         for name, token in (("PENCHANT_TOKEN", self.agent), ("PENCHANT_ADMIN_TOKEN", self.admin)):
-            if token is not None and not (
-                token.isascii() and token.isprintable() and token.split() == [token]
-            ):
+            if token is not None and not _is_well_formed(token):
                 raise InvalidInput(
                     f"Set {name} to a secret of ASCII characters, as from `openssl rand -hex 32`."
                 )
@@ -34,16 +32,18 @@ class Tokens:
             )
 
     def is_admin(self, authorization: str) -> bool:
-        """Which token does a header hold? Raises ``Unauthorized`` for neither."""
+        """Does the header hold the admin's token, or the agent's? Raises ``Unauthorized`` for neither."""
         scheme, _, token = authorization.partition(" ")
-        for is_admin, known in ((True, self.admin), (False, self.agent)):
-            if (
-                known
-                and scheme.lower() == "bearer"
-                and compare_digest(token.strip().encode(), known.encode())
-            ):
-                return is_admin
+        if scheme.lower() == "bearer":
+            for is_admin, known in ((True, self.admin), (False, self.agent)):
+                if known and compare_digest(token.strip().encode(), known.encode()):
+                    return is_admin
         raise Unauthorized("Send the server's token, as in: Authorization: Bearer TOKEN.")
+
+
+def _is_well_formed(token: str) -> bool:
+    """Is it one word of printable ASCII?"""
+    return token.isascii() and token.isprintable() and token.split() == [token]
 
 
 def need_admin(is_admin: bool, deed: str) -> None:
@@ -51,8 +51,8 @@ def need_admin(is_admin: bool, deed: str) -> None:
         raise Forbidden(f"{deed} needs the token in the server's PENCHANT_ADMIN_TOKEN.")
 
 
-class Doorway:
-    """Middleware that checks the token and reads the body, up to its limit."""
+class AccessMiddleware:
+    """Checks the token and reads the body, up to its limit."""
 
     def __init__(self, app: ASGIApp, tokens: Tokens, max_body: int) -> None:
         self._app, self._tokens, self._max_body = app, tokens, max_body

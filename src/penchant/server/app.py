@@ -16,7 +16,7 @@ from penchant.engine import Engine, returned_decision
 from penchant.engine.gate import ReaderOption
 from penchant.errors import InvalidInput, PenchantError
 from penchant.server import faults, shapes, verbs
-from penchant.server.access import Doorway, Tokens
+from penchant.server.access import AccessMiddleware, Tokens
 from penchant.server.gating import Gating
 
 MAX_BODY = 2_000_000  # Bytes.
@@ -46,13 +46,13 @@ def create_app(
     about: Any = {"title": "Penchant", "version": version("penchant"), "docs_url": None, "redoc_url": None}
     app = FastAPI(**about, lifespan=lifespan, separate_input_output_schemas=False, redirect_slashes=False)
     app.state.engine = engine
-    app.add_middleware(Doorway, tokens=tokens, max_body=max_body)
+    app.add_middleware(AccessMiddleware, tokens=tokens, max_body=max_body)
     for kind in (PenchantError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, faults.handle)
     for verb, result in verbs.RESULTS.items():
-        text = f"{inspect.getdoc(getattr(Engine, verb))}" + "\n\nIt needs the admin's token." * (
-            verb in verbs.FOR_ADMINS
-        )
+        text = str(inspect.getdoc(getattr(Engine, verb)))
+        if verb in verbs.FOR_ADMINS:
+            text += "\n\nIt needs the admin's token."
         _route(app, verb, verbs.body_of(verb), result, text, partial(verbs.call, engine, verb))
     _add_gate(app, engine, Gating(engine, reader))
 
@@ -107,5 +107,5 @@ def _route(
         summary=name,
         description=text,
         responses={200: {"model": result} if result else {}, **_ERRORS},
-        dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the document. The doorway has checked it.
+        dependencies=[Depends(HTTPBearer(auto_error=False))],  # Only for the OpenAPI document.
     )(endpoint)

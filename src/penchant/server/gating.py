@@ -33,11 +33,11 @@ class Gating:
         latest_words(body.attempt.messages or ())
         if body.attempt.session is not None:
             validate.name(body.attempt.session, "session")
-        return _sent(body, self._gates[body.on_doubt].review(_attempt(body)))
+        return _ruling_json(body, self._gates[body.on_doubt].review(_attempt(body)))
 
     def answer(self, ruling: shapes.Ruling, value: Any) -> Any:
-        gate, returned = self._returned(ruling)
-        return _sent(ruling.ticket.admission, gate.answer(returned, value))
+        gate, returned = self._redeem(ruling)
+        return _ruling_json(ruling.ticket.admission, gate.answer(returned, value))
 
     def learn(self, body: shapes.Outcome) -> None:
         """Record that an admitted call has succeeded. Twice counts as once."""
@@ -45,7 +45,7 @@ class Gating:
             raise InvalidInput(
                 f"Only a call that was allowed to run teaches, and this ruling says {body.ruling.action}."
             )
-        gate, returned = self._returned(body.ruling)
+        gate, returned = self._redeem(body.ruling)
         if not is_as_admitted(gate, returned):
             raise InvalidInput(
                 "This call breaks a rule, or is not the one that was admitted, so it teaches nothing. "
@@ -55,10 +55,11 @@ class Gating:
 
     def release(self, body: shapes.Outcome) -> None:
         """Give back what a call reserved of a budget. Only for a tool that certainly did not act."""
-        gate, returned = self._returned(body.ruling)
+        gate, returned = self._redeem(body.ruling)
         gate.release(returned)
 
-    def _returned(self, ruling: shapes.Ruling) -> tuple[Gate, Ruling]:
+    def _redeem(self, ruling: shapes.Ruling) -> tuple[Gate, Ruling]:
+        """Rebuild a ruling that the client has sent back, with the gate that made it."""
         admission, data = ruling.ticket.admission, ruling.ticket.model_dump(exclude={"admission"})
         gate = self._gates[admission.on_doubt]
         return gate, redeemed(gate, _attempt(admission), ruling.action, ruling.arguments, data)
@@ -71,7 +72,7 @@ def _attempt(admission: shapes.Admission) -> Attempt:
     return Attempt(**fields, host=(admission,))
 
 
-def _sent(admission: shapes.Admission, ruling: Ruling) -> dict[str, Any]:
+def _ruling_json(admission: shapes.Admission, ruling: Ruling) -> dict[str, Any]:
     return {
         "format": 1,
         "action": ruling.action.value,

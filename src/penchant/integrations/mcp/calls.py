@@ -91,7 +91,7 @@ class Calls:
     def held(self, call: PendingCall, message: str, *, asks: bool = False) -> Message:
         """The response to a call that does not run.
 
-        A question that follows an error is no second one, since Pydantic AI would end its run at that.
+        It is an error, except for a question that follows one: two in a row would end a Pydantic AI run.
         """
         name = call.params["name"]
         is_second = asks and name in self._failed and self._suits_models(call)

@@ -24,9 +24,8 @@ def form(ruling: Ruling, version: str) -> Message | None:
     question, decision, argument = ruling.question, ruling.decision, ruling.asked
     if question is None or decision is None:
         return None
-    if (
-        argument is None or not argument.domain.is_countable or is_secret(argument)
-    ):  # The protocol forbids that.
+    # A form holds only plain values, and the protocol forbids one that asks for a secret.
+    if argument is None or not argument.domain.is_countable or is_secret(argument):
         return None
     rich = version >= MULTI_SELECT
     field = _field(argument, question, decision.allowed.get(argument.path), rich)

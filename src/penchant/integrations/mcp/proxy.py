@@ -20,7 +20,7 @@ Reply = Callable[[Message | None], object]  # Takes a request's response, or ``N
 
 class Proxy:
     def __init__(
-        self, client: Peer, server: Peer, gate: Gate, options: Mapping[str, Any], prepares: bool = False
+        self, client: Peer, server: Peer, gate: Gate, options: Mapping[str, Any], prepares: bool
     ) -> None:
         self._client, self._server, self._shadow = client, server, gate.shadow
         self._listing = Listing(server, gate, options, prepares)

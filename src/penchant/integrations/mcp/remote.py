@@ -116,9 +116,10 @@ class _Pipes:
             result = member(message, "result")
             if method == "initialize":
                 self._version = result.get("protocolVersion")
-            for tool in result.get("tools") or () if method == "tools/list" else ():
-                if isinstance(tool, dict):
-                    self._mirrored[tool.get("name")] = inbound.x_mcp_header_map(tool.get("inputSchema"))
+            elif method == "tools/list":
+                for tool in result.get("tools") or ():
+                    if isinstance(tool, dict):
+                        self._mirrored[tool.get("name")] = inbound.x_mcp_header_map(tool.get("inputSchema"))
             self._lines.put(wire.encoded(message))
             self._answered.notify_all()
 

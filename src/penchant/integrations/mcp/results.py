@@ -14,7 +14,7 @@ _RELATED_TASK = "io.modelcontextprotocol/related-task"
 
 
 def held(message: str) -> Message:
-    """An error that the model reads. It is the one result that needs to fit no output schema."""
+    """An error result for the model to read. Unlike other results, it need not fit the output schema."""
     return {"content": [{"type": "text", "text": message}], "isError": True}
 
 
