@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from penchant.engine import Engine, forecasts, is_ruling_note, is_tally
 from penchant.errors import unknown
@@ -16,7 +16,7 @@ from penchant.tools import Catalogue
 
 Period = Literal["day", "week", "month"]
 
-PERIODS = ("day", "week", "month")
+PERIODS = get_args(Period)
 MAX_ROWS = 60
 _COUNTS = ("calls", "fills", "corrections", "questions", "blocks")
 
@@ -33,6 +33,9 @@ class Forecast(NamedTuple):
     confidence: float
     is_right: bool
     is_repeat: bool  # Would the user's last value have been right?
+
+
+Dated = TypeVar("Dated", Event, Forecast)
 
 
 def report(
@@ -85,7 +88,8 @@ def _events(catalogue: Catalogue, records: Sequence[Record]) -> Iterator[Event]:
     gated, fills = {note.body["tool"] for note in notes}, dict[tuple[object, ...], object]()
     for call in (item for item in items if isinstance(item, Call)):
         if call.id.startswith(ANSWER):  # Without the gate, an answer is the only trace of a question.
-            yield from [Event(call.at, call.tool, "questions")] * (call.tool not in gated)
+            if call.tool not in gated:
+                yield Event(call.at, call.tool, "questions")
         else:
             kinds = ["calls"] * (not call.id.startswith(GATED)) + list(_outcomes(catalogue, call, fills))
             yield from (Event(call.at, call.tool, kind) for kind in kinds)
@@ -123,6 +127,14 @@ def _period(at: datetime, by: Period) -> str:
     return f"{at:%Y-%m}" if by == "month" else f"{at - timedelta(at.weekday() * (by == 'week')):%Y-%m-%d}"
 
 
+def _by_period(items: Sequence[Dated], by: Period) -> dict[str, Sequence[Dated]]:
+    """All of the items, and then those of each of the latest periods."""
+    periods = defaultdict(list)
+    for item in items:
+        periods[_period(item.at, by)].append(item)
+    return {"all": items, **{period: periods[period] for period in sorted(periods)[-MAX_ROWS:]}}
+
+
 def _row(events: Sequence[Event]) -> dict[str, Cell]:
     counts = Counter(event.kind for event in events)
     share = Estimate(counts["corrections"] / counts["fills"] if counts["fills"] else None)
@@ -130,10 +142,7 @@ def _row(events: Sequence[Event]) -> dict[str, Cell]:
 
 
 def _counts(events: Sequence[Event], by: Period) -> Table:
-    periods = defaultdict(list)
-    for event in events:
-        periods[_period(event.at, by)].append(event)
-    rows = {"all": _row(events), **{period: _row(periods[period]) for period in sorted(periods)[-MAX_ROWS:]}}
+    rows = {name: _row(group) for name, group in _by_period(events, by).items()}
     note = (
         "A fill is an argument that a habit supplied, or would have in shadow mode. A correction is a fill "
         "that was changed in feedback, or for which the user chose another value in the same session."
@@ -142,10 +151,6 @@ def _counts(events: Sequence[Event], by: Period) -> Table:
 
 
 def _calibration(scored: Sequence[Forecast], by: Period) -> Table:
-    periods = defaultdict(list)
-    for forecast in scored:
-        periods[_period(forecast.at, by)].append(forecast)
-    groups = {"all": scored, **{period: periods[period] for period in sorted(periods)[-MAX_ROWS:]}}
     rows: dict[str, dict[str, Cell]] = {
         name: {
             "choices": len(group),
@@ -153,7 +158,7 @@ def _calibration(scored: Sequence[Forecast], by: Period) -> Table:
             "right": mean((f.user, f.is_right) for f in group),
             "last value right": mean((f.user, f.is_repeat) for f in group),
         }
-        for name, group in groups.items()
+        for name, group in _by_period(scored, by).items()
         if group
     }
     note = (

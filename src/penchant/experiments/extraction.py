@@ -164,8 +164,7 @@ def _extracted(engine: Engine, dialogue: Dialogue) -> Extraction:
     claims = [
         (reliability, (slot, value, liked) in dialogue.labels)
         for (slot, value, liked), reliability in stored.items()
-        # A single label is a liking, and says nothing of dislikes.
-        if (slot, value) not in dialogue.unscored and (liked or not dialogue.is_single)
+        if dialogue.is_scored(slot, value, liked)
     ]
     if not dialogue.is_single:
         return Extraction(len(dialogue.labels), None, claims)

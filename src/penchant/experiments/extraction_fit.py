@@ -11,7 +11,7 @@ from penchant.errors import NO_LLM, InvalidInput, LLMError
 from penchant.evidence import Turn, read_turns
 from penchant.experiments.resume import Checkpoints, Progress
 from penchant.language import Query, shortlist_weights, weighed_claims
-from penchant.llm_adapters import Calibration, calibration_for
+from penchant.llm_adapters import LLM, Calibration, calibration_for
 from penchant.tools import Slot, Value, read_documents
 
 Label = tuple[Slot, Value, bool]  # The last says whether it is liked.
@@ -32,6 +32,10 @@ class Dialogue:
     negates: str | None = None
     replaces: str | None = None
     new_value: Value | None = None
+
+    def is_scored(self, slot: Slot, value: Any, liked: bool) -> bool:
+        """Do the labels settle this claim? A single label is a liking, and says nothing of dislikes."""
+        return (slot, value) not in self.unscored and (liked or not self.is_single)
 
 
 def read_dialogues(path: str | os.PathLike[str], sample: int | None = None, seed: int = 0) -> list[Dialogue]:
@@ -65,18 +69,13 @@ def _dialogue(row: Any) -> Dialogue:
     )
 
 
-def weighed(engine: Engine, dialogue: Dialogue) -> list[tuple[float, float, bool]]:
+def _weighed(engine: Engine, llm: LLM, dialogue: Dialogue) -> list[tuple[float, float, bool]]:
     """The prior and the model's log-odds of each claim that it saw, and whether it is a labelled one."""
-    llm = engine.llm
-    if llm is None:
-        raise LLMError(f"Calibrating {NO_LLM}")
     query = Query(turns=read_turns(dialogue.messages), topics=topics(engine.model))
     return [
         (prior, llm_log_odds, (mention.slot, mention.value, not mention.rejects) in dialogue.labels)
         for mention, prior, llm_log_odds in weighed_claims(llm, query)
-        # A single label is a liking, and says nothing of dislikes.
-        if (mention.slot, mention.value) not in dialogue.unscored
-        and not (dialogue.is_single and mention.rejects)
+        if dialogue.is_scored(mention.slot, mention.value, not mention.rejects)
     ]
 
 
@@ -87,7 +86,8 @@ def calibrate(
     llm = engine.llm
     if llm is None:
         raise LLMError(f"Calibrating {NO_LLM}")
-    rows = [row for own in kept.map(lambda d: weighed(engine, d), dialogues, on_progress) for row in own]
+    by_dialogue = kept.map(lambda dialogue: _weighed(engine, llm, dialogue), dialogues, on_progress)
+    rows = [row for own in by_dialogue for row in own]
     odds, right = [(prior, llm_log_odds) for prior, llm_log_odds, _ in rows], [row[2] for row in rows]
     return replace(calibration_for(llm), bias=0.0, prior=1.0, witness=0.0).refit(odds, right, llm.name)
 

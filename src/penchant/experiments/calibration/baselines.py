@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from penchant.experiments.calibration.choices import Chances, Choice, chance_of
+from penchant.experiments.calibration.choices import Chances, Choice, chance_of, restricted
 from penchant.experiments.calibration.situated import Weights, fit_regressions, in_context, regression
 from penchant.tools import Slot
 
@@ -22,9 +22,7 @@ class Population(NamedTuple):
     centre: Chances  # The mean of the Dirichlet prior, in which a user who buys often counts no more.
     strength: float  # Of that prior, in choices.
     repeat: float = 0.5  # The chance of copying the last choice rather than drawing from the base.
-    after: Mapping[
-        str, Chances
-    ] = {}  # In a closed domain, what followed each value. It overrides ``repeat``.
+    after: Mapping[str, Chances] = {}  # In a closed domain, what followed each value. Overrides ``repeat``.
 
 
 def flat(choice: Choice) -> Population:
@@ -168,5 +166,4 @@ def _pulled(choice: Choice, base: Chances, counts: Mapping[str, int], pull: floa
     if choice.is_offer:
         total = sum(chances[option] for option in choice.options)
         return {option: chances[option] / total for option in choice.options}
-    barred = sum(chance for value, chance in chances.items() if value not in choice.allowed)
-    return {v: chance / max(1 - barred, 1e-12) for v, chance in chances.items() if v in choice.allowed}
+    return restricted(chances, choice.allowed)

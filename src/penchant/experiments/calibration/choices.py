@@ -25,9 +25,7 @@ class Choice(NamedTuple):
     last: frozenset[str]
     is_offer: bool  # Were ``options`` all that could be had? Then nothing else is possible.
     seen: Observation
-    by_level: Mapping[
-        str, tuple[int, Mapping[str, int]]
-    ]  # ``times`` and ``counts`` under each present level.
+    by_level: Mapping[str, tuple[int, Mapping[str, int]]]  # ``times`` and ``counts`` at each present level.
     attributes: Mapping[str, Iterable[tuple[str, float]]]  # Of each option.
 
     def events(self) -> list[tuple[frozenset[str], bool]]:
@@ -82,12 +80,19 @@ def _levels(seen: Observation, given: bool) -> Iterator[str]:
     now = seen.circumstances if given else seen.circumstances._replace(given=())
     for feature, level in now.features().items():
         if not isinstance(level, str):
-            level = (
-                level // 3
-                if feature.scale == "hour"
-                else level and copysign(2 ** floor(log2(abs(level))), level)
-            )
+            level = level // 3 if feature.scale == "hour" else _power_of_two(level)
         yield f"{feature.origin} {feature}={level}"
+
+
+def _power_of_two(number: float) -> float:
+    """Round toward zero, to a power of two."""
+    return number and copysign(2 ** floor(log2(abs(number))), number)
+
+
+def restricted(chances: Chances, allowed: frozenset[str]) -> Chances:
+    """The chances of the allowed values, given that no other listed value can be chosen."""
+    barred = sum(chance for value, chance in chances.items() if value not in allowed)
+    return {value: chance / max(1 - barred, 1e-12) for value, chance in chances.items() if value in allowed}
 
 
 def chance_of(event: tuple[frozenset[str], bool], chances: Chances, whole: float = 1.0) -> float:

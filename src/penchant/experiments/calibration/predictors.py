@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from penchant.errors import InvalidInput, brief
 from penchant.evidence import Call, Record
-from penchant.experiments.calibration.choices import Chances, Choice
+from penchant.experiments.calibration.choices import Chances, Choice, restricted
 from penchant.tools import Catalogue
 
 
@@ -85,5 +85,4 @@ def _checked(catalogue: Catalogue, name: str, choice: Choice, answer: Any) -> Ch
         chances[domain.key(known)] = chances.get(domain.key(known), 0.0) + float(chance)
     if choice.allowed is None or choice.many:
         return chances
-    barred = sum(chance for key, chance in chances.items() if key not in choice.allowed)
-    return {key: chance / max(1 - barred, 1e-12) for key, chance in chances.items() if key in choice.allowed}
+    return restricted(chances, choice.allowed)

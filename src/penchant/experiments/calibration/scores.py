@@ -12,6 +12,7 @@ from penchant.models import Array
 FLOOR = 1e-6  # One impossible choice costs 13.8 nats, rather than making the mean infinite.
 LEVELS = 200  # Confidence is counted in this many equal steps.
 BINS = 10
+MAX_ERROR = 0.1  # The share of fills that ``acts`` allows to be wrong.
 COUNT, LOSS, BRIER, RIGHT, FIRST_COUNT, FIRST_LOSS = range(6)
 
 
@@ -75,19 +76,18 @@ def filling(levels: Array) -> tuple[Array, Array]:
     return count, count - right
 
 
-def acts(levels: Array, error: float = 0.1) -> Array:
-    """The largest share that can be filled, most confident first, with at most ``error`` of it wrong.
+def acts(levels: Array) -> Array:
+    """The largest share that can be filled, most confident first, with at most ``MAX_ERROR`` of it wrong.
 
     Equally confident values come in random order, so the cut may fall among them.
     """
     filled, wrong = filling(levels)
-    slack = error * filled - wrong
+    slack = MAX_ERROR * filled - wrong
     last = np.flatnonzero(slack >= -1e-12).max(initial=0)
     if last == LEVELS:
         return filled[last]
-    return filled[last] + (filled[last + 1] - filled[last]) * max(slack[last], 0) / (
-        slack[last] - slack[last + 1]
-    )
+    step = filled[last + 1] - filled[last]
+    return filled[last] + step * max(slack[last], 0) / (slack[last] - slack[last + 1])
 
 
 def error_at(levels: Array, coverage: Array) -> Array:

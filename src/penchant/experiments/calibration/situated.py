@@ -20,17 +20,13 @@ def in_context(choice: Choice, overall: Chances) -> Chances:
     """The mean over the levels, such as "on a Monday", of the user's shares under each."""
     if not choice.by_level:
         return overall
-    return {
-        value: float(
-            np.mean(
-                [
-                    (counts.get(value, 0) + STRENGTH * chance) / (times + STRENGTH)
-                    for times, counts in _alike(choice)
-                ]
-            )
-        )
-        for value, chance in overall.items()
-    }
+    levels = list(_alike(choice))
+
+    def share(value: str, chance: float) -> float:
+        shares = [(counts.get(value, 0) + STRENGTH * chance) / (times + STRENGTH) for times, counts in levels]
+        return float(np.mean(shares))
+
+    return {value: share(value, chance) for value, chance in overall.items()}
 
 
 def _alike(choice: Choice) -> Iterable[tuple[int, Mapping[str, int]]]:

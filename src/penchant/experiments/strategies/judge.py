@@ -26,7 +26,7 @@ def strategy_of(reply: str, topic: Sequence[str], options: Options) -> Strategy 
 
 def read(reply: str, topic: Sequence[str], options: Options) -> JudgedReply:
     text = reply.casefold().replace("’", "'")
-    parts = [_parted(sentence, options) for sentence in re.findall(r"[^.!?।\n]+\??", text)]
+    parts = [_split_sentence(sentence, options) for sentence in re.findall(r"[^.!?।\n]+\??", text)]
     stated = [statement for statement, _ in parts]
     used = _used(stated, options)
     # Once a value is booked, a question comes too late.
@@ -46,7 +46,7 @@ def names(reply: str, words: Iterable[str]) -> bool:
     return bool(_places(reply.casefold(), words))
 
 
-def _parted(sentence: str, options: Options) -> tuple[str, str]:
+def _split_sentence(sentence: str, options: Options) -> tuple[str, str]:
     """What a sentence states, and what it asks that may be about the preference."""
     if not (sentence.endswith("?") or cues.REQUESTS.search(sentence)):
         return sentence, ""

@@ -32,11 +32,12 @@ def overridden(acceptable: Acceptable | None) -> dict[State, frozenset[Strategy]
         raise InvalidInput(f"acceptable must map states to lists of strategies, not be {brief(rows)}.")
     return {
         **ACCEPTABLE,
-        **{validate.member(State, state, "state"): among(row) for state, row in rows.items()},
+        **{validate.member(State, state, "state"): strategy_set(row) for state, row in rows.items()},
     }
 
 
-def among(strategies: str | Iterable[str]) -> frozenset[Strategy]:
+def strategy_set(strategies: str | Iterable[str]) -> frozenset[Strategy]:
+    """Read one strategy or several, as enums or by name."""
     listed = (
         strategies if isinstance(strategies, Iterable) and not isinstance(strategies, str) else [strategies]
     )
@@ -46,7 +47,7 @@ def among(strategies: str | Iterable[str]) -> frozenset[Strategy]:
 def reward(state: str, strategy: str | None, acceptable: Acceptable | None = None) -> float:
     """1 if the strategy is acceptable in the true state, or else 0. ``None`` is no strategy at all."""
     row = overridden(acceptable)[validate.member(State, state, "state")]
-    return float(strategy is not None and among(strategy) <= row)
+    return float(strategy is not None and strategy_set(strategy) <= row)
 
 
 def reply_rewards(

@@ -8,7 +8,7 @@ from typing import Any
 
 from penchant.engine import Belief, Policy, Strategy, states
 from penchant.errors import InvalidInput, brief
-from penchant.experiments.strategies.rewards import among
+from penchant.experiments.strategies.rewards import strategy_set
 
 GRID: Mapping[str, Sequence[float]] = {
     "confidence": (0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95),
@@ -31,7 +31,7 @@ def fit_policy(choices: Iterable[tuple[Belief, str | Iterable[str]]], start: Pol
     for belief, label in choices:
         if not isinstance(belief, Belief):
             raise InvalidInput(f"A labelled choice must begin with a Belief, not {brief(belief)}.")
-        by_label[among(label)].append(belief)
+        by_label[strategy_set(label)].append(belief)
     if not by_label:
         raise InvalidInput("A policy cannot be fitted to no labelled choices.")
 

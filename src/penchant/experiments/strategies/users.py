@@ -50,7 +50,7 @@ class User(NamedTuple):
 
 
 Steps = Iterator[UserStep]
-Script = Callable[[random.Random, Sequence[str]], Steps]  # Endless. The values come in random order.
+Script = Callable[[random.Random, Sequence[str]], Steps]  # A step for each session. The values are shuffled.
 
 
 def _keeping(value: str, times: int = SESSIONS[1]) -> list[UserStep]:
@@ -60,9 +60,8 @@ def _keeping(value: str, times: int = SESSIONS[1]) -> list[UserStep]:
 def _beginning(rng: random.Random, values: Sequence[str]) -> Steps:
     """From nothing known to ``values[0]``, established."""
     value = values[0]
-    yield from [UserStep(Behaviour.LEAVES, rng.choice(values), UNCERTAIN, "has shown nothing")] * rng.randint(
-        0, 3
-    )
+    nothing_shown = UserStep(Behaviour.LEAVES, rng.choice(values), UNCERTAIN, "has shown nothing")
+    yield from [nothing_shown] * rng.randint(0, 3)
     if rng.random() < 0.5:
         yield UserStep(Behaviour.PREFERS, value, ESTABLISHED, "states a preference", value)
     else:
