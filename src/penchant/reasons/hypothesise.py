@@ -15,6 +15,20 @@ For a trait, set "when" to "{ALWAYS}" and list the options that such a person pi
 also in unused tools.
 For a preference that holds only at times, give its condition and one option.
 Do not repeat a known or rejected reason: mend it or find another."""
+_EXAMPLE = (
+    {
+        "options": [
+            *("run.pace=easy", "run.pace=fast", "run.route=park", "run.route=road"),
+            *("cook.heat=high", "cook.heat=low", "post.speed=slow", "post.speed=express"),
+        ],
+        "history": {"run.pace": {"fast": 4}, "run.route": {"park": 2, "road": 2}, "cook.heat": {"high": 3}},
+    },
+    {
+        "reason": "impatient",
+        "when": ALWAYS,
+        "choices": ["run.pace=fast", "cook.heat=high", "post.speed=express"],
+    },
+)
 
 
 class Proposal(NamedTuple):
@@ -26,11 +40,12 @@ class Proposal(NamedTuple):
 
 
 class Brief(NamedTuple):
-    """What the model is shown."""
+    """What the model is shown, and the ``conditions`` that it may name."""
 
     history: Mapping[str, Mapping[str, int]]  # How often each value of each argument was chosen.
-    under: Mapping[str, Mapping[str, int]]  # For each condition, how often each option was chosen.
+    under: Mapping[str, Mapping[str, int]]  # For some conditions, how often each option was chosen.
     options: Sequence[str]
+    conditions: Sequence[str]
     known: Sequence[str]
 
 
@@ -40,14 +55,15 @@ def hypothesise(llm: LLM, brief: Brief, rejected: Sequence[tuple[Proposal, Seque
         {"reason": old.reason, "when": old.when or ALWAYS, "choices": old.choices, "problems": problems}
         for old, problems in rejected
     ]
-    parts = {"conditions": brief.under, "options": brief.options, "known": brief.known, "rejected": feedback}
-    data: dict[str, Any] = {"history": brief.history, **{name: part for name, part in parts.items() if part}}
+    parts = {"conditions": brief.under, "known": brief.known, "rejected": feedback}
+    data: dict[str, Any] = {"options": brief.options, "history": brief.history}
+    data |= {name: part for name, part in parts.items() if part}
     option = {"type": "string", "enum": list(brief.options)}
     schema = record(
         reason={"type": "string", "maxLength": MAX_NAME},
-        when={"type": "string", "enum": [ALWAYS, *brief.under]},
+        when={"type": "string", "enum": [ALWAYS, *brief.conditions]},
         choices={"type": "array", "items": option, "minItems": 1, "maxItems": MAX_CHOICES},
     )
-    answer = ask_json(llm, _INSTRUCTIONS, data, schema, max_tokens=4096)
+    answer = ask_json(llm, _INSTRUCTIONS, data, schema, examples=[_EXAMPLE], max_tokens=4096)
     when = None if answer["when"] == ALWAYS else answer["when"]
     return Proposal(" ".join(answer["reason"].split()), when, tuple(dict.fromkeys(answer["choices"])))

@@ -40,7 +40,7 @@ def reflect(
     if sum(map(len, book.cases.values())) < MIN_OCCASIONS:
         return None
     verifier, options, cues = Verifier(book, referee), _options(book), _conditions(book)
-    brief, rejected = _brief(book, options, cues), list[tuple[Proposal, Sequence[str]]]()
+    brief, rejected = _brief(verifier, options, cues), list[tuple[Proposal, Sequence[str]]]()
     for _ in range(TRIES):
         proposal = hypothesise(llm, brief, rejected)
         name, choices = proposal.reason or "unnamed", [options[choice] for choice in proposal.choices]
@@ -129,7 +129,10 @@ def _conditions(book: Casebook) -> dict[str, Cue]:
     return {str(cue): cue for cue in reversed(list(ranked)[:MAX_CONDITIONS])}
 
 
-def _brief(book: Casebook, options: dict[str, Choice], cues: dict[str, Cue]) -> Brief:
+def _brief(verifier: Verifier, options: dict[str, Choice], cues: dict[str, Cue]) -> Brief:
+    """It shows only the conditions that could pass, since a small model seizes on any that it sees."""
+    book = verifier.book
+
     def under(cue: Cue) -> Counter[str]:
         cases = (case for slot in book.cases if cue in book.cues[slot] for case in book.cases[slot])
         return Counter(str(Choice(case.seen.slot, case.seen.value)) for case in cases if case.shows(cue))
@@ -139,6 +142,5 @@ def _brief(book: Casebook, options: dict[str, Choice], cues: dict[str, Cue]) -> 
         str(s): Counter(str(c.seen.value) for c in cases) for s, cases in book.cases.items() if s in shown
     }
     known = book.account.hypotheses(book.now.toordinal())
-    return Brief(
-        counts, {label: under(cue) for label, cue in cues.items()}, list(options), [a.text for a in known]
-    )
+    promising = {label: under(cue) for label, cue in cues.items() if verifier.could_pass(cue)}
+    return Brief(counts, promising, list(options), list(cues), [reason.text for reason in known])

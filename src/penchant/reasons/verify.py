@@ -75,6 +75,12 @@ class Verifier:
         )
         return search.Evidence(float(sum(edges)), self._trait_bar)
 
+    def could_pass(self, cue: Cue) -> bool:
+        """Does some choice go with this cue by more than chance?"""
+        slots = (slot for slot, cues in self.book.cues.items() if cue in cues)
+        best = max(search.cue_scores(*self.book.cued(slot, [cue])).max() for slot in slots)
+        return search.Evidence(float(best), self._cue_bar).enough
+
     @cached_property
     def _trait_bar(self) -> float:
         return search.trait_bar([self.book.choices(slot) for slot in self.book.cases], TRAIT_LEVEL)
