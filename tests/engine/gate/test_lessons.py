@@ -2,6 +2,8 @@
 
 import pytest
 
+from penchant import Engine
+from penchant.integrations import Attempt, Gate
 from tests.engine.gate.cafe import COFFEE, LATTE, quoted, run, support, used_to
 
 SOY = LATTE | {"milk": "soy"}
@@ -62,3 +64,11 @@ def test_a_value_that_the_user_agreed_to_is_not_asked_about_again(proposal, runs
     ruling = run(used_to(COFFEE, milk="oat"), COFFEE, SOY, messages, on_doubt="ask")
     assert ruling.runs == runs
     assert ruling.arguments["milk"] == "soy"
+
+
+@pytest.mark.parametrize(("words", "taught"), [("A flat with 3 baths", False), ("A flat with 3 beds", True)])
+def test_a_number_teaches_only_the_argument_that_it_counts(words, taught):
+    counts = {name: {"type": "integer"} for name in ("number_of_beds", "number_of_baths")}
+    gate = Gate(Engine([{"name": "find_flat", "parameters": {"properties": counts}}]), user="ana")
+    gate.learn(gate.admit(Attempt("find_flat", {"number_of_beds": 3}, words)))
+    assert bool(gate.engine.belief("ana", "find_flat", "number_of_beds").support) == taught

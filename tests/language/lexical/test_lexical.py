@@ -42,6 +42,19 @@ def test_a_number_is_one_word_however_it_is_spelled(number):
         assert [word.number for word in parse(text)[0].words] == [number]
 
 
+@given(st.integers(1, 9), st.integers(1, 9), st.sampled_from([100, 1000]))
+def test_two_numbers_stay_apart(first, second, power):
+    large, other = first * power, second * power
+    for text, expected in [
+        (f"between {in_words(large)} and {in_words(other)}", [large, other]),
+        (f"{in_words(large)} or {in_words(second)}", [large, second]),
+        (f"{large} and {in_words(second)} nights", [large, second]),
+        (f"{large} {in_words(second)} nights", [large, second]),
+        (f"{first} hundred and {in_words(second)}", [first * 100 + second]),
+    ]:
+        assert [word.number for word in parse(text)[0].words if word.number] == expected
+
+
 @pytest.mark.parametrize(
     ("words", "expected"),
     [

@@ -63,9 +63,8 @@ class SentenceMatcher:
     def unaccounted(self) -> list[Word]:
         """The words that may ask for something which no mention holds."""
         left = set(self._left_over)
-        if not any(
-            found.topic.domain.is_closed for found in self.spellings
-        ):  # "As a treat" asks for something.
+        has_label = any(found.topic.domain.is_closed for found in self.spellings)
+        if not has_label:  # "As a treat" asks for something.
             left |= {at for at, word in enumerate(self._words) if word.has("once")}
         return [self._words[at] for at in sorted(left)]
 
@@ -121,9 +120,8 @@ class SentenceMatcher:
         A preposition that ends its clause says something ("lights on"), and so does a late "well".
         """
         word, clause = self._words[at], self.sentence.clause_at(at)
-        if word.has("negation") or (
-            word.has("preposition") and at == clause.stop - 1 and not word.has("standing")
-        ):
+        is_particle = word.has("preposition") and at == clause.stop - 1 and not word.has("standing")
+        if is_particle or word.has("negation"):
             return False
         if word.has("hesitation"):
             return all(self._words[before].has("hesitation", "polite") for before in range(clause.start, at))
@@ -278,6 +276,8 @@ class SentenceMatcher:
         word = self._words[found.span.start]
         if self._naming(found):
             return True
+        if any(other.span == found.span and self._naming(other) for other in self.spellings):
+            return False  # "3 baths" names another argument than the beds.
         if found.topic.is_numeric and word.number == 1 and word.text.isalpha():
             return self._is_empty(range(found.span.stop, len(self._words))) and not self._rivals(found)
         # Of two arguments that claim the same words, an open name has them before a label does.
@@ -297,6 +297,5 @@ class SentenceMatcher:
         """
         rivals = (s for s in self.spellings if s.span.start in clause and s not in self.passed)
         called = {s.topic for s in self.passed}
-        return any(s.topic in called and not s.topic.is_array for s in rivals) and not any(
-            s.span.start in clause for s in self.passed
-        )
+        has_rival = any(s.topic in called and not s.topic.is_array for s in rivals)
+        return has_rival and not any(s.span.start in clause for s in self.passed)

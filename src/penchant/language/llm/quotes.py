@@ -64,7 +64,7 @@ def without_quotes(arguments: Mapping[str, Any]) -> dict[str, Any]:
 def standing_claim(
     query: Query, topic: Topic, value: Value, polarity: Polarity, quote: str, when: str
 ) -> Mention:
-    """Turn the agent's claim of a lasting preference into a mention, if the quote bears it out.
+    """Turn the agent's claim of a lasting preference into a mention, or raise if the quote belies it.
 
     It is firm only where the lexical reader hears the same. Otherwise it awaits the user's confirmation.
     """
@@ -200,9 +200,8 @@ def _spelled(mention: Mention, cued: Sequence[Mention], query: Query) -> Mention
 def _paraphrased(mention: Mention, topic: Topic, query: Query) -> Mention:
     """Weigh a quote that is the user's, but does not spell its value."""
     cues = cues_of(parse(mention.sentence), {}).values()
-    if all(cue.scope is Scope.ONCE or cue.own is False for cue in cues) or not _is_specific(
-        mention, topic, query
-    ):
+    is_exception = all(cue.scope is Scope.ONCE or cue.own is False for cue in cues)
+    if is_exception or not _is_specific(mention, topic, query):
         return replace(mention, weight=0)
     return replace(mention, weight=UNCONFIRMED if mention.scope is Scope.STANDING else VERIFIED)
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 from penchant.erasable import erasable_cache
 from penchant.language.text.lexicon import Lexicon, language_of
@@ -13,6 +14,7 @@ from penchant.language.text.tokens import PAUSES, fold, folded, sentences, stem,
 Span = range  # Of words in a sentence.
 
 _LONGEST_LABEL = 10  # Words.
+_LONGEST_TAIL = 3  # Words of a number after its "and": "twenty five thousand".
 _SAMPLE = 2000  # Characters from which a text's language is told.
 _SEPARATORS = frozenset({"addition", "contrast"})
 
@@ -117,23 +119,32 @@ def _tagged(run: list[Word], lexicon: Lexicon) -> list[Word]:
 def _with_numbers(run: Sequence[Word], lexicon: Lexicon) -> list[Word]:
     """The words with each number as one: "two hundred and fifty" is 250."""
     words: list[Word] = []
-    for word in run:
+    for at, word in enumerate(run):
         number = None if word.tags else _number(word.text, lexicon)
         if number is None:
             words.append(word)
             continue
-        joined = _ends_with_hundred_and(words)
-        before = words[-1 - joined] if words else None
-        total = _combined(before.number, number) if before and word.text.isalpha() else None
+        linked = _is_linked(run, at, lexicon)
+        before = words[-1 - linked] if words else None
+        total = _combined(before.number, number) if before and _may_go_on(before, word, lexicon) else None
         if before and total is not None:
-            del words[-1 - joined :]
+            del words[-1 - linked :]
             word, number = replace(word, start=before.start), total
         words.append(replace(word, stem=f"{number:.15g}", number=number))
     return words
 
 
-def _ends_with_hundred_and(words: Sequence[Word]) -> bool:
-    return len(words) > 1 and words[-1].has("addition") and (words[-2].number or 0) >= 100
+def _is_linked(run: Sequence[Word], at: int, lexicon: Lexicon) -> bool:
+    """Does the word follow the "and" of "a hundred and two"? "One hundred and two hundred" is two numbers."""
+    if at < 2 or not run[at - 1].has("number_link") or lexicon.place("powers", run[at - 2].text) is None:
+        return False
+    rest = takewhile(lambda word: _number(word.text, lexicon) is not None, run[at : at + _LONGEST_TAIL])
+    return all(word.text != run[at - 2].text for word in rest)
+
+
+def _may_go_on(before: Word, word: Word, lexicon: Lexicon) -> bool:
+    """Could a word continue a number? After digits, only one such as "thousand" can."""
+    return word.text.isalpha() and (before.text.isalpha() or lexicon.place("powers", word.text) is not None)
 
 
 def _number(text: str, lexicon: Lexicon) -> float | None:
