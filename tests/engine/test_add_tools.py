@@ -4,7 +4,7 @@ from typing import Literal
 
 import pytest
 
-from penchant import Engine, InvalidInput
+from penchant import Engine, InvalidInput, Policy
 from penchant.integrations import Attempt, Gate
 
 Cabin = Literal["economy", "business"]
@@ -101,3 +101,11 @@ def test_a_transcript_from_before_a_renaming_teaches_the_new_tool():
     engine = Engine([buy], aliases=RENAMED_ORDER)
     engine.ingest("ana", messages)
     assert [item.value for item in engine.belief("ana", "buy", "creamer").evidence] == ["oat"]
+
+
+def test_a_new_policy_takes_full_effect_or_none(engine):
+    with pytest.raises(InvalidInput, match="cabbin"):
+        engine.policy = Policy(never_fill=["book_flight.cabbin"])
+    assert "cabin" in engine.decide("ana", "book_flight", {"to": "Oslo"}).arguments
+    engine.policy = Policy(never_fill=["book_flight.cabin"])
+    assert "cabin" not in engine.decide("ana", "book_flight", {"to": "Oslo"}).arguments

@@ -153,7 +153,10 @@ class Engine:
 
     @policy.setter
     def policy(self, policy: Policy) -> None:
-        self._decider = Decider(self._rulebook, _own(Policy, policy))
+        policy = _own(Policy, policy)
+        with self._changing:  # The model is built again, since a policy says which arguments are preferences.
+            policy.check_patterns(self.tools)
+            self._assemble(self.tools, policy, self._journal.under)
 
     @property
     def store(self) -> Store:
@@ -270,7 +273,6 @@ class Engine:
         ``tool`` may be a pattern such as ``github_*``. With ``trait`` in its place, the rule binds every
         argument that is linked to that common value.
         """
-        until = None if expires is None else validate.moment(expires, "expires")
         new = making.new_rule(
             self.tools,
             self._rulebook.graph,
@@ -279,7 +281,7 @@ class Engine:
             rule,
             trait=trait,
             reason=reason,
-            expires=until,
+            expires=expires,
             at=self._journal.now(),
         )
         id = self._rulebook.accept(new)

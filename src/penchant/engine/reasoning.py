@@ -54,7 +54,8 @@ def guidance(
 ) -> tuple[Mapping[str, Any], list[str]]:
     """The context and the examples for ``complete``. Only a user with factors has any examples."""
     reasons = journal.history(user).reasons
-    if reasons is None or not any(s.tool == tool for f in reasons.factors.values() for s in f.slots):
+    factors = reasons.renamed(journal.model.catalogue).factors.values() if reasons else ()
+    if not any(slot.tool == tool for factor in factors for slot in factor.slots):
         return context, []
     text = request_of(context) or request_words(turns, tool)[-MAX_REQUEST:]
     found = find_precedents(casebook(journal, user), tool, text, EXAMPLES)

@@ -13,7 +13,6 @@ from penchant.engine.deciding.decision import Decision, Question
 from penchant.language import phrasing
 from penchant.tools import Argument, Line, Tool, places_of
 
-MAX_LISTED = 8  # An open question names the allowed values only if there are this few.
 MAX_CAPTION = 5  # Words of a title or description that can stand in for a name.
 
 
@@ -59,7 +58,7 @@ def asked_line(tool: Tool, decision: Decision) -> tuple[Line, str] | None:
 
 def listed(strategy: Strategy, options: tuple[Any, ...]) -> tuple[Any, ...]:
     """The options that a question names."""
-    return options if strategy is not Strategy.ASK or len(options) <= MAX_LISTED else ()
+    return options if strategy is not Strategy.ASK or len(options) <= phrasing.MAX_LISTED else ()
 
 
 def offered(decision: Decision, argument: Argument, values: Sequence[Any], language: str) -> Decision:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from penchant import Engine
+from penchant import Engine, ScriptedLLM
 from tests.reasons.histories import SEA, TOOLS, fly, proposal
 from tests.reasons.test_factors import trips
 from tests.reasons.test_reflect import BY_LENGTH, LONG_HAUL, sailor
@@ -55,3 +55,6 @@ def test_factors_follow_a_renaming():
     assert (same.id, same.effects["buy_flight.fare"]) == (factor.id, factor.effects["book_flight.cabin"])
     decision = later.decide("ana", "buy_flight", context={"request": "Two clients expect me in Quito"})
     assert decision.arguments["fare"] == "business"
+    later.llm = ScriptedLLM(lambda request: {})
+    messages = [{"role": "user", "content": "Two clients expect me in Quito"}]
+    assert later.complete("ana", "buy_flight", messages=messages).arguments["fare"] == "business"
