@@ -88,7 +88,7 @@ def of_rules(engine: Engine, users: Sequence[str]) -> dict[str, Any]:
 def of_model(llm: LLM, show: Callable[[str], None]) -> dict[str, Any]:
     """Have the model read a few built-in transcripts, beside one that always answers "none"."""
     from penchant.experiments import judgement
-    from penchant.experiments.extraction import silent
+    from penchant.experiments.asking import silent
 
     labelled, rows = judgement.load(), list[dict[str, Any]]()
     by_kind = {case["kind"]: case for case in labelled["cases"] if case["split"] == "train"}

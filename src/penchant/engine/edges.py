@@ -4,10 +4,10 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from penchant.errors import InvalidInput, LLMError, brief
+from penchant.files import write_whole
 from penchant.llm_adapters import LLM, open_llm
 from penchant.tools import Argument, Catalogue, Tool, Value, load_tools, read_documents
 from penchant.vocabulary import (
@@ -85,14 +85,7 @@ def save_edges(edges: Edges, path: FilePath) -> None:
     """Write edges as JSON, one to a line so that a reviewer can strike one out."""
     lines = ",\n".join(f"  {json.dumps(link_to_dict(link), ensure_ascii=False)}" for link in _links(edges))
     text = f'{{"format": "{FORMAT}", "version": {VERSION}, "edges": [\n{lines}\n]}}\n'
-    partial = Path(f"{os.fspath(path)}.{os.getpid()}.partial")
-    try:
-        partial.write_text(text, encoding="utf-8", errors="backslashreplace")
-        partial.replace(path)  # A reviewed file is replaced only by a complete one.
-    except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
-        raise InvalidInput(f"Cannot write the edges to {path}: {error.strerror}.") from error
+    write_whole(path, text, "the edges")
 
 
 def load_edges(path: FilePath) -> list[Link]:

@@ -1,12 +1,27 @@
 """Asking a model in an experiment, where a bad reply is a result but a dead server is not."""
 
+import json
 from collections.abc import Callable
 from typing import TypeVar
 
-from penchant.errors import LLMError
-from penchant.experiments.resume import digest
-from penchant.experiments.settings import whole
-from penchant.llm_adapters import LLM, ask_json, open_llm, record
+from penchant.engine import Engine
+from penchant.errors import NO_LLM, LLMError
+from penchant.experiments.report import Table
+from penchant.experiments.resume import Checkpoints, digest
+from penchant.experiments.settings import Folder, described, whole
+from penchant.llm_adapters import (
+    LLM,
+    Reply,
+    ScriptedLLM,
+    ScriptedRequest,
+    Token,
+    Usage,
+    ask_json,
+    calibration_for,
+    embedder,
+    open_llm,
+    record,
+)
 
 T = TypeVar("T")
 
@@ -34,3 +49,45 @@ def attempt(llm: LLM, work: Callable[[], T]) -> T | None:
         except LLMError:
             raise error from None
         return None
+
+
+class Calibrated:
+    """A model with another calibration."""
+
+    def __init__(self, llm: LLM, calibration: object) -> None:
+        self.name, self.ask, self.aask, self.calibration = llm.name, llm.ask, llm.aask, calibration
+
+
+def silent(llm: LLM) -> LLM:
+    """A model that is read as ``llm`` is, and is sure that the user said nothing: the trivial baseline."""
+
+    def answer(request: ScriptedRequest) -> Reply:
+        fields = (request.schema or {}).get("properties", {})
+        empty = {"array": [], "string": ""}
+        text = json.dumps(
+            {name: f["enum"][-1] if "enum" in f else empty.get(f.get("type")) for name, f in fields.items()}
+        )
+        return Reply(text, logprobs=tuple(Token(letter, 0.0, {}) for letter in text))
+
+    return Calibrated(ScriptedLLM(answer, name="none"), calibration_for(llm))
+
+
+def needed(llm: str | LLM | None) -> LLM:
+    """The model of an experiment that cannot run without one."""
+    model = open_llm(llm)
+    if model is None:
+        raise LLMError(f"This experiment {NO_LLM}")
+    return model
+
+
+def cost(llm: LLM) -> Table:
+    """What a model has spent, as a table of the report."""
+    usage = vars(getattr(llm, "usage", Usage()))
+    return Table("Cost", {llm.name: usage}, "model", "Replies from the cache are not counted.")
+
+
+def checkpoints(out: Folder | None, name: str, engine: Engine, *inputs: object) -> Checkpoints:
+    """Checkpoints for results that depend on the tools, the model and the way that it is read."""
+    llm = needed(engine.llm)
+    reading = llm.name, calibration_for(llm), embedder() is not None
+    return Checkpoints(out, name, described(engine.tools), reading, *inputs)

@@ -1,6 +1,5 @@
 """How well a model's extraction ends in the right belief, on labelled dialogues such as CarMem and LAPS."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,24 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from penchant.engine import Engine
-from penchant.errors import NO_LLM, LLMError
+from penchant.errors import LLMError
 from penchant.evidence import Stance, Statement
+from penchant.experiments.asking import Calibrated, checkpoints, cost, needed, silent
 from penchant.experiments.bootstrap import Estimate, bootstrap, bootstrap_many, mean
 from penchant.experiments.extraction_fit import Dialogue, calibrate, read_dialogues
-from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress, stage
-from penchant.experiments.settings import described, named, whole
+from penchant.experiments.settings import Folder, named, whole
 from penchant.llm_adapters import (
     LLM,
-    Reply,
-    ScriptedLLM,
-    ScriptedRequest,
-    Token,
-    Usage,
     calibration_for,
     embedder,
-    open_llm,
 )
 from penchant.tools import Slot, Value
 
@@ -97,46 +90,6 @@ def run(
     if train and out is not None:
         calibration.save(Path(out).expanduser() / "calibration.json")
     return report
-
-
-class Calibrated:
-    """A model with another calibration."""
-
-    def __init__(self, llm: LLM, calibration: object) -> None:
-        self.name, self.ask, self.aask, self.calibration = llm.name, llm.ask, llm.aask, calibration
-
-
-def silent(llm: LLM) -> LLM:
-    """A model that is read as ``llm`` is, and is sure that the user said nothing: the trivial baseline."""
-
-    def answer(request: ScriptedRequest) -> Reply:
-        fields = (request.schema or {}).get("properties", {})
-        empty = {"array": [], "string": ""}
-        text = json.dumps(
-            {name: f["enum"][-1] if "enum" in f else empty.get(f.get("type")) for name, f in fields.items()}
-        )
-        return Reply(text, logprobs=tuple(Token(letter, 0.0, {}) for letter in text))
-
-    return Calibrated(ScriptedLLM(answer, name="none"), calibration_for(llm))
-
-
-def needed(llm: str | LLM | None) -> LLM:
-    model = open_llm(llm)
-    if model is None:
-        raise LLMError(f"This experiment {NO_LLM}")
-    return model
-
-
-def cost(llm: LLM) -> Table:
-    usage = vars(getattr(llm, "usage", Usage()))
-    return Table("Cost", {llm.name: usage}, "model", "Replies from the cache are not counted.")
-
-
-def checkpoints(out: Folder | None, name: str, engine: Engine, *inputs: object) -> Checkpoints:
-    """Checkpoints for results that depend on the tools, the model and the way that it is read."""
-    llm = needed(engine.llm)
-    reading = llm.name, calibration_for(llm), embedder() is not None
-    return Checkpoints(out, name, described(engine.tools), reading, *inputs)
 
 
 def _outcome(engine: Engine, dialogue: Dialogue, changes: bool, kept: Checkpoints) -> Extraction:

@@ -15,12 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from penchant.engine import Engine
-from penchant.errors import InvalidInput, brief
 from penchant.experiments import bootstrap
-from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress
-from penchant.experiments.settings import whole
+from penchant.experiments.settings import Folder, whole
 from penchant.llm_adapters import LLM, open_llm
 from penchant.models import Array
 from penchant.reasons import terms
@@ -99,8 +97,7 @@ def run(
         seed: Seeds the users and the intervals.
         out: A folder for checkpoints and the report.
     """
-    if not isinstance(users, int) or users < 1:
-        raise InvalidInput(f"users must be at least 1, not {brief(users)}.")
+    users, seed = whole(users, "users", 1), whole(seed, "seed", 0)
     model = None if llm is None else open_llm(llm)
     settings = {"users": users, "tests": TESTS, "llm": model and model.name, "seed": seed}
     lengths = sorted({whole(length, "calls", 1) for length in calls or [0]})

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 from penchant.engine import Engine
 from penchant.experiments import judgement
+from penchant.experiments.asking import checkpoints, cost, needed
 from penchant.experiments.bootstrap import mean
-from penchant.experiments.extraction import checkpoints, cost, needed
-from penchant.experiments.files import Folder
 from penchant.experiments.report import Report, Table, column_chart
 from penchant.experiments.resume import Progress, stage
-from penchant.experiments.settings import whole
+from penchant.experiments.settings import Folder, whole
 from penchant.llm_adapters import LLM, ask_json, record
 
 _USER = "traveller"

@@ -12,12 +12,11 @@ from typing import Any
 from penchant.engine import Engine
 from penchant.errors import unknown
 from penchant.evidence import Record, Rule, Stance, Statement
+from penchant.experiments.asking import checkpoints, cost, needed, silent
 from penchant.experiments.bootstrap import Estimate, mean
-from penchant.experiments.extraction import checkpoints, cost, needed, silent
-from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Report, Table, column_chart
 from penchant.experiments.resume import Progress
-from penchant.experiments.settings import whole
+from penchant.experiments.settings import Folder, whole
 from penchant.llm_adapters import LLM
 
 SPLITS = ("test", "train")

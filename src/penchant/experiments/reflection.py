@@ -15,9 +15,9 @@ from penchant.engine import Engine, casebook
 from penchant.errors import InvalidInput, brief, unknown
 from penchant.evidence import from_dict
 from penchant.experiments import bootstrap
-from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress
+from penchant.experiments.settings import Folder, whole
 from penchant.llm_adapters import LLM, ScriptedLLM, ScriptedRequest, open_llm
 from penchant.models import Prior
 from penchant.reasons import ALWAYS, Casebook, Choice, cue_scores, edge_scores, learn_credits
@@ -62,8 +62,7 @@ def run(
         seed: Seeds the users and the intervals.
         out: A folder for checkpoints and the report.
     """
-    if not isinstance(users, int) or users < 1:
-        raise InvalidInput(f"users must be at least 1, not {brief(users)}.")
+    users, seed = whole(users, "users", 1), whole(seed, "seed", 0)
     if values not in range(2, len(TASTES) + 1):
         raise InvalidInput(f"values must be from 2 to {len(TASTES)}, not {brief(values)}.")
     model = None if llm is None else open_llm(llm)

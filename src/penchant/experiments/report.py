@@ -9,8 +9,9 @@ from typing import Any, Self
 
 from penchant.errors import unknown
 from penchant.experiments.bootstrap import Estimate
-from penchant.experiments.files import Folder, write
+from penchant.experiments.settings import Folder
 from penchant.experiments.tables import Cell, Chart, Series, Table, column_chart
+from penchant.files import write_whole
 
 __all__ = ["Cell", "Chart", "Report", "Series", "Table", "column_chart"]
 
@@ -48,8 +49,9 @@ class Report:
         """Write ``NAME.json`` and ``NAME.html`` into ``folder``, if there is one. Returns the report."""
         if folder is not None:
             text = json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False)
-            write(Path(folder).expanduser() / f"{self.name}.json", text + "\n")
-            write(Path(folder).expanduser() / f"{self.name}.html", self.to_html())
+            for suffix, content in (("json", text + "\n"), ("html", self.to_html())):
+                path = Path(folder).expanduser() / f"{self.name}.{suffix}"
+                write_whole(path, content, "the report", parents=True)
         return self
 
 

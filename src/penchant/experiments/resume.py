@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from penchant.experiments.files import Folder, write
+from penchant.experiments.settings import Folder
+from penchant.files import write_whole
 
 FORMAT = 1
 
@@ -39,7 +40,7 @@ class Checkpoints:
         """Keep a result, and return it as ``get`` would, so that a resumed run equals an unbroken one."""
         text = json.dumps(result)
         if self.folder:
-            write(self.folder / f"{digest(unit)}.json", text)
+            write_whole(self.folder / f"{digest(unit)}.json", text, "a checkpoint", parents=True)
         return json.loads(text)
 
     def result(self, unit: Unit, work: Callable[[Unit], Any]) -> Any:

@@ -7,6 +7,8 @@ from penchant.engine import Policy
 from penchant.errors import InvalidInput, brief
 from penchant.tools import Catalogue
 
+Folder = str | os.PathLike[str]
+
 
 def whole(value: object, name: str, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:

@@ -15,10 +15,9 @@ from typing import Any, NamedTuple
 from penchant.engine import Engine
 from penchant.errors import InvalidInput, brief
 from penchant.experiments.bootstrap import mean
-from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Report, Table, column_chart
 from penchant.experiments.resume import Checkpoints, Progress
-from penchant.experiments.settings import described, named, whole
+from penchant.experiments.settings import Folder, described, named, whole
 from penchant.tools import Catalogue, Slot, Value, fold, load_tools, read_documents
 
 __all__ = ["run"]

@@ -4,12 +4,11 @@ import json
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from penchant.errors import InvalidInput, brief, unknown
+from penchant.files import write_whole
 from penchant.models.circumstances import Feature
 from penchant.models.effects import Effects, feature_from
 from penchant.models.hypotheses import Manner
@@ -209,17 +208,11 @@ class Prior(Result):
 
         Its draws are left out if ``load`` would refuse the file with them as too large.
         """
-        data, partial = self.to_dict(), Path(f"{path}.{os.getpid()}.partial")
+        data = self.to_dict()
         text = json.dumps(data, indent=1) + "\n"
         if len(text) > MAX_BYTES and data.pop("draws", None):
             text = json.dumps(data, indent=1) + "\n"
-        try:
-            partial.write_text(text, encoding="utf-8")
-            partial.replace(path)
-        except OSError as error:
-            with suppress(OSError):
-                partial.unlink()
-            raise InvalidInput(f"Cannot write the prior to {path}: {error.strerror}.") from error
+        write_whole(path, text, "the prior")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

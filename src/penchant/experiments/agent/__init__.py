@@ -10,13 +10,12 @@ from penchant.errors import InvalidInput, unknown
 from penchant.experiments.agent.memories import MEMORIES, Setting
 from penchant.experiments.agent.sessions import Metered, Outcome, Session
 from penchant.experiments.agent.users import User, simulate
+from penchant.experiments.asking import needed
 from penchant.experiments.bootstrap import Estimate, bootstrap
-from penchant.experiments.extraction import needed
-from penchant.experiments.files import Folder
 from penchant.experiments.report import Report, Table, column_chart
 from penchant.experiments.requests.cases import read_requests
 from penchant.experiments.resume import Checkpoints, Progress
-from penchant.experiments.settings import described, named, whole
+from penchant.experiments.settings import Folder, described, named, whole
 from penchant.llm_adapters import LLM
 from penchant.tools import Catalogue, load_tools
 

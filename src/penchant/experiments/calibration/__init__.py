@@ -16,9 +16,8 @@ from penchant.experiments.calibration.frame import CalibrationReport
 from penchant.experiments.calibration.predictors import Occasion, Predictor, predictions
 from penchant.experiments.calibration.reading import Logs, Reader
 from penchant.experiments.calibration.replay import PENCHANT, Replay, Variant, ablated, scored
-from penchant.experiments.files import Folder
 from penchant.experiments.resume import Checkpoints, Progress, digest, stage
-from penchant.experiments.settings import described, named, policy_or_default, whole
+from penchant.experiments.settings import Folder, described, named, policy_or_default, whole
 from penchant.logs import Log
 from penchant.models import Prior, Samples
 from penchant.reasons import observed_in_order

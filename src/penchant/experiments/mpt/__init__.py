@@ -8,7 +8,6 @@ from pathlib import Path
 from penchant.errors import InvalidInput
 from penchant.experiments.asking import model_and_sample
 from penchant.experiments.bootstrap import Estimate
-from penchant.experiments.files import Folder
 from penchant.experiments.mpt import figures
 from penchant.experiments.mpt.figures import Answered, Results
 from penchant.experiments.mpt.methods import Answer, Method, most_frequent, penchant
@@ -17,7 +16,7 @@ from penchant.experiments.mpt.release import PastSession, read_histories, read_t
 from penchant.experiments.mpt.scorer import FREE, GUIDED, SETTINGS, TASKS, MptCase, read_cases
 from penchant.experiments.report import Chart, Report, Series, Table
 from penchant.experiments.resume import Checkpoints, Progress
-from penchant.experiments.settings import described, named, whole
+from penchant.experiments.settings import Folder, described, named, whole
 from penchant.llm_adapters import LLM
 from penchant.tools import Catalogue
 

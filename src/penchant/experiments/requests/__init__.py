@@ -6,14 +6,13 @@ from typing import Any
 
 from penchant.engine import Engine
 from penchant.errors import InvalidInput, unknown
+from penchant.experiments.asking import checkpoints, cost, needed, silent
 from penchant.experiments.bootstrap import mean
-from penchant.experiments.extraction import checkpoints, cost, needed, silent
-from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Report, Table, column_chart
 from penchant.experiments.requests.agent import agent_table
 from penchant.experiments.requests.cases import GateResult, LabelledRequest, read_requests, through_gate
 from penchant.experiments.resume import Checkpoints, Progress, stage
-from penchant.experiments.settings import described, named, whole
+from penchant.experiments.settings import Folder, described, named, whole
 from penchant.language import QUOTES
 from penchant.llm_adapters import LLM, open_llm
 

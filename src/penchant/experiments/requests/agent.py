@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from penchant.engine import Engine
-from penchant.errors import LLMError
+from penchant.experiments.asking import attempt, checkpoints
 from penchant.experiments.bootstrap import mean
-from penchant.experiments.extraction import checkpoints
-from penchant.experiments.files import Folder
 from penchant.experiments.report import Cell, Table
 from penchant.experiments.requests.cases import USER, GateResult, LabelledRequest, is_right, through_gate
 from penchant.experiments.resume import Progress
+from penchant.experiments.settings import Folder
 from penchant.integrations import Gate
 from penchant.llm_adapters import LLM, as_data, parse_json, validated
 from penchant.tools import Tool
@@ -79,12 +78,10 @@ def write_call(
     shown = {key: definition.get(key) for key in ("name", "parameters", "description")}
     task = "\n".join(["You are an assistant with this tool:", as_data(shown), _TASK, *notes])
     schema = {**definition["parameters"], "additionalProperties": False}
-    try:
-        reply = llm.ask(
-            [{"role": "system", "content": task}, *messages], schema=schema, max_tokens=_MAX_TOKENS
-        )
-    except LLMError as error:
-        if "cut off" not in str(error):
-            raise
-        return {}  # A model that rambles has written no call.
-    return dict(validated(parse_json(reply.text), {"type": "object"}))
+    prompt = [{"role": "system", "content": task}, *messages]
+
+    def written() -> dict[str, Any]:
+        reply = llm.ask(prompt, schema=schema, max_tokens=_MAX_TOKENS)
+        return dict(validated(parse_json(reply.text), {"type": "object"}))
+
+    return attempt(llm, written) or {}  # A model that rambles has written no call.

@@ -47,7 +47,7 @@ def read_requests(path: str | os.PathLike[str], seed: int) -> list[LabelledReque
     try:
         listed = rows[0] if isinstance(rows[0], list) else rows
         requests = [LabelledRequest(**{name: row[name] for name in names if name in row}) for row in listed]
-    except (IndexError, TypeError) as error:
+    except TypeError as error:
         raise InvalidInput(f"Cannot read requests from {path}: {error}") from error
     for request in requests:
         if request.stated and request.argument not in request.arguments:

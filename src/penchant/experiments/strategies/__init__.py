@@ -7,10 +7,9 @@ from functools import partial
 
 from penchant.engine import Policy, State, Strategy
 from penchant.experiments.asking import model_and_sample
-from penchant.experiments.files import Folder
 from penchant.experiments.report import Report
 from penchant.experiments.resume import Checkpoints, Progress, stage
-from penchant.experiments.settings import policy_or_default, whole
+from penchant.experiments.settings import Folder, policy_or_default, whole
 from penchant.experiments.strategies import agents, replies
 from penchant.experiments.strategies.agents import Moment, Response
 from penchant.experiments.strategies.figures import FITTED, PENCHANT, FreeReply, Pairs, StrategyFigures, bars
