@@ -14,7 +14,7 @@ from penchant.integrations import Gate
 from penchant.llm_adapters import LLM, as_data, parse_json, validated
 from penchant.tools import Tool
 
-_MAX_TOKENS = 300
+_MAX_TOKENS = 600  # Room for a call of 20 arguments with its quotes.
 _TASK = "Call it for the user. Reply with its arguments as JSON on one line."
 
 
