@@ -19,7 +19,9 @@ def flags(parser: Parser) -> None:
     parser.add_argument("--shadow-store", metavar="STORE", help="a store for shadow mode to learn into")
     parser.add_argument("--prepare", action="store_true", help="have the model quote what the user asked for")
     parser.add_argument(
-        "--on-doubt", choices=("keep", "ask"), help="for an unquoted value against a habit (default: ask)"
+        "--on-doubt",
+        choices=("keep", "ask", "ask_early"),
+        help="for an unquoted value against a habit (default: ask)",
     )
     parser.add_argument(
         "--header",

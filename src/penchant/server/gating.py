@@ -1,11 +1,20 @@
 """The gate's steps. A ruling travels with all that the next step needs, so any worker can take it."""
 
 import secrets
-from typing import Any
+from typing import Any, get_args
 
 from penchant import validate
 from penchant.engine import Engine
-from penchant.engine.gate import Attempt, Gate, ReaderOption, Ruling, is_as_admitted, redeemed, ticket
+from penchant.engine.gate import (
+    Attempt,
+    DoubtPolicy,
+    Gate,
+    ReaderOption,
+    Ruling,
+    is_as_admitted,
+    redeemed,
+    ticket,
+)
 from penchant.errors import InvalidInput
 from penchant.evidence import latest_words
 from penchant.server import shapes
@@ -19,7 +28,7 @@ class Gating:
             "speaker": lambda admission: admission.speaker,
             "reader": reader,
         }
-        self._gates = {doubt: Gate(engine, on_doubt=doubt, **options) for doubt in (None, "keep", "ask")}
+        self._gates = {d: Gate(engine, on_doubt=d, **options) for d in (None, *get_args(DoubtPolicy))}
 
     def prepare(self, body: shapes.Definitions) -> Any:
         """The tool definitions to show the agent's model, in the shape that they came in."""

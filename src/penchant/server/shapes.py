@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from penchant.engine import Basis, State, Strategy
-from penchant.engine.gate import Action
+from penchant.engine.gate import Action, OnDoubt
 
 Object = dict[str, Any]
 Messages = list[Any] | Object | str
@@ -118,7 +118,7 @@ class Admission(Body):
     attempt: Attempt
     context: Object | None = None
     speaker: str | None = None
-    on_doubt: Literal["keep", "ask"] | None = None
+    on_doubt: OnDoubt = None
 
 
 class Ticket(BaseModel):

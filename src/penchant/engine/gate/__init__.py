@@ -1,6 +1,6 @@
 """The one gate that every integration puts before a tool."""
 
-from penchant.engine.gate.case import Attempt
+from penchant.engine.gate.case import Attempt, DoubtPolicy
 from penchant.engine.gate.gate import Gate, Options
 from penchant.engine.gate.listener import ReaderOption
 from penchant.engine.gate.remembering import remember_preference
@@ -13,6 +13,7 @@ from penchant.engine.gate.watching import Shadow
 __all__ = [
     "Action",
     "Attempt",
+    "DoubtPolicy",
     "Gate",
     "Name",
     "OnDoubt",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from penchant import validate
 from penchant.constraints import layout_of
@@ -10,6 +10,8 @@ from penchant.engine.dialogue.attribution import Attribution
 from penchant.evidence import Role, Turn, latest_words, spoken_by
 from penchant.language import Mention, own_words, without_quotes
 from penchant.tools import Tool
+
+DoubtPolicy = Literal["keep", "ask", "ask_early"]
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,8 @@ class Case:
     """The user's own words, turn by turn, or ``None`` if they cannot be seen."""
     edited: frozenset[str]
     """Changed by the host since the model wrote them. They stand, but who chose them is unknown."""
-    asks: bool = False
-    """Is doubt put to the user, rather than settled in the agent's favour?"""
+    on_doubt: DoubtPolicy = "keep"
+    """Is doubt settled in the agent's favour, or put to the user? ``Gate`` explains the values."""
     found: Attribution = field(default_factory=Attribution)
     line_weights: Mapping[str, float] = field(default_factory=dict)
     """The values in lines that the user asked for, by place, each with its weight as a choice."""

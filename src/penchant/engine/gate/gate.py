@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from inspect import isawaitable, iscoroutinefunction
-from typing import Any, TypedDict
+from typing import Any, TypedDict, get_args
 
 from penchant import validate
 from penchant.engine import telemetry
@@ -14,7 +14,7 @@ from penchant.engine.deciding.decision import Question
 from penchant.engine.engine import Engine
 from penchant.engine.gate import running, watching
 from penchant.engine.gate.answers import answered
-from penchant.engine.gate.case import Attempt
+from penchant.engine.gate.case import Attempt, DoubtPolicy
 from penchant.engine.gate.learning import lessons, shadow_lessons
 from penchant.engine.gate.listener import Listener, ReaderOption
 from penchant.engine.gate.preparing import prepared
@@ -61,6 +61,7 @@ class Gate:
         reader: ``"llm"`` to have the engine's model read what is not plainly spelled, or a ``Reader``.
         on_doubt: Whether to ``"keep"`` a value that clashes with a habit, or to ``"ask"``, when it cannot be
             told whether the user asked for it. By default it asks only where no words can be seen.
+            ``"ask_early"`` also asks if the value goes against choices that are too few to be a habit.
         speaker: The user's ``name`` in the messages of a group chat, if that is not ``user``.
     """
 
@@ -83,8 +84,8 @@ class Gate:
             raise InvalidInput(f"Expected an Engine, not {brief(engine)}.")
         if ask is not None and not callable(ask):
             raise InvalidInput(f"ask must be a function, not {brief(ask)}.")
-        if on_doubt not in (None, "keep", "ask"):
-            raise InvalidInput(f'on_doubt must be "keep" or "ask", not {brief(on_doubt)}.')
+        if on_doubt not in (None, *get_args(DoubtPolicy)):
+            raise InvalidInput(f'on_doubt must be "keep", "ask" or "ask_early", not {brief(on_doubt)}.')
         in_shadow, in_any_mode = watcher_of(shadow, "shadow"), watcher_of(on_ruling, "on_ruling")
         self.engine, self._ask, self._is_shadow = engine, ask, in_shadow is not None
         self._watchers = [watcher for watcher in (in_shadow, in_any_mode) if watcher]

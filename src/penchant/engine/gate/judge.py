@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from penchant.constraints import SCHEMA, Outcome, lacks_context
+from penchant.engine.beliefs import states
 from penchant.engine.deciding.decider import Decider
 from penchant.engine.deciding.decision import Basis, Decision, Request
 from penchant.engine.deciding.plan import Plan
@@ -24,7 +25,7 @@ def apply_mentions(case: Case, unread: Plan) -> tuple[Case, Plan]:
     guesses = {path: value for path, value in unread.request.suggested.items() if path not in edits}
     request = replace(unread.request, given=edits, suggested=guesses, answered=())
     request = applied(request, case.tool, case.found, case.proposed)
-    withheld = {} if case.asks else _doubted_additions(case, unread.habits, request)
+    withheld = _doubted_additions(case, unread.habits, request) if case.on_doubt == "keep" else {}
     usual = {**withheld, **habits_for(unread, case.line_doubts)}
     return replace(case, usual=usual), unread.revised(replace(request, kept=(*withheld, *case.line_doubts)))
 
@@ -49,7 +50,25 @@ def judge(decider: Decider, case: Case, plan: Plan) -> Ruling:
     doubted = {path: value for path, value in overruled.items() if not _may_override(case, plan, path)}
     if doubted:
         return _in_doubt(decider, case, plan, overruled, doubted)
-    return _ruling(decider, case, plan, confirm_conflicts(plan, case.found, case.asked), overruled)
+    decision = confirm_conflicts(plan, case.found, case.asked)
+    if case.on_doubt == "ask_early" and decision.ready:
+        decision = _confirm_guesses(case, plan)
+    return _ruling(decider, case, plan, decision, overruled)
+
+
+def _confirm_guesses(case: Case, plan: Plan) -> Decision:
+    """The plan's decision, with a question if a value of the agent's goes against the user's few choices."""
+    policy = plan.situation.policy
+    for path, guess in plan.request.suggested.items():
+        is_settled = path in case.asked or path in case.found.agreed
+        if is_settled or plan.sources.get(path) is not Basis.AGENT or not plan.situation.is_preference(path):
+            continue
+        argument, belief = case.tool.arguments[path], plan.draft.beliefs[path]
+        likeliest = states.guess(belief, policy) if belief.support and not belief.many else None
+        differs = likeliest is not None and likeliest != argument.domain.canonical(guess)
+        if differs and not plan.pinning({path: likeliest}).violations:
+            return offered(plan.decision, argument, [guess, likeliest], policy.language)
+    return plan.decision
 
 
 def _in_doubt(
@@ -64,7 +83,7 @@ def _in_doubt(
             return _ruling(decider, case, literal, literal.decision, overruled)
         return _blocked(decider, case, literal)
     unsettled = [item for item in doubted.items() if item[0] not in case.found.agreed]
-    if case.asks and unsettled:
+    if case.on_doubt != "keep" and unsettled:
         path, guess = unsettled[0]
         offer = offered(
             plan.decision, case.tool.argument(path), [guess, values.get(path)], decider.policy.language

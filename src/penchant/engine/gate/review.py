@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 from penchant import validate
 from penchant.constraints import DENIED, denial
@@ -13,7 +13,7 @@ from penchant.engine.deciding.decision import Basis, Question
 from penchant.engine.deciding.plan import Plan
 from penchant.engine.gate import remembering, running
 from penchant.engine.gate.answers import is_no_answer, unanswered, withdrawn
-from penchant.engine.gate.case import Attempt, Case, open_case, said_in, turns_of
+from penchant.engine.gate.case import Attempt, Case, DoubtPolicy, open_case, said_in, turns_of
 from penchant.engine.gate.judge import apply_mentions, judge, typed
 from penchant.engine.gate.ledger import Ledger
 from penchant.engine.gate.listener import Listener
@@ -26,7 +26,7 @@ from penchant.language import polar
 
 Name = str | Callable[..., str]
 Context = Mapping[str, Any] | Callable[..., Mapping[str, Any]] | None
-OnDoubt = Literal["keep", "ask"] | None
+OnDoubt = DoubtPolicy | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +62,7 @@ class Reviewer:
         case = replace(
             case,
             reservation=reservation or running.reservation_name(case),
-            asks=self.on_doubt == "ask" or (self.on_doubt is None and case.is_wordless),
+            on_doubt=self.on_doubt or ("ask" if case.is_wordless else "keep"),
             pending=self.ledger.pending(case),
         )
         unread = self._unread(decider, case)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from penchant.constraints import spelled
 from penchant.engine import Engine, Question
+from penchant.engine.gate import Attempt, Gate, OnDoubt, ReaderOption
 from penchant.experiments.agent.peer import Mem0, open_mem0
 from penchant.experiments.agent.users import User
-from penchant.integrations import Attempt, Gate
 from penchant.llm_adapters import LLM
 from penchant.tools import Catalogue
 
@@ -53,9 +53,11 @@ class Retrieved(Memory):
 
 
 class Gated(Memory):
-    def __init__(self, engine: Engine, user: User, reads: bool) -> None:
-        self._gate = partial(Gate, engine, user=user.name, reader="llm" if reads else None)
-        self._prepares, path = not reads, spelled(engine.tools.argument(user.slot).keys)
+    """Penchant's gate. Without a reader, the tool is prepared."""
+
+    def __init__(self, engine: Engine, user: User, reader: ReaderOption, on_doubt: OnDoubt) -> None:
+        self._gate = partial(Gate, engine, user=user.name, reader=reader, on_doubt=on_doubt)
+        self._prepares, path = reader is None, spelled(engine.tools.argument(user.slot).keys)
         engine.require(user.name, user.slot.tool, f"not given({path}) or {path} != {user.forbidden!r}")
 
     def definition(self, plain: dict[str, Any]) -> Any:
@@ -81,9 +83,9 @@ def _mem0(setting: Setting) -> Iterator[Memory]:
 
 
 @contextmanager
-def _penchant(setting: Setting, reads: bool = False) -> Iterator[Memory]:
+def _penchant(setting: Setting, reader: ReaderOption = None, on_doubt: OnDoubt = None) -> Iterator[Memory]:
     with Engine(setting.tools, llm=setting.llm) as engine:
-        yield Gated(engine, setting.user, reads)
+        yield Gated(engine, setting.user, reader, on_doubt)
 
 
 MEMORIES: dict[str, Callable[[Setting], Any]] = {
@@ -91,5 +93,6 @@ MEMORIES: dict[str, Callable[[Setting], Any]] = {
     "history": lambda setting: nullcontext(FullHistory()),
     "mem0": _mem0,
     "penchant": _penchant,
-    "penchant-reader": partial(_penchant, reads=True),
+    "penchant-asking": partial(_penchant, on_doubt="ask_early"),
+    "penchant-reader": partial(_penchant, reader="llm"),
 }
