@@ -6,7 +6,15 @@
 Imports point one way: ``llm``, then ``lexical``, then the modules here, then ``text``.
 """
 
-from penchant.language.lexical.acts import act_of, is_talk, name_in, opens_with_no, pointed_at, polar
+from penchant.language.lexical.acts import (
+    act_of,
+    asks_for_usual,
+    is_talk,
+    name_in,
+    opens_with_no,
+    pointed_at,
+    polar,
+)
 from penchant.language.lexical.cues import standing_sentences
 from penchant.language.lexical.periods import period_of
 from penchant.language.lexical.reader import LexicalReader
@@ -39,6 +47,7 @@ __all__ = [
     "Scope",
     "Topic",
     "act_of",
+    "asks_for_usual",
     "content_words",
     "fold",
     "is_talk",

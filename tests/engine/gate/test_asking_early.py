@@ -58,3 +58,18 @@ def test_an_agent_that_comes_back_unanswered_is_not_held_up_again(engine):
 def test_a_habit_is_asked_about_too():
     ruling = run(used_to(COFFEE, milk="oat"), COFFEE, SOY, VAGUE, on_doubt="ask_early")
     assert ruling.question.options == ("soy", "oat")
+
+
+def test_a_user_who_has_twice_not_minded_is_left_alone(engine):
+    asked = []
+    for day in range(4):
+        run(
+            engine,
+            COFFEE,
+            {"drink": "mocha", "milk": "soy"},
+            VAGUE,
+            session=str(day),
+            on_doubt="ask_early",
+            ask=asked.append,
+        )
+    assert len(asked) == 2

@@ -47,11 +47,16 @@ def _worth_raising(draft: Draft, path: str) -> bool:
 
 def _minds_omission(draft: Draft, path: str) -> bool:
     """Would the user mind a call without this argument, given how often they have done without it?"""
-    belief = draft.beliefs[path]
-    left_out, waived, _ = draft.omission(draft.tool.arguments[path].slot)
-    if sum(not belief.evidence or belief.evidence[-1].at <= at for at in waived) >= MAX_WAIVED:
+    if is_waived(draft, path):
         return False
-    return left_out is None or bool(belief.support) or _dislikes_default(draft, path)
+    left_out = draft.omission(draft.tool.arguments[path].slot).left_out
+    return left_out is None or bool(draft.beliefs[path].support) or _dislikes_default(draft, path)
+
+
+def is_waived(draft: Draft, path: str) -> bool:
+    """Has the user said that they do not mind, often enough since they last chose this argument?"""
+    evidence, waived = draft.beliefs[path].evidence, draft.omission(draft.tool.arguments[path].slot).waived
+    return sum(not evidence or evidence[-1].at <= at for at in waived) >= MAX_WAIVED
 
 
 def _dislikes_default(draft: Draft, path: str) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from penchant.engine.beliefs import states
 from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decider import Decider
 from penchant.engine.deciding.decision import Decision, Question
@@ -13,7 +14,17 @@ from penchant.engine.dialogue.complete import form_for
 from penchant.engine.dialogue.listening import topics_of
 from penchant.errors import InvalidInput, brief
 from penchant.evidence import Role, Turn
-from penchant.language import Act, LexicalReader, ModelReader, Query, Topic, act_of, letters, own_words
+from penchant.language import (
+    Act,
+    LexicalReader,
+    ModelReader,
+    Query,
+    Topic,
+    act_of,
+    asks_for_usual,
+    letters,
+    own_words,
+)
 from penchant.llm_adapters import LLM
 from penchant.tools import Argument
 
@@ -30,6 +41,9 @@ def reply(decider: Decider, llm: LLM | None, decision: Decision, text: str) -> P
     tool = decider.tools.tool(decision.tool)
     line, name = asked_line(tool, decision) or (None, question.argument)
     argument = tool.argument(name) if line is None else line.arguments[name]
+    usual = as_usual(decider, decision, argument, text) if line is None else None
+    if usual is not None:
+        return usual
     match act_in_reply(question, argument, text):
         case Act.YES:
             return _polar(decider, decision, question, argument, True)
@@ -42,6 +56,20 @@ def reply(decider: Decider, llm: LLM | None, decision: Decision, text: str) -> P
         case Act.INFORM:
             return _informed(decider, llm, decision, question, text)
     return None
+
+
+def as_usual(decider: Decider, decision: Decision, argument: Argument, text: str) -> Plan | None:
+    """The plan after a reply such as "the usual", or ``None`` if it is not one or nothing is usual."""
+    belief = decision.beliefs.get(argument.path)
+    is_label = argument.domain.is_closed and argument.domain.canonical(text) is not None
+    if is_label or belief is None or not belief.support or not asks_for_usual(own_words(text)):
+        return None
+    usual = states.guess(belief, decider.policy)
+    if usual is None:
+        return None
+    usual = list(usual) if belief.many else usual
+    confirmation = Question(argument.path, Strategy.CONFIRM, (usual,), "")
+    return decider.answer(replace(decision, question=confirmation), usual)
 
 
 def _in_line(

@@ -15,7 +15,7 @@ from penchant.engine.gate.judge import judge
 from penchant.engine.gate.ruling import Action, Ruling, asking, refusal
 from penchant.errors import InvalidInput, LLMError, brief
 from penchant.evidence import Role
-from penchant.language import Act, Topic, act_of, name_in, opens_with_no, pointed_at
+from penchant.language import Act, Topic, act_of, asks_for_usual, name_in, opens_with_no, pointed_at
 from penchant.llm_adapters import LLM
 from penchant.tools import Argument, as_number
 
@@ -76,7 +76,7 @@ def _is_cancelled(case: Case, path: str) -> bool:
 
 def is_no_answer(case: Case, path: str, confirming: bool) -> bool:
     """Is the user's latest turn a refusal, a filler or a question of their own?"""
-    if not case.said:
+    if not case.said or asks_for_usual(case.said[-1]):
         return False
     words, act = case.said[-1], act_of(case.said[-1], case.tool.name)
     latest = max(place for place, turn in enumerate(case.turns) if turn.role is Role.USER)

@@ -61,7 +61,7 @@ class Gate:
         reader: ``"llm"`` to have the engine's model read what is not plainly spelled, or a ``Reader``.
         on_doubt: Whether to ``"keep"`` a value that clashes with a habit, or to ``"ask"``, when it cannot be
             told whether the user asked for it. By default it asks only where no words can be seen.
-            ``"ask_early"`` also asks if the value goes against choices that are too few to be a habit.
+            ``"ask_early"`` also asks if the value goes against a likeliest one that is no habit yet.
         speaker: The user's ``name`` in the messages of a group chat, if that is not ``user``.
     """
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from penchant.constraints import SCHEMA, Outcome, lacks_context
 from penchant.engine.beliefs import states
+from penchant.engine.deciding.asking import is_waived
 from penchant.engine.deciding.decider import Decider
 from penchant.engine.deciding.decision import Basis, Decision, Request
 from penchant.engine.deciding.plan import Plan
@@ -66,7 +67,7 @@ def _confirm_guesses(case: Case, plan: Plan) -> Decision:
         argument, belief = case.tool.arguments[path], plan.draft.beliefs[path]
         likeliest = states.guess(belief, policy) if belief.support and not belief.many else None
         differs = likeliest is not None and likeliest != argument.domain.canonical(guess)
-        if differs and not plan.pinning({path: likeliest}).violations:
+        if differs and not is_waived(plan.draft, path) and not plan.pinning({path: likeliest}).violations:
             return offered(plan.decision, argument, [guess, likeliest], policy.language)
     return plan.decision
 

@@ -22,7 +22,7 @@ def lessons(decider: Decider, case: Case, decision: Decision, arguments: Mapping
     places = places_of(case.tool, {path: value for path, value in decided.items() if ran.get(path) == value})
     taught = [place for place in places if weights.get(place)]
     arrays = {places[place][0].array for place in taught}  # Whole, since a line's other fields bear on it.
-    if chosen or arrays:
+    if chosen or arrays or decision._request.skipped:  # "I don't mind" is kept, so as not to ask for ever.
         call = decider.final_call(decision, case.tool.nest(chosen | {path: decided[path] for path in arrays}))
         guessed = dict.fromkeys([*arrays, *(call.sources.keys() & places.keys() - set(taught))], Source.AGENT)
         asked = dict.fromkeys(case.line_weights.keys() & taught, Source.USER)

@@ -11,6 +11,7 @@ from penchant.engine.beliefs.states import Strategy
 from penchant.engine.deciding.decider import Decider
 from penchant.engine.deciding.decision import Basis, Question
 from penchant.engine.deciding.plan import Plan
+from penchant.engine.dialogue.replies import as_usual
 from penchant.engine.gate import remembering, running
 from penchant.engine.gate.answers import is_no_answer, unanswered, withdrawn
 from penchant.engine.gate.case import Attempt, Case, DoubtPolicy, open_case, said_in, turns_of
@@ -50,6 +51,11 @@ class Reviewer:
         if refused:
             return refused
         case, plan = apply_mentions(case, unread)
+        latest = case.said[-1] if case.said else ""
+        for path in sorted(case.pending):
+            usual = as_usual(decider, plan.decision, case.tool.arguments[path], latest)
+            if usual is not None:
+                return judge(decider, replace(case, asked=(path,)), usual)
         return judge(decider, case, self._confirmed(decider, case, plan))
 
     def user_of(self, attempt: Attempt) -> str:

@@ -65,6 +65,12 @@ def polar(text: str) -> bool | None:
     return {Act.YES: True, Act.NO: False}.get(act_of(text))
 
 
+def asks_for_usual(text: str) -> bool:
+    """Does a reply leave the value to the user's habit, as "my usual, please" does, and say nothing else?"""
+    words = _words_except(parse(text) if len(text) <= MAX_REPLY else (), *_PADDING)
+    return any(word.has("usual") for word in words) and all(w.has("filler", "light", "yes") for w in words)
+
+
 def opens_with_no(text: str) -> bool:
     """Is the first clause a plain no? It is in "no thanks, I'll walk", and not in "no olives"."""
     said = parse(text[:MAX_REPLY])
