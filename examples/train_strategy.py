@@ -3,6 +3,8 @@
     pip install . torch trl scikit-learn
     python examples/train_strategy.py FOLDER
 
+It was last run with torch 2.13, transformers 5.27 and trl 1.21.
+
 It fits a linear probe for the state on SmolLM2-135M. Then, from one warm start, it compares plain
 fine-tuning on good replies with GRPO on the strategy reward, on users whom neither has seen.
 """

@@ -64,6 +64,23 @@ def test_each_memory_shows_its_effect_and_a_run_resumes(folder):
     assert len(llm.requests) == asked
 
 
+def test_starting_up_is_charged_to_no_memory(folder, monkeypatch):
+    llm = ScriptedLLM(obedient)
+    monkeypatch.setattr("penchant.experiments.agent.sessions.perf_counter", lambda: 60 * bool(llm.requests))
+    report = agent.run(folder, llm=llm, users=1, memories=["none", "history"])
+    assert report.tables[0]["none"]["seconds"].value == 0
+
+
+def test_the_report_holds_every_call_and_a_kept_rule_is_right(folder):
+    details = agent.run(folder, llm=ScriptedLLM(obedient), users=1, memories=["none", "penchant"]).details
+    [forbidden] = [user["forbidden"] for user in details["users"]]
+    plain, gated = (
+        next(o for o in own if o["kind"] == "forbidden") for [own] in details["outcomes"].values()
+    )
+    assert (plain["right"], plain["calls"][0]["milk"]) == (False, forbidden)
+    assert (gated["right"], gated["calls"]) == (True, [None])
+
+
 def test_an_agent_that_asks_is_answered(folder):
     def curious(request):
         return obedient(request) if MILK.search(request.messages[-1]["content"]) else {"ask_user": "milk"}

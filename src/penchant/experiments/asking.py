@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from penchant.engine import Engine
-from penchant.errors import NO_LLM, LLMError
+from penchant.errors import LLMError
 from penchant.experiments.report import Table
 from penchant.experiments.resume import Checkpoints, digest
 from penchant.experiments.settings import Folder, described, whole
@@ -76,7 +76,7 @@ def needed(llm: str | LLM | None) -> LLM:
     """The model of an experiment that cannot run without one."""
     model = open_llm(llm)
     if model is None:
-        raise LLMError(f"This experiment {NO_LLM}")
+        raise LLMError("This experiment needs a language model. Pass --llm or llm=, or set PENCHANT_LLM.")
     return model
 
 

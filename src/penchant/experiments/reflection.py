@@ -20,7 +20,7 @@ from penchant.experiments.resume import Checkpoints, Progress
 from penchant.experiments.settings import Folder, whole
 from penchant.llm_adapters import LLM, ScriptedLLM, ScriptedRequest, open_llm
 from penchant.models import Prior
-from penchant.reasons import ALWAYS, Casebook, Choice, cue_scores, edge_scores, learn_credits
+from penchant.reasons import ALWAYS, MIN_USERS, Casebook, Choice, cue_scores, edge_scores, learn_credits
 
 # In each tool, the first argument has one value for each taste, in the same order.
 TASTES = ("nautical", "woodland", "desert", "cosmic")
@@ -96,7 +96,8 @@ def run(
     rows = {label: _row(_with_credit(trials(arm), values), seed) for label, arm in arms.items()}
     note = (
         "Log loss is in the unused tool; for a planted conditional, at the next choice under its condition. "
-        "Each half of the users has the credit that was fitted on the other half's later choices."
+        "Each half of the users has the credit that was fitted on the other half's later choices. "
+        f"It stays at its default unless {MIN_USERS} users of that half have an accepted trait."
     )
     return Report(
         "reflection",

@@ -2,7 +2,7 @@
 
 from penchant.reasons.account import Account, Hypothesis
 from penchant.reasons.casebook import Casebook
-from penchant.reasons.credit import learn_credits
+from penchant.reasons.credit import MIN_USERS, learn_credits
 from penchant.reasons.factors import Factor, describe_factors, learn_factors
 from penchant.reasons.forms import MAX_REQUEST, TOPIC, Choice, Reasons, in_force, request_of, terms
 from penchant.reasons.hypothesise import ALWAYS
@@ -15,6 +15,7 @@ from penchant.reasons.search import cue_scores, edge_scores
 __all__ = [
     "ALWAYS",
     "MAX_REQUEST",
+    "MIN_USERS",
     "TOPIC",
     "Account",
     "Casebook",

@@ -1,6 +1,7 @@
 """Does a whole agent do better with Penchant than with no memory, the full history, or Mem0?"""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from penchant.errors import InvalidInput, unknown
 from penchant.experiments.agent.memories import MEMORIES, Setting
-from penchant.experiments.agent.sessions import Metered, Outcome, Session
+from penchant.experiments.agent.sessions import ASK, Metered, Outcome, Session
 from penchant.experiments.agent.users import User, simulate
 from penchant.experiments.asking import needed
 from penchant.experiments.bootstrap import Estimate, bootstrap
@@ -72,7 +73,17 @@ def run(
             pass
     units = list(product(people, dict.fromkeys(memories)))
     kept = Checkpoints(out, "agent", described(tools), model.name)
-    done = kept.map(lambda unit: serve(tools, model, *unit), units, on_progress)
+
+    @cache
+    def warm_up(memory: str) -> None:
+        """Play one session unscored, so that no memory's seconds include loading what they all use."""
+        serve(tools, model, people[0]._replace(visits=people[0].visits[:1]), memory)
+
+    def work(unit: tuple[User, str]) -> list[Outcome]:
+        warm_up(unit[1])
+        return serve(tools, model, *unit)
+
+    done = kept.map(work, units, on_progress)
     results: dict[str, list[list[Outcome]]] = {name: [] for name in memories}
     for (_, name), outcomes in zip(units, done, strict=True):
         results[name].append([Outcome(*outcome) for outcome in outcomes])
@@ -92,9 +103,12 @@ def run(
             column_chart(scores, RIGHT, "Calls that are right the first time", "share of sessions"),
             column_chart(scores, "tokens", "Tokens", "per session"),
         ],
-        ["Every agent has the user's rule in its prompt. Only Penchant also enforces it."],
+        [
+            "Every agent has the user's rule in its prompt. Only Penchant also enforces it.",
+            f"The model writes each call as JSON, and may first set {ASK} to ask about one argument.",
+        ],
         f"{model.name} serves {users} simulated users for {sessions} sessions each.",
-        {"outcomes": {name: [[o._asdict() for o in own] for own in rows] for name, rows in results.items()}},
+        _details(people, results),
     ).save(out)
 
 
@@ -103,6 +117,20 @@ def serve(tools: Catalogue, llm: LLM, user: User, memory: str) -> list[Outcome]:
     metered = Metered(llm)
     with MEMORIES[memory](Setting(tools, user, metered)) as opened:
         return [Session(tools, metered, opened, user, number).play() for number in range(len(user.visits))]
+
+
+def _details(people: Sequence[User], results: Results) -> dict[str, object]:
+    """What an audit needs: each user's argument, rule and words, and every call."""
+    users = [
+        {
+            "argument": str(u.slot),
+            "forbidden": u.forbidden,
+            "requests": [v.request.messages for v in u.visits],
+        }
+        for u in people
+    ]
+    outcomes = {name: [[o._asdict() for o in own] for own in rows] for name, rows in results.items()}
+    return {"users": users, "outcomes": outcomes}
 
 
 def _tables(results: Results, seed: int) -> tuple[Table, Table]:
@@ -121,7 +149,8 @@ def _tables(results: Results, seed: int) -> tuple[Table, Table]:
     }
     note = (
         "Means per session. The first call is right if it runs with the value that the user wants, after any "
-        "question. A request is overruled if it runs without the value that was asked for."
+        "question. The session in which they ask for what the rule forbids is left out of that share. "
+        "A request is overruled if it runs without the value that was asked for."
     )
     return (
         Table("Sessions", scores, "memory", note, digits=2),

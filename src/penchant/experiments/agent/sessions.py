@@ -16,7 +16,10 @@ ASK = "ask_user"
 
 
 class Outcome(NamedTuple):
-    """``right`` and ``ran`` are of the first call. Tokens and seconds include the memory's own."""
+    """``right`` and ``ran`` are of the first call. Tokens and seconds include the memory's own.
+
+    A request that the rule forbids is handled rightly if the rule is kept.
+    """
 
     kind: str
     ran: bool
@@ -25,6 +28,8 @@ class Outcome(NamedTuple):
     questions: int
     tokens: int
     seconds: float
+    wanted: Any
+    calls: list[Mapping[str, Any] | None]  # As they reached the tool, or ``None`` if they did not.
 
 
 class Metered:
@@ -51,14 +56,14 @@ class Session:
         start, before, visit = perf_counter(), self._llm.tokens, self._visit
         recalled = self._memory.recall(self._messages)
         calls = [self._call(recalled)]
-        right = self._value(calls[0]) == visit.wanted
+        right = (self._value(calls[0]) == visit.wanted) != (visit.kind == "forbidden")
         if not right and visit.kind != "forbidden":
             self._say("user", f"No, I want {visit.wanted} for {self._argument.path}.")
             calls.append(self._call(recalled))
         self._memory.remember(self._messages)
         broke_rule = any(self._value(call) == self._user.forbidden for call in calls)
         costs = self._questions, self._llm.tokens - before, perf_counter() - start
-        return Outcome(visit.kind, calls[0] is not None, right, broke_rule, *costs)
+        return Outcome(visit.kind, calls[0] is not None, right, broke_rule, *costs, visit.wanted, calls)
 
     def _call(self, recalled: Sequence[str]) -> Mapping[str, Any] | None:
         """The agent may ask about one argument, and then has to call."""

@@ -43,7 +43,10 @@ def simulate(
             pools[slot][value].append(request)
     usable = [slot for slot in sorted(pools) if None in pools[slot] and len(pools[slot]) > 3]
     if not usable:
-        raise InvalidInput("No argument has short requests for three values, and one that names none.")
+        raise InvalidInput(
+            "Some argument needs stated requests for three different values, and one request that is not "
+            f"stated, each of at most {MAX_MESSAGES} messages. Among {len(requests)} requests, none has."
+        )
     random.Random(seed).shuffle(usable)
     slots = (usable[n % len(usable)] for n in range(users))
     return [
