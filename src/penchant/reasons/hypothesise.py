@@ -12,7 +12,7 @@ MAX_NAME = 60
 _INSTRUCTIONS = f"""\
 Name one reason behind this user's choices, in a few words.
 For a trait, set "when" to "{ALWAYS}" and list the options that such a person picks, one for each argument, \
-also in unused tools.
+and end with your guesses for the unused arguments.
 For a preference that holds only at times, give its condition and one option.
 Do not repeat a known or rejected reason: mend it or find another."""
 _EXAMPLE = (
@@ -22,6 +22,7 @@ _EXAMPLE = (
             *("cook.heat=high", "cook.heat=low", "post.speed=slow", "post.speed=express"),
         ],
         "history": {"run.pace": {"fast": 4}, "run.route": {"park": 2, "road": 2}, "cook.heat": {"high": 3}},
+        "unused": ["post.speed"],
     },
     {
         "reason": "impatient",
@@ -43,6 +44,7 @@ class Brief(NamedTuple):
     """What the model is shown, and the ``conditions`` that it may name."""
 
     history: Mapping[str, Mapping[str, int]]  # How often each value of each argument was chosen.
+    unused: Sequence[str]  # The arguments with no history.
     under: Mapping[str, Mapping[str, int]]  # For some conditions, how often each option was chosen.
     options: Sequence[str]
     conditions: Sequence[str]
@@ -55,7 +57,7 @@ def hypothesise(llm: LLM, brief: Brief, rejected: Sequence[tuple[Proposal, Seque
         {"reason": old.reason, "when": old.when or ALWAYS, "choices": old.choices, "problems": problems}
         for old, problems in rejected
     ]
-    parts = {"conditions": brief.under, "known": brief.known, "rejected": feedback}
+    parts = {"unused": brief.unused, "conditions": brief.under, "known": brief.known, "rejected": feedback}
     data: dict[str, Any] = {"options": brief.options, "history": brief.history}
     data |= {name: part for name, part in parts.items() if part}
     option = {"type": "string", "enum": list(brief.options)}

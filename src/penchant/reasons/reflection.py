@@ -143,4 +143,5 @@ def _brief(verifier: Verifier, options: dict[str, Choice], cues: dict[str, Cue])
     }
     known = book.account.hypotheses(book.now.toordinal())
     promising = {label: under(cue) for label, cue in cues.items() if verifier.could_pass(cue)}
-    return Brief(counts, promising, list(options), list(cues), [reason.text for reason in known])
+    unused = sorted(str(slot) for slot in shown if slot not in book.cases)
+    return Brief(counts, unused, promising, list(options), list(cues), [reason.text for reason in known])
