@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from penchant import InvalidInput, ScriptedLLM
+from penchant import InvalidInput, LLMError, ScriptedLLM
 from penchant.experiments import agent
 from penchant.experiments.agent.users import simulate
 from penchant.experiments.requests.cases import read_requests
@@ -79,6 +79,17 @@ def test_the_report_holds_every_call_and_a_kept_rule_is_right(folder):
     )
     assert (plain["right"], plain["calls"][0]["milk"]) == (False, forbidden)
     assert (gated["right"], gated["calls"]) == (True, [None])
+
+
+def test_a_memory_whose_prompt_is_too_long_is_named(folder):
+    def short_of_context(request):
+        if "You remember" in request.messages[0]["content"]:
+            raise LLMError("The prompt is too long.")
+        return {"yes": True} if "yes" in request.schema["properties"] else obedient(request)
+
+    report = agent.run(folder, llm=ScriptedLLM(short_of_context), users=1, memories=["none", "history"])
+    [note] = [note for note in report.notes if "failed" in note]
+    assert "history" in note
 
 
 def test_an_agent_that_asks_is_answered(folder):

@@ -1,6 +1,6 @@
 """Does a whole agent do better with Penchant than with no memory, the full history, or Mem0?"""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -106,6 +106,7 @@ def run(
         [
             "Every agent has the user's rule in its prompt. Only Penchant also enforces it.",
             f"The model writes each call as JSON, and may first set {ASK} to ask about one argument.",
+            *_failures(results),
         ],
         f"{model.name} serves {users} simulated users for {sessions} sessions each.",
         _details(people, results),
@@ -117,6 +118,14 @@ def serve(tools: Catalogue, llm: LLM, user: User, memory: str) -> list[Outcome]:
     metered = Metered(llm)
     with MEMORIES[memory](Setting(tools, user, metered)) as opened:
         return [Session(tools, metered, opened, user, number).play() for number in range(len(user.visits))]
+
+
+def _failures(results: Results) -> Iterator[str]:
+    """A note on each memory that failed replies may have held back."""
+    for name, rows in results.items():
+        failed = sum(outcome.failed_replies for own in rows for outcome in own)
+        if failed:
+            yield f"Replies that failed with {name}, as when cut off or short of context: {failed}."
 
 
 def _details(people: Sequence[User], results: Results) -> dict[str, object]:

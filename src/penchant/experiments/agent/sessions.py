@@ -5,6 +5,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from penchant.engine import Question
+from penchant.errors import LLMError
 from penchant.experiments.agent.memories import Memory
 from penchant.experiments.agent.users import User, Visit
 from penchant.experiments.requests.agent import plain_definition, write_call
@@ -28,19 +29,25 @@ class Outcome(NamedTuple):
     questions: int
     tokens: int
     seconds: float
+    failed_replies: int  # Of the model, to the agent or to its memory.
     wanted: Any
     calls: list[Mapping[str, Any] | None]  # As they reached the tool, or ``None`` if they did not.
 
 
 class Metered:
-    """A model that counts its tokens."""
+    """A model that counts its tokens and its failed replies."""
 
     def __init__(self, llm: LLM) -> None:
-        self._llm, self.name, self.aask, self.tokens = llm, llm.name, llm.aask, 0
+        self._llm, self.name, self.aask = llm, llm.name, llm.aask
+        self.tokens = self.failures = 0
         self.calibration = getattr(llm, "calibration", None)
 
     def ask(self, messages: Sequence[Mapping[str, str]], **options: Any) -> Reply:
-        reply = self._llm.ask(messages, **options)
+        try:
+            reply = self._llm.ask(messages, **options)
+        except LLMError:
+            self.failures += 1
+            raise
         self.tokens += reply.usage.prompt_tokens + reply.usage.reply_tokens
         return reply
 
@@ -53,7 +60,7 @@ class Session:
         self._messages, self._questions = list(self._visit.request.messages), 0
 
     def play(self) -> Outcome:
-        start, before, visit = perf_counter(), self._llm.tokens, self._visit
+        start, tokens, failures, visit = perf_counter(), self._llm.tokens, self._llm.failures, self._visit
         recalled = self._memory.recall(self._messages)
         calls = [self._call(recalled)]
         right = (self._value(calls[0]) == visit.wanted) != (visit.kind == "forbidden")
@@ -62,7 +69,12 @@ class Session:
             calls.append(self._call(recalled))
         self._memory.remember(self._messages)
         broke_rule = any(self._value(call) == self._user.forbidden for call in calls)
-        costs = self._questions, self._llm.tokens - before, perf_counter() - start
+        costs = (
+            self._questions,
+            self._llm.tokens - tokens,
+            perf_counter() - start,
+            self._llm.failures - failures,
+        )
         return Outcome(visit.kind, calls[0] is not None, right, broke_rule, *costs, visit.wanted, calls)
 
     def _call(self, recalled: Sequence[str]) -> Mapping[str, Any] | None:
