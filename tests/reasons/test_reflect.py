@@ -314,3 +314,17 @@ def test_a_real_model_names_real_options():
     assert all(rejected) and (accepted or len(rejected) == 3)
     assert all(found.text.endswith("card.theme=anchor, mug.theme=whale") for found in accepted)
     assert len(engine.export("ana")) == 16 + len(accepted)
+
+
+def test_the_model_is_shown_unused_arguments_and_only_conditions_that_could_pass():
+    def shown(engine):
+        engine.llm = ScriptedLLM(lambda request: proposal(SEA))
+        engine.reflect("ana")
+        return json.loads(engine.llm.requests[0].messages[-1]["content"])
+
+    few, many = sailor(), sailor()
+    fly(few, BY_LENGTH[:6], since=20)
+    fly(many, BY_LENGTH * 2, since=20)
+    early = shown(few)
+    assert "order_cake.topper" in early["unused"] and "conditions" not in early
+    assert "hours > 6.0" in shown(many)["conditions"]

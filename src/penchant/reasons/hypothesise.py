@@ -15,7 +15,7 @@ For a trait, set "when" to "{ALWAYS}" and list the options that such a person pi
 and end with your guesses for the unused arguments.
 For a preference that holds only at times, give its condition and one option.
 Do not repeat a known or rejected reason: mend it or find another."""
-_EXAMPLE = (
+_TRAIT = (
     {
         "options": [
             *("run.pace=easy", "run.pace=fast", "run.route=park", "run.route=road"),
@@ -29,6 +29,14 @@ _EXAMPLE = (
         "when": ALWAYS,
         "choices": ["run.pace=fast", "cook.heat=high", "post.speed=express"],
     },
+)
+_CONDITIONAL = (
+    {
+        "options": ["run.route=park", "run.route=road"],
+        "history": {"run.route": {"park": 4, "road": 4}},
+        "conditions": {"context.hour > 19": {"run.route=road": 4}},
+    },
+    {"reason": "avoids the dark", "when": "context.hour > 19", "choices": ["run.route=road"]},
 )
 
 
@@ -66,6 +74,7 @@ def hypothesise(llm: LLM, brief: Brief, rejected: Sequence[tuple[Proposal, Seque
         when={"type": "string", "enum": [ALWAYS, *brief.conditions]},
         choices={"type": "array", "items": option, "minItems": 1, "maxItems": MAX_CHOICES},
     )
-    answer = ask_json(llm, _INSTRUCTIONS, data, schema, examples=[_EXAMPLE], max_tokens=4096)
+    examples = [_TRAIT, _CONDITIONAL] if brief.under else [_TRAIT]
+    answer = ask_json(llm, _INSTRUCTIONS, data, schema, examples=examples, max_tokens=4096)
     when = None if answer["when"] == ALWAYS else answer["when"]
     return Proposal(" ".join(answer["reason"].split()), when, tuple(dict.fromkeys(answer["choices"])))
