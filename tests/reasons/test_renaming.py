@@ -7,7 +7,7 @@ import pytest
 from penchant import Engine, ScriptedLLM
 from tests.reasons.histories import SEA, TOOLS, fly, proposal
 from tests.reasons.test_factors import trips
-from tests.reasons.test_reflect import BY_LENGTH, LONG_HAUL, sailor
+from tests.reasons.test_reflect import BY_LENGTH, LONG_HAUL, problems, sailor
 
 ALIASES = {
     "book_flight": "buy_flight",
@@ -58,3 +58,20 @@ def test_factors_follow_a_renaming():
     later.llm = ScriptedLLM(lambda request: {})
     messages = [{"role": "user", "content": "Two clients expect me in Quito"}]
     assert later.complete("ana", "buy_flight", messages=messages).arguments["fare"] == "business"
+
+
+@pytest.mark.parametrize("proposed", [proposal(SEA), LONG_HAUL], ids=["trait", "conditional"])
+def test_a_retracted_reason_stays_so_under_the_new_names(proposed):
+    engine = sailor(proposed)
+    fly(engine, BY_LENGTH * 2, since=20)
+    [found] = engine.reflect("ana")
+    engine.retract("ana", found.id)
+    assert "retracted" in problems(renamed(engine), with_new_names(proposed))
+
+
+def test_a_retracted_factor_stays_so_under_the_new_names():
+    engine = Engine(TOOLS)
+    fly(engine, trips(36))
+    [factor] = engine.factors("ana", learn=True)
+    engine.retract("ana", factor.id)
+    assert renamed(engine).factors("ana", learn=True) == []

@@ -1,7 +1,7 @@
 """A user's recent choices beside the calls that they were made in: what reasons are tested on."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from penchant.evidence import Call, Note, Record, current
+from penchant.evidence import Call, Note, Record, Status, current
 from penchant.models import Array, Observation
 from penchant.reasons import search
 from penchant.reasons.account import Account
-from penchant.reasons.forms import Cue, arguments_of, leaves, request_of
+from penchant.reasons.forms import TOPIC, Cue, arguments_of, from_body, leaves, request_of
 from penchant.tools import MAX_LABEL, Slot, Value, as_number, fold
 
 MAX_CUES = 6  # Of one argument or key.
@@ -40,7 +40,6 @@ class Casebook:
         """``records`` are the user's whole log, and ``account`` is what the model makes of it ``now``."""
         self.user, self.account, self.records, self.now = user, account, records, now
         model, self.tools = account.model, account.model.catalogue
-        self.notes = {item.id: item for item in current(records) if isinstance(item, Note)}
         bases = (
             (a.slot, model.population(a.slot)) for a in self.tools.arguments() if model.is_preference(a.slot)
         )
@@ -54,6 +53,12 @@ class Casebook:
                     arguments, context = arguments_of(call, self.tools), leaves(call.context)
                     case = PastChoice(item.seen, arguments, context, request_of(call.context))
                     self.cases.setdefault(slot, []).append(case)
+
+    def claims(self, status: Status | None = None) -> set[Hashable]:
+        """What the reasons in the log claim, under today's names: all of them, or those with a ``status``."""
+        notes = (item for item in current(self.records) if isinstance(item, Note) and item.topic == TOPIC)
+        reasons = (from_body(note.body) for note in notes if status in (None, note.status))
+        return {reason.renamed(self.tools).claim for reason in reasons if reason}
 
     def chosen(self, slot: Slot, cases: Sequence[PastChoice]) -> Array:
         """[N, K] indicator."""

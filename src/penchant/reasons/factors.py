@@ -188,17 +188,15 @@ def _named(found: Sequence[forms.Factor]) -> list[forms.Factor]:
 def _notes(book: Casebook, found: Sequence[forms.Factor]) -> list[Note]:
     """A factor replaces those in force that share its name or a feature. One that was retracted stays so."""
     live = book.account.reasons.factors
-    gone = (n for n in book.notes.values() if n.topic == forms.TOPIC and n.status is Status.RETRACTED)
-    held = [*live.values(), *(forms.from_body(note.body) for note in gone)]
-    claims = {(frozenset(f.features), f.slots) for f in held if isinstance(f, forms.Factor)}
-    kept = {(frozenset(f.features), f.slots) for f in found}
+    held = {factor.claim for factor in live.values()} | book.claims(Status.RETRACTED)
+    kept = {factor.claim for factor in found}
     notes = []
     for factor in found:
-        if (frozenset(factor.features), factor.slots) not in claims:
+        if factor.claim not in held:
             older = tuple(
                 id
                 for id, old in live.items()
-                if (frozenset(old.features), old.slots) not in kept
+                if old.claim not in kept
                 and (fold(old.name) == fold(factor.name) or set(old.features) & set(factor.features))
             )
             notes.append(note_of(book, successor := replace(factor, replaces=older), successor))

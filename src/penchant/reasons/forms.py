@@ -5,7 +5,7 @@ choices to the words of the request. The last two work by adding a key to the co
 choices, and that key is a feature like any other (see ``models.deviations``).
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -29,6 +29,9 @@ class Choice(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.slot}={self.value}"
+
+    def renamed(self, catalogue: Catalogue) -> "Choice":
+        return Choice(catalogue.present_slot(self.slot), self.value)
 
 
 class Cue(NamedTuple):
@@ -62,12 +65,29 @@ class Leaning:
     prior_log_odds: float = 0.0  # For a proposer with the default credit.
     proposer: str = ""  # The name of the model.
 
+    @property
+    def claim(self) -> Hashable:
+        """What it says, whatever it is called."""
+        return frozenset(self.choices)
+
+    def renamed(self, catalogue: Catalogue) -> "Leaning":
+        return replace(self, choices=tuple(choice.renamed(catalogue) for choice in self.choices))
+
 
 @dataclass(frozen=True)
 class Conditional:
     name: str
     cue: Cue
     choice: Choice
+
+    @property
+    def claim(self) -> Hashable:
+        return self.cue, self.choice
+
+    def renamed(self, catalogue: Catalogue) -> "Conditional":
+        tested = catalogue.present_slot(Slot(self.choice.slot.tool, self.cue.name))
+        cue = self.cue if self.cue.in_context else self.cue._replace(name=tested.argument)
+        return Conditional(self.name, cue, self.choice.renamed(catalogue))
 
 
 @dataclass(frozen=True)
@@ -84,6 +104,13 @@ class Factor:
     rank: int = 0  # Of several factors in one request, the lowest rank speaks.
     debuts: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()  # The ids of its earlier versions.
+
+    @property
+    def claim(self) -> Hashable:
+        return frozenset(self.features), frozenset(self.slots)
+
+    def renamed(self, catalogue: Catalogue) -> "Factor":
+        return replace(self, slots=tuple(map(catalogue.present_slot, self.slots)))
 
     def found(self, said: frozenset[str]) -> list[str]:
         """Its features among the ``terms`` of a request."""
@@ -176,20 +203,10 @@ class Reasons:
 
     def renamed(self, catalogue: Catalogue) -> "Reasons":
         """The reasons under the names that their tools and arguments have now."""
-        present = catalogue.present_slot
-
-        def choice(old: Choice) -> Choice:
-            return Choice(present(old.slot), old.value)
-
-        def conditional(old: Conditional) -> Conditional:
-            tested = present(Slot(old.choice.slot.tool, old.cue.name))
-            cue = old.cue if old.cue.in_context else old.cue._replace(name=tested.argument)
-            return Conditional(old.name, cue, choice(old.choice))
-
         found = Reasons(
-            {id: replace(old, choices=tuple(map(choice, old.choices))) for id, old in self.leanings.items()},
-            {id: conditional(old) for id, old in self.conditionals.items()},
-            {id: replace(old, slots=tuple(map(present, old.slots))) for id, old in self.factors.items()},
+            {id: old.renamed(catalogue) for id, old in self.leanings.items()},
+            {id: old.renamed(catalogue) for id, old in self.conditionals.items()},
+            {id: old.renamed(catalogue) for id, old in self.factors.items()},
         )
         return self if found == self else found  # Its factors have cached their terms.
 

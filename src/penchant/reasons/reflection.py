@@ -50,7 +50,7 @@ def reflect(
         if not (problems := verifier.problems(reason)):
             weighed, identity = _weighed(verifier, reason), replace(reason, name="")
             # It is tried unsigned, so that a proposer that has lost its credit can still earn it back.
-            if not (problems := _replay_problems(book, note_of(book, weighed, identity))):
+            if not (problems := _replay_problems(book, weighed, identity)):
                 signed = replace(weighed, proposer=llm.name) if isinstance(weighed, Leaning) else weighed
                 return note_of(book, signed, identity)
         rejected.append((proposal, problems))
@@ -90,11 +90,11 @@ def _weighed(verifier: Verifier, reason: Leaning | Conditional) -> Reason:
     return replace(reason, prior_log_odds=brentq(excess, -MAX_LOG_ODDS, 0.0, xtol=PRECISION) - PRECISION)
 
 
-def _replay_problems(book: Casebook, note: Note) -> list[str]:
-    """Replay the log with the note. The filter knows of changes over time, which the other checks do not."""
-    if note.id in book.notes:
+def _replay_problems(book: Casebook, reason: Reason, identity: Reason) -> list[str]:
+    """Replay the log with the reason. The filter knows of changes over time, and the other checks do not."""
+    if reason.claim in book.claims():
         return ["It was accepted before, and has faded or been retracted."]
-    if (chance := _posterior(book, note)) < 0.5:
+    if (chance := _posterior(book, note_of(book, reason, identity))) < 0.5:
         return [f"Habit and change explain the choices better: its posterior is {chance:.0%}."]
     return []
 

@@ -113,8 +113,7 @@ class Verifier:
     def _actionable(self, reason: Leaning | Conditional) -> Iterator[str]:
         """It names one value for each argument, and adds to what is believed already."""
         if isinstance(reason, Conditional):
-            known = ((other.cue, other.choice) for other in self.reasons.conditionals.values())
-            if (reason.cue, reason.choice) in known:
+            if any(other.claim == reason.claim for other in self.reasons.conditionals.values()):
                 yield "It is known already."
             return
         if len({choice.slot for choice in reason.choices}) < len(reason.choices):
