@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from penchant import Engine, InvalidInput
+from penchant import Engine, InvalidInput, StoreError
 from penchant.engine.shards import bulk_import, map_users, replay
 from penchant.evidence import to_dict
 from penchant.logs.reading import read_log
@@ -84,3 +84,9 @@ def test_a_store_that_workers_cannot_share_is_refused():
             bulk_import(TOOLS, LOG, store)
     with pytest.raises(InvalidInput, match="either"):
         replay(TOOLS)
+
+
+def test_replaying_a_missing_store_is_refused_and_creates_none(tmp_path):
+    with pytest.raises(StoreError, match="no store at"):
+        replay(TOOLS, store=tmp_path / "misspelt.db")
+    assert not list(tmp_path.iterdir())

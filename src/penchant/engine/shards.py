@@ -14,6 +14,7 @@ from penchant import validate
 from penchant.engine.beliefs.profile import Profile
 from penchant.engine.engine import Engine
 from penchant.engine.rules.imported import conflicts
+from penchant.engine.stored import refuse_missing
 from penchant.errors import InvalidInput
 from penchant.evidence import Record
 from penchant.logs import ImportReport, Log, Rereading, Tally, read_log
@@ -87,6 +88,7 @@ def replay(
     if log is not None:
         target, logs = None, _by_user(read_log(log, catalogue))
     else:
+        refuse_missing(store)
         with closing(open_store(target := _shared(store))) as opened:
             logs = {user: [] for user in opened.users()}
     when = datetime.now(UTC) if at is None else validate.moment(at)

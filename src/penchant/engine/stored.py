@@ -23,10 +23,15 @@ def missing_file(store: object) -> str | None:
     return None if _NOT_A_FILE.search(path) or os.path.exists(os.path.expanduser(path)) else path
 
 
-def stored_logs(store: Any) -> Iterator[list[Record]]:
-    """Each user's items with today's status, and none that has expired. An open store stays open."""
+def refuse_missing(store: object) -> None:
+    """For work that only reads, where a misspelt path would pass for a store with no users."""
     if path := missing_file(store):
         raise StoreError(f"There is no store at {path}.")
+
+
+def stored_logs(store: Any) -> Iterator[list[Record]]:
+    """Each user's items with today's status, and none that has expired. An open store stays open."""
+    refuse_missing(store)
     opened, now = open_store(store), datetime.now(UTC)
     with nullcontext() if opened is store else closing(opened):
         for user in sorted(opened.users()):
