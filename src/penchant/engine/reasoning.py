@@ -54,7 +54,7 @@ def guidance(
 ) -> tuple[Mapping[str, Any], list[str]]:
     """The context and the examples for ``complete``. Only a user with factors has any examples."""
     reasons = journal.history(user).reasons
-    factors = reasons.renamed(journal.model.catalogue).factors.values() if reasons else ()
+    factors = reasons.factors.values() if reasons else ()
     if not any(slot.tool == tool for factor in factors for slot in factor.slots):
         return context, []
     text = request_of(context) or request_words(turns, tool)[-MAX_REQUEST:]

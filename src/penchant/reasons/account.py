@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from penchant.models import Circumstances, Posterior, PreferenceModel, UserState, facts_of
 from penchant.reasons.forms import FACTOR, Conditional, Reasons, with_keys
@@ -27,15 +26,10 @@ class Hypothesis:
         return vars(self) | {"slots": list(self.slots)}
 
 
-@dataclass(frozen=True)
-class Account:
+class Account(NamedTuple):
     model: PreferenceModel  # The user's own, from ``model_under``.
     state: UserState
-    stored: Reasons  # As the log has them, perhaps under the former names of tools and arguments.
-
-    @cached_property
-    def reasons(self) -> Reasons:
-        return self.stored.renamed(self.model.catalogue)
+    reasons: Reasons
 
     def posterior(
         self, slot: Slot, now: Circumstances, given: Mapping[str, Any], context: Mapping[str, Any]

@@ -201,15 +201,6 @@ class Reasons:
     conditionals: dict[str, Conditional] = field(default_factory=dict)
     factors: dict[str, Factor] = field(default_factory=dict)
 
-    def renamed(self, catalogue: Catalogue) -> "Reasons":
-        """The reasons under the names that their tools and arguments have now."""
-        found = Reasons(
-            {id: old.renamed(catalogue) for id, old in self.leanings.items()},
-            {id: old.renamed(catalogue) for id, old in self.conditionals.items()},
-            {id: old.renamed(catalogue) for id, old in self.factors.items()},
-        )
-        return self if found == self else found  # Its factors have cached their terms.
-
     def keys(
         self, slot: Slot, arguments: Mapping[str, Any], context: Mapping[str, Any], id: str = ""
     ) -> Facts:
@@ -237,12 +228,13 @@ def with_keys(context: Facts, added: Facts) -> Facts:
     return (*added, *(pair for pair in context if pair[0] not in dict(added)))
 
 
-def in_force(records: Iterable[Record]) -> Reasons | None:
-    """The reasons among records that have today's status, or ``None`` if there are none."""
+def in_force(records: Iterable[Record], catalogue: Catalogue) -> Reasons | None:
+    """The reasons among records that have today's status, under today's names. ``None`` if there are none."""
     notes = [r for r in records if isinstance(r, Note) and r.topic == TOPIC and r.status is Status.ACCEPTED]
     if not notes:
         return None
-    found = {note.id: from_body(note.body) for note in sorted(notes, key=lambda note: (note.at, note.id))}
+    stored = {note.id: from_body(note.body) for note in sorted(notes, key=lambda note: (note.at, note.id))}
+    found = {id: reason.renamed(catalogue) for id, reason in stored.items() if reason}
     factors = {id: reason for id, reason in found.items() if isinstance(reason, Factor)}
     replaced = {id for factor in factors.values() for id in factor.replaces}
     return Reasons(

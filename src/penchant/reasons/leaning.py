@@ -27,9 +27,8 @@ def model_under(model: PreferenceModel, reasons: Reasons | None) -> PreferenceMo
     if reasons is None:
         return model
     traits = conjectures(reasons, model.prior.credits)
-    leanings = reasons.renamed(model.catalogue).leanings
     return model.with_conjectures(
-        link for id, leaning in leanings.items() for link in _links(model, leaning, traits[id])
+        link for id, leaning in reasons.leanings.items() for link in _links(model, leaning, traits[id])
     )
 
 

@@ -15,8 +15,8 @@ def observed_in_order(catalogue: Catalogue, records: Iterable[Record]) -> list[O
 
 def observed(catalogue: Catalogue, items: list[Record]) -> list[Observation]:
     """The observations in items that have today's status, in the items' order."""
-    reasons, counted = in_force(items), (item for item in items if item.status is Status.ACCEPTED)
-    reasons = reasons and reasons.renamed(catalogue)
+    reasons = in_force(items, catalogue)
+    counted = (item for item in items if item.status is Status.ACCEPTED)
     return [
         reasons.cued(seen, item, catalogue) if reasons and isinstance(item, Call) else seen
         for item in counted

@@ -102,7 +102,7 @@ def _replay_problems(book: Casebook, reason: Reason, identity: Reason) -> list[s
 def _posterior(book: Casebook, note: Note) -> float:
     """The chance of a note's reason, if the note were in the log."""
     items = unexpired(current([*book.records, note]), book.now)
-    reasons = in_force(items) or Reasons()
+    reasons = in_force(items, book.tools) or Reasons()
     model = model_under(book.account.model, reasons)
     trial = Account(model, model.replay(model.start, observed_in_order(book.tools, items)), reasons)
     return next(

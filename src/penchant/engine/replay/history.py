@@ -37,7 +37,7 @@ class History:
 
     @cached_property
     def reasons(self) -> Reasons | None:
-        return in_force(self.standing.values())
+        return in_force(self.standing.values(), self.model.catalogue)
 
     def state(self, at: datetime) -> UserState | None:
         """The model's state from the evidence dated up to a time, or ``None`` if the window is too short."""
@@ -61,7 +61,7 @@ def build(
     It takes over the checkpoints of a ``former`` history of the same log.
     """
     items = current(records)
-    reasons = in_force(items)
+    reasons = in_force(items, model.catalogue)
     if former is not None and former.reasons == reasons:
         model, checkpoints = former.model, former.checkpoints
     else:
@@ -82,7 +82,7 @@ def extend(history: History, records: list[Record], cursor: int) -> History | No
     }
     if Status.ACCEPTED in marks.values() or not history.omissions.witnesses.isdisjoint(marks):
         return None
-    if in_force(items) != history.reasons:  # They bear on how every earlier call is read.
+    if in_force(items, catalogue) != history.reasons:  # They bear on how every earlier call is read.
         return None
     window = history.window.trimmed(datetime.now(UTC)).without(marks)
     window = window and window.extended(observed(catalogue, items), _expiries(items))

@@ -59,7 +59,7 @@ def load(model: PreferenceModel, cursor: int, data: bytes) -> History | None:
     try:
         records, window, before, points, (omitted, witnesses), (reach, spent) = packing.unpack(data)
         standing: list[Any] = list(map(from_dict, records))
-        model = reasons.model_under(model, reasons.in_force(standing))
+        model = reasons.model_under(model, reasons.in_force(standing, model.catalogue))
         return History(
             model,
             cursor,
